@@ -1,0 +1,3 @@
+import type { Printers } from "./printer";
+
+export const pairsPrinters: Printers = {};

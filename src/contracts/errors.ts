@@ -1,0 +1,38 @@
+// Job processes load this file, so it imports zod's types only: zod itself would add to every job's start-up.
+import type { Position, Problem } from "./problem";
+
+/** Bad usage or input that ends a job. Front ends show its problem and no stack trace. */
+export class InputError extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: { code: string; message: string; fix?: string; at?: Position }) {
+    super(problem.message);
+    this.name = "InputError";
+    const { code, message, fix, at = { file: "" } } = problem;
+    this.problem = { code, severity: "error", message, ...(fix === undefined ? {} : { fix }), at };
+  }
+}
+
+/** The caller cancelled the job. It is no failure. */
+export class CancelledError extends Error {
+  constructor() {
+    super("The job was cancelled.");
+    this.name = "CancelledError";
+  }
+}
+
+/** `data.jsonl:12`, `data.parquet, row 7 (messages[0])`, or nothing when the problem has no place. */
+export function describePosition({ file, line, row, path }: Position): string {
+  const place = line !== undefined ? `${file}:${line}` : row !== undefined ? `${file}, row ${row}` : file;
+  return path ? `${place} (${path})` : place;
+}
+
+/** Where, what and what to do, on one line. */
+export function describeProblem({ at, message, fix }: Problem): string {
+  const place = describePosition(at);
+  return `${place ? `${place}: ` : ""}${message}${fix ? ` ${fix}` : ""}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

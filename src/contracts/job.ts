@@ -1,0 +1,50 @@
+import type { z } from "zod";
+
+/** What `.meta()` may say of an option, beside its description. */
+export interface OptionMeta {
+  description?: string;
+  /** The flag, where it is not the option's name in kebab case: `stop-token` for `stopTokens`. */
+  flag?: string;
+  /** The value's name in the help: `N`, `FILE`. */
+  value?: string;
+}
+
+/** A job is declared once. The CLI's flags, the tasks, the recipes' schema and the reference follow from it. */
+export interface Job<Name extends string = string, Options extends z.ZodObject = z.ZodObject, Result = unknown> {
+  /** The CLI's command, and the file `src/jobs/NAME.job.ts`. */
+  name: Name;
+  summary: string;
+  /** The option that the CLI takes with no flag. */
+  positional?: string;
+  /** Whether `--json` prints the lines that the job emits, in place of its result. */
+  emitsLines?: boolean;
+  options: Options;
+  result: z.ZodType<Result>;
+}
+
+export function defineJob<const Name extends string, Options extends z.ZodObject, Result>(
+  job: Job<Name, Options, Result>,
+): Job<Name, Options, Result> {
+  return job;
+}
+
+/** Options as a caller gives them. */
+export type JobInput<J extends Job> = z.input<J["options"]>;
+/** Options with their defaults filled in. */
+export type JobOptions<J extends Job> = z.output<J["options"]>;
+export type JobResult<J extends Job> = z.output<J["result"]>;
+
+export interface Progress {
+  /** What is being done, for people: "Counting words". */
+  phase: string;
+  done: number;
+  total?: number;
+  unit: "bytes" | "rows" | "steps";
+}
+
+/** What long-running core code takes from its caller. */
+export interface Control {
+  signal: AbortSignal;
+  /** Cheap: call it as often as is convenient. */
+  progress(progress: Progress): void;
+}

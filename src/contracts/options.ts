@@ -1,0 +1,80 @@
+// Options that several jobs share. Spread a group into a job's own options.
+import { z } from "zod";
+
+export const tokenCount = z.int().positive();
+
+/** Where the rows are. */
+export const sourceOptions = {
+  data: z.string().min(1).meta({
+    description: "A file, a folder, a glob, - for standard input, an https:// URL or hf://datasets/OWNER/NAME.",
+    value: "DATA",
+  }),
+  config: z.string().optional().meta({ description: "The config of a Hub dataset.", value: "NAME" }),
+  split: z.string().optional().meta({ description: "The split to read; train by default.", value: "NAME" }),
+};
+
+/** How rows are read. */
+export const rowOptions = {
+  map: z.record(z.string(), z.string()).optional().meta({
+    description: "Names the column that holds a field, for rows of no known shape.",
+    value: "FIELD=COLUMN",
+  }),
+  strict: z.boolean().default(false).describe("Stop at the first row that cannot be used."),
+  maxProblems: z.int().nonnegative().default(1000).describe("How many problems of each code to list; 0 lists all."),
+  workers: z
+    .int()
+    .positive()
+    .max(256)
+    .optional()
+    .describe("Threads to use; by default as many as CPU and memory allow."),
+  cache: z.boolean().default(true).describe("Reuse no earlier result."),
+};
+
+export const dataOptions = { ...sourceOptions, ...rowOptions };
+
+export const tokenizerSource = z.string().min(1).meta({
+  description: "A folder, a tokenizer.json, a SentencePiece .model or a Hub id; by default o200k_base with ChatML.",
+  value: "SOURCE",
+});
+
+/** What turns a record into tokens. */
+export const modelOptions = {
+  tokenizer: tokenizerSource.optional(),
+  template: z.string().min(1).optional().meta({
+    description: "A file whose chat template replaces the tokenizer's: .jinja, .json or .gguf.",
+    value: "FILE",
+  }),
+  templateName: z.string().optional().meta({ description: "Which of several named templates to use.", value: "NAME" }),
+  variables: z.record(z.string(), z.string()).optional().meta({
+    description: "Sets a template variable to a value written as JSON.",
+    flag: "var",
+    value: "NAME=JSON",
+  }),
+  trainOn: z.enum(["assistant", "last", "all"]).default("assistant").describe("Which tokens are under the loss."),
+};
+
+export const lengthOptions = {
+  maxLength: tokenCount.optional().describe("The longest sequence that the trainer keeps, in tokens."),
+  overflow: z.enum(["right", "left", "drop"]).default("right").describe("What a row past the maximum length loses."),
+};
+
+export const forceOption = z.boolean().default(false).describe("Replace an output that exists.");
+
+export const outputOptions = {
+  out: z.string().min(1).meta({ description: "Where to write.", value: "PATH" }),
+  force: forceOption,
+};
+
+export const seedOption = z.int().nonnegative().default(0).describe("The seed of all random choices.");
+
+export const shardOption = z
+  .string()
+  .regex(/^\d+\/[1-9]\d*$/, "expected I/N, such as 0/8")
+  .optional()
+  .meta({ description: "Do only part I of N (I from 0) and write it to --out, for merge.", value: "I/N" });
+
+type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+export type SourceOptions = Parsed<typeof sourceOptions>;
+export type DataOptions = Parsed<typeof dataOptions>;
+export type ModelOptions = Parsed<typeof modelOptions>;
+export type LengthOptions = Parsed<typeof lengthOptions>;

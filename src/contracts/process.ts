@@ -1,0 +1,31 @@
+// The messages between the runner and a job's process.
+import type { Progress } from "./job";
+import type { Problem } from "./problem";
+
+/** All that a job learns from the machine's settings. The parent decides it, and nothing in it is ever logged. */
+export interface JobEnvironment {
+  cacheFolder: string;
+  hub: {
+    endpoint: string;
+    /** The Hub's standard cache, which Python's libraries share. */
+    cacheFolder: string;
+    offline: boolean;
+    token?: string;
+  };
+  /** The key of a generation server. */
+  apiKey?: string;
+}
+
+export type ToJob =
+  | { type: "run"; job: string; options: unknown; environment: JobEnvironment }
+  | { type: "cancel" }
+  | { type: "reply"; id: number; value: string };
+
+export type FromJob =
+  | { type: "progress"; progress: Progress }
+  | { type: "warning"; problem: Problem }
+  | { type: "stage"; id: number; target: string; force: boolean; inputs: string[] }
+  | { type: "lines"; id: number; lines: string }
+  | { type: "done"; result: unknown }
+  | { type: "refused"; problem: Problem }
+  | { type: "failed"; message: string; stack?: string };

@@ -1,0 +1,1 @@
+export const statsJobs = [] as const;

@@ -1,0 +1,22 @@
+import type { Control, Job, JobOptions, JobResult } from "../contracts/job";
+import type { Problem } from "../contracts/problem";
+import type { JobEnvironment } from "../contracts/process";
+
+/** What a job may ask of the world. */
+export interface JobContext extends Control {
+  environment: JobEnvironment;
+  /**
+   * Claims an output and gives the path to write in its place: a file or a folder, which does not exist yet.
+   * The parent moves every staged path into place when the job succeeds, and removes it when the job does not.
+   */
+  stage(target: string, options: { force: boolean }): Promise<string>;
+  /** Declares files that the job reads, so that `stage` refuses them and a change during the job fails it. */
+  reads(paths: string[]): void;
+  /** Sends whole lines to the caller, and waits until the caller has taken them. */
+  emit(lines: string): Promise<void>;
+  /** Tells the user something now, outside the result. */
+  warn(problem: Problem): void;
+}
+
+/** The `run` export of `NAME.job.ts`. In a warm process it is called many times, one call after another. */
+export type JobHandler<J extends Job> = (options: JobOptions<J>, context: JobContext) => Promise<JobResult<J>>;
