@@ -30,7 +30,7 @@ export interface Dataset {
   numRows?: number;
   /** What is worth saying once about the files, such as a guessed encoding. */
   warnings: Problem[];
-  /** The first rows. It does not use up standard input. */
+  /** The first 100 rows or so, with positions in the whole dataset. It does not use up standard input. */
   sample(): Promise<Row[]>;
   chunks(options?: ChunkOptions): AsyncIterable<Chunk>;
 }
@@ -49,6 +49,6 @@ export interface RowBlock {
   numLines: number;
   /** Counts from 0. */
   row(index: number): Row;
-  /** For fast paths over JSONL: row `i` is `bytes[starts[i], ends[i])`, on line `lines[i]` of the chunk. */
+  /** For fast paths over JSONL that is valid UTF-8: row `i` is `bytes[starts[i], ends[i])`, on line `lines[i]` of the chunk. */
   jsonl?: { bytes: Uint8Array; starts: Uint32Array; ends: Uint32Array; lines: Uint32Array };
 }

@@ -1,0 +1,15 @@
+import type { Problem } from "../../contracts/problem";
+import type { Chunk, ChunkOptions, Format } from "./dataset";
+
+export interface PlanOptions extends ChunkOptions {
+  /** The caller wants the first rows only: chunks are small, and a pipe is not used up. */
+  isSample?: boolean;
+}
+
+/** One file of a dataset. Its rows, in `rows` and in `rowsBefore`, count from its own start. */
+export interface FileReader {
+  format: Format;
+  numRows?: number;
+  warnings: Problem[];
+  chunks(options: PlanOptions): AsyncIterable<Chunk>;
+}

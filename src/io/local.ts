@@ -1,0 +1,154 @@
+import { createReadStream, type Stats } from "node:fs";
+import { open, readdir, stat } from "node:fs/promises";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { InputError, messageOf } from "../contracts/errors";
+import type { Problem } from "../contracts/problem";
+import type { ByteSource } from "./byte-source";
+import { dataFilesAmong, filesOfSplit, inShardOrder } from "./data-files";
+
+const PIECE_SIZE_IN_BYTES = 1 << 20;
+
+export interface LocalOptions {
+  split?: string;
+  stdin?: AsyncIterable<Uint8Array>;
+  /** Hears of data files in a folder that are left out. */
+  warn?(problem: Problem): void;
+}
+
+/** The files that DATA names: one file, the data files of a folder, a glob's matches, or standard input for `-`. */
+export async function localSources(data: string, options: LocalOptions = {}): Promise<ByteSource[]> {
+  if (data === "-") return [streamSource("standard input", () => options.stdin ?? process.stdin)];
+  const stats = await stat(data).catch((error: NodeJS.ErrnoException) => error);
+  if (stats instanceof Error) {
+    if (!/[*?[{]/.test(data)) throw fileError(data, stats);
+    return Promise.all((await globMatches(data)).map((name) => fileSource(name)));
+  }
+  if (!stats.isDirectory()) return [sourceOf(data, stats)];
+  const { savedDatasetFiles } = await import("./saved-dataset");
+  const names = (await savedDatasetFiles(data, options.split)) ?? (await folderFiles(data, options));
+  return Promise.all(names.map((name) => fileSource(join(data, name))));
+}
+
+export async function fileSource(path: string): Promise<ByteSource> {
+  const stats = await stat(path).catch((error) => Promise.reject(fileError(path, error)));
+  return sourceOf(path, stats);
+}
+
+function sourceOf(name: string, stats: Stats): ByteSource {
+  const path = resolve(name);
+  async function* stream(end?: number): AsyncIterable<Uint8Array> {
+    try {
+      yield* createReadStream(path, { highWaterMark: PIECE_SIZE_IN_BYTES, end });
+    } catch (error) {
+      throw fileError(name, error);
+    }
+  }
+  // A named pipe, such as the shell's <(…), has no size and gives its bytes once.
+  if (!stats.isFile()) return streamSource(name, stream);
+  return {
+    name,
+    path,
+    sizeInBytes: stats.size,
+    stream: () => stream(Math.max(stats.size - 1, 0)),
+    read: (offset, length) =>
+      readFileRange(path, offset, length).catch((error) => Promise.reject(fileError(name, error))),
+  };
+}
+
+function streamSource(name: string, stream: () => AsyncIterable<Uint8Array>): ByteSource {
+  let isUsed = false;
+  return {
+    name,
+    stream() {
+      if (isUsed) {
+        throw new InputError({
+          code: "input-read-once",
+          message: "This job reads its data twice, and a pipe gives it once.",
+          fix: "Save the data to a file first.",
+          at: { file: name },
+        });
+      }
+      isUsed = true;
+      return stream();
+    },
+  };
+}
+
+/** Gives fewer bytes only at the end of the file. */
+export async function readFileRange(path: string, offsetInBytes: number, lengthInBytes: number): Promise<Buffer> {
+  const file = await open(path);
+  try {
+    const bytes = Buffer.allocUnsafeSlow(lengthInBytes);
+    let filled = 0;
+    while (filled < lengthInBytes) {
+      const { bytesRead } = await file.read(bytes, filled, lengthInBytes - filled, offsetInBytes + filled);
+      if (bytesRead === 0) break;
+      filled += bytesRead;
+    }
+    return bytes.subarray(0, filled);
+  } finally {
+    await file.close();
+  }
+}
+
+function fileError(file: string, error: unknown): InputError {
+  const at = { file };
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === "ENOENT" || code === "ENOTDIR") {
+    const fix = /^[\w-]+\/[\w-]+$/.test(file)
+      ? `For a dataset on the Hub, write hf://datasets/${file}.`
+      : "Check the path.";
+    return new InputError({ code: "file-not-found", message: "There is no such file or folder.", fix, at });
+  }
+  const reason = code === "EACCES" || code === "EPERM" ? "permission is denied" : messageOf(error);
+  return new InputError({ code: "unreadable-file", message: `The file cannot be read: ${reason}.`, at });
+}
+
+async function globMatches(pattern: string): Promise<string[]> {
+  const [{ glob }, { default: picomatch }] = await Promise.all([import("tinyglobby"), import("picomatch")]);
+  const { base, glob: rest } = picomatch.scan(pattern.split(sep).join("/"));
+  const matches = await glob(rest || "[]", { cwd: resolve(base), expandDirectories: false, absolute: true });
+  if (matches.length === 0) {
+    throw new InputError({ code: "file-not-found", message: "No file matches this pattern.", at: { file: pattern } });
+  }
+  return inShardOrder(matches.map((path) => (isAbsolute(pattern) ? resolve(path) : relative(".", path))));
+}
+
+async function folderFiles(folder: string, { split, warn }: LocalOptions): Promise<string[]> {
+  const at = { file: folder };
+  const candidates = dataFilesAmong(await walk(folder, ""));
+  if (candidates.length === 0) {
+    throw new InputError({
+      code: "no-data-files",
+      message: "The folder holds no JSONL, JSON, Parquet, Arrow, CSV, TSV or text file.",
+      fix: "Name files with another extension by a glob, such as folder/*.",
+      at,
+    });
+  }
+  const chosen = filesOfSplit(candidates, split, folder);
+  if (split === undefined && chosen.length < candidates.length) {
+    const other = candidates.find((name) => !chosen.includes(name));
+    warn?.({
+      code: "files-left-out",
+      severity: "warning",
+      message: `Only the train split is read: ${chosen.length} of ${candidates.length} data files, without ${other}.`,
+      fix: "Choose another with --split, or name all files by a glob.",
+      at,
+    });
+  }
+  return chosen;
+}
+
+/** Paths below `root`, with forward slashes. Links to folders are not followed, since they can form a loop. */
+async function walk(root: string, prefix: string): Promise<string[]> {
+  const folder = join(root, prefix);
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) =>
+    Promise.reject(fileError(folder, error)),
+  );
+  const names: string[][] = [];
+  for (const entry of entries) {
+    if (/^(\.|__|node_modules$)/.test(entry.name)) continue;
+    names.push(entry.isDirectory() ? await walk(root, `${prefix}${entry.name}/`) : [prefix + entry.name]);
+  }
+  return names.flat();
+}
