@@ -18,6 +18,8 @@ export interface Job<Name extends string = string, Options extends z.ZodObject =
   positional?: string;
   /** Whether `--json` prints the lines that the job emits, in place of its result. */
   emitsLines?: boolean;
+  /** Whether `--shard I/N` and `merge` can do it. Its file then also exports `split`, and it has `out` and `force`. */
+  shardable?: boolean;
   options: Options;
   result: z.ZodType<Result>;
 }

@@ -3,6 +3,7 @@ import { checkJobs } from "./check";
 import { datasetsJobs } from "./datasets";
 import { encodeJobs } from "./encode";
 import { pairsJobs } from "./pairs";
+import { mergeJob } from "./parts";
 import { prepareJobs } from "./prepare";
 import { renderJobs } from "./render";
 import { statsJobs } from "./stats";
@@ -17,6 +18,7 @@ export const jobs = [
   ...prepareJobs,
   ...pairsJobs,
   ...bundleJobs,
+  mergeJob,
 ] as const;
 
 export type PublicJob = (typeof jobs)[number];

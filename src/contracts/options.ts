@@ -67,12 +67,6 @@ export const outputOptions = {
 
 export const seedOption = z.int().nonnegative().default(0).describe("The seed of all random choices.");
 
-export const shardOption = z
-  .string()
-  .regex(/^\d+\/[1-9]\d*$/, "expected I/N, such as 0/8")
-  .optional()
-  .meta({ description: "Do only part I of N (I from 0) and write it to --out, for merge.", value: "I/N" });
-
 type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 export type SourceOptions = Parsed<typeof sourceOptions>;
 export type DataOptions = Parsed<typeof dataOptions>;

@@ -5,6 +5,8 @@ import type { PublicJob } from "../../contracts/jobs";
 export interface Printer<Result, Options> {
   /** Goes to standard output. */
   text?(result: Result, options: Options): string;
+  /** Output that another tool's format fixes, for the options that ask for it. It is printed with or without `--json`. */
+  fixed?(result: Result, options: Options): string | undefined;
   /** The text form of one line that the job emitted. Without it, the line is printed as it is. */
   line?(line: string): string;
   /** Whether the job found errors, which makes the exit code 1. */

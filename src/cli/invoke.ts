@@ -1,0 +1,57 @@
+// Runs one job and prints its outcome.
+import { describeProblem } from "../contracts/errors";
+import type { Job } from "../contracts/job";
+import { jobs } from "../contracts/jobs";
+import { parseOptions } from "../contracts/parse-options";
+import { type MergeResult, mergeJob, partJob } from "../contracts/parts";
+import { execute } from "../runner/execute";
+import type { JobProcess } from "../runner/process";
+import type { CliOptions } from "./flags";
+import { printerOf } from "./print/printers";
+import { ProgressBar, print, printable } from "./terminal";
+
+/** Gives the exit code, and throws what the job throws. */
+export async function invoke(
+  job: Job,
+  { json = false, shard, ...options }: CliOptions,
+  child: JobProcess,
+): Promise<number> {
+  if (shard !== undefined) {
+    const { out, force } = options;
+    const part = { job: job.name, options: parseOptions(job, options), shard, out, force };
+    return invoke(partJob, { ...part, json }, child);
+  }
+  const bar = new ProgressBar();
+  const cancel = new AbortController();
+  const abort = (): void => cancel.abort();
+  process.on("SIGINT", abort).on("SIGTERM", abort);
+  const toText = json ? undefined : printerOf(job).line;
+  try {
+    const result = await execute(child, job, options, {
+      signal: cancel.signal,
+      onProgress: (progress) => bar.update(progress),
+      onWarning(problem) {
+        bar.clear();
+        console.error(`${problem.severity === "info" ? "note" : "warning"}: ${printable(describeProblem(problem))}`);
+      },
+      onLines(lines) {
+        if (process.stdout.isTTY) bar.clear();
+        return print(toText ? printable(lines.replace(/[^\n]+/g, (line) => toText(line))) : lines);
+      },
+    }).finally(() => bar.clear());
+    if (job !== mergeJob) return await show(job, result, parseOptions(job, options), json);
+    const merged = result as MergeResult;
+    return await show(jobs.find(({ name }) => name === merged.job) ?? job, merged.result, merged.options, json);
+  } finally {
+    process.off("SIGINT", abort).off("SIGTERM", abort);
+  }
+}
+
+async function show(job: Job, result: unknown, options: unknown, json: boolean): Promise<number> {
+  const printer = printerOf(job);
+  const asJson = (): string | undefined => (job.emitsLines ? undefined : JSON.stringify(result));
+  const text =
+    printer.fixed?.(result, options) ?? (json ? asJson() : printer.text && printable(printer.text(result, options)));
+  if (text) await print(text.endsWith("\n") ? text : `${text}\n`);
+  return printer.foundErrors?.(result) ? 1 : 0;
+}

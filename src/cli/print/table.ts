@@ -1,0 +1,43 @@
+import Table from "cli-table3";
+import { describeProblem } from "../../contracts/errors";
+import type { Problem } from "../../contracts/problem";
+import { formatNumber } from "../../contracts/wording";
+import { printable } from "../terminal";
+
+const BORDERS =
+  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
+const NO_BORDERS = { ...Object.fromEntries(BORDERS.split(" ").map((name) => [name, ""])), middle: "  " };
+const NUMERIC = /^(?:[<>]?-?[\d,.]+ ?(?:%|×|[kMGT]?B)?|-|)$/;
+
+/** Columns of plain text. A column of numbers is aligned right. An empty head gives no head line. */
+export function table(head: string[], rows: (string | number)[][]): string {
+  const cells = rows.map((row) =>
+    row.map((cell) =>
+      typeof cell === "number" ? formatNumber(cell, Number.isInteger(cell) ? 0 : 2) : printable(cell),
+    ),
+  );
+  const layout = new Table({
+    head,
+    chars: NO_BORDERS,
+    style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
+    colAligns: (cells[0] ?? []).map((_, column) =>
+      cells.every((row) => NUMERIC.test(row[column])) ? "right" : "left",
+    ),
+  });
+  layout.push(...cells);
+  return layout.toString().replace(/ +$/gm, "");
+}
+
+/** One line for each of the first problems, and how many more there are. */
+export function problemLines(problems: Problem[], limit = 10, total = problems.length): string {
+  const lines = problems
+    .slice(0, limit)
+    .map((problem) => `${problem.severity}: ${describeProblem(problem)} [${problem.code}]`);
+  if (total > lines.length) lines.push(`… and ${formatNumber(total - lines.length)} more; --json lists them.`);
+  return lines.join("\n");
+}
+
+/** The parts of an output that are not empty, with a blank line between them. */
+export function sections(...parts: (string | undefined | false)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,47 @@
+// The commands, and the exit code of each way that they can end.
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { CancelledError, describeProblem, InputError } from "../contracts/errors";
+import { jobs } from "../contracts/jobs";
+import type { JobProcess } from "../runner/process";
+import { addFlags, optionsOf } from "./flags";
+import { invoke } from "./invoke";
+import { addRunCommand } from "./run-recipe";
+import { printable } from "./terminal";
+
+const EXIT = { badInput: 2, bug: 70, cancelled: 130 };
+
+export async function runProgram(args: string[], child: JobProcess): Promise<number> {
+  let exitCode = 0;
+  const finish = (code: number): void => {
+    exitCode = code;
+  };
+  const program = new Command("tokenloom")
+    .description("See exactly what a language model will see, before a GPU hour is spent.")
+    .version(version)
+    .exitOverride();
+  for (const job of jobs) {
+    const command = program.command(job.name).description(job.summary);
+    addFlags(command, job).action(async () => finish(await invoke(job, optionsOf(command, job), child)));
+  }
+  addRunCommand(program, finish);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    return report(error);
+  }
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.badInput;
+  if (error instanceof CancelledError) return EXIT.cancelled;
+  // The reader has what it wanted, as with `| head`.
+  if ((error as NodeJS.ErrnoException).code === "EPIPE") return 0;
+  if (error instanceof InputError) {
+    console.error(`error: ${printable(describeProblem(error.problem))}`);
+    return EXIT.badInput;
+  }
+  console.error("Tokenloom failed in a way that it should not. Please report this:\n", error);
+  return EXIT.bug;
+}

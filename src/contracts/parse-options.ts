@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { InputError } from "./errors";
+import type { Job, JobOptions, OptionMeta } from "./job";
+
+/** An option's flag, without its dashes. */
+export function flagOf(name: string, schema: z.ZodType | undefined): string {
+  return metaOf(schema).flag ?? name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** An option's schema and those inside its `.optional()` and `.default()`, from the outside in. */
+export function layersOf(schema: z.ZodType | undefined): z.ZodType[] {
+  return schema ? [schema, ...layersOf((schema.def as { innerType?: z.ZodType }).innerType)] : [];
+}
+
+export function metaOf(schema: z.ZodType | undefined): OptionMeta {
+  return Object.assign(
+    {},
+    ...layersOf(schema)
+      .reverse()
+      .map((layer) => layer.meta()),
+  );
+}
+
+/** Checks a job's options and fills in their defaults. */
+export function parseOptions<J extends Job>(job: J, input: unknown): JobOptions<J> {
+  const fix = `Run "tokenloom ${job.name} --help" for the options.`;
+  const unknown = Object.entries(input ?? {}).find(
+    ([name, value]) => value !== undefined && !(name in job.options.shape),
+  );
+  if (unknown) throw new InputError({ code: "bad-option", message: `${job.name} has no option "${unknown[0]}".`, fix });
+  const parsed = job.options.safeParse(input, { reportInput: true });
+  if (parsed.success) return parsed.data as JobOptions<J>;
+  const causes = parsed.error.issues.map(({ path, message, input: value }) => {
+    if (path.length === 0) return message;
+    const name = String(path[0]);
+    const schema = job.options.shape[name];
+    const label = name === job.positional ? (metaOf(schema).value ?? name) : `--${flagOf(name, schema)}`;
+    return value === undefined ? `${label} is missing.` : `${label} cannot be ${JSON.stringify(value)} (${message}).`;
+  });
+  throw new InputError({ code: "bad-option", message: causes.join(" "), fix });
+}

@@ -1,0 +1,139 @@
+// An output is written in a hidden folder beside its target and renamed into place, so no reader sees half of it.
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
+import { hostname } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { InputError } from "../contracts/errors";
+import { errorCode } from "./system-errors";
+
+const HEARTBEAT_IN_MS = 5_000;
+/** A process on another machine cannot be asked, so its staging folder counts as abandoned after this silence. */
+const SILENCE_IN_MS = 60_000;
+
+const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 10);
+let numStaged = 0;
+
+export interface StagingOptions {
+  force: boolean;
+  /** What the job reads, which no output may replace. */
+  inputs: string[];
+}
+
+export class StagedOutput {
+  /** Where the job writes. */
+  readonly path: string;
+  private readonly heartbeat: NodeJS.Timeout;
+
+  private constructor(
+    readonly target: string,
+    private readonly folder: string,
+  ) {
+    this.path = join(folder, "new", basename(target));
+    this.heartbeat = setInterval(() => utimes(folder, new Date(), new Date()).catch(() => {}), HEARTBEAT_IN_MS).unref();
+  }
+
+  static async claim(absoluteTarget: string, options: StagingOptions): Promise<StagedOutput> {
+    // Writing through a symbolic link replaces what it points to, as a shell's redirection would.
+    const target = await realpath(absoluteTarget).catch(() => absoluteTarget);
+    await refuseInputs(target, options.inputs);
+    await refuseDevice(target);
+    const prefix = `.tokenloom-${shortHash(basename(target))}-`;
+    const name = `${prefix}${shortHash(hostname())}-${process.pid}-${numStaged++}`;
+    const output = new StagedOutput(target, join(dirname(target), name));
+    try {
+      // Announce first and look second: of two jobs that start together, at least one sees the other.
+      await mkdir(dirname(output.path), { recursive: true });
+      for (const other of await readdir(dirname(target))) {
+        if (other !== name && other.startsWith(prefix)) await clearAbandoned(join(dirname(target), other), target);
+      }
+      if (!options.force && (await holdsAnything(target))) {
+        throw refusal("output-exists", target, "The output exists already.", "Choose another path, or pass --force.");
+      }
+      return output;
+    } catch (error) {
+      await output.discard();
+      throw error;
+    }
+  }
+
+  /** Throws if `commit` would destroy something that is not an earlier output. */
+  async verify(): Promise<void> {
+    const [old, fresh] = await Promise.all([statOf(this.target), statOf(this.path)]);
+    if (!old || !fresh) return;
+    if (old.isDirectory() && !fresh.isDirectory() && (await holdsAnything(this.target))) {
+      throw refusal("output-exists", this.target, "The output is a file, but this is a folder.", "Name a file.");
+    }
+  }
+
+  /** Moves the output into place. A job that wrote nothing to its path changes nothing. */
+  async commit(): Promise<void> {
+    const [old, fresh] = await Promise.all([statOf(this.target), statOf(this.path)]);
+    if (!fresh) return;
+    // A rename replaces only a file with a file. Otherwise the old one goes aside, where `discard` finds it again.
+    if (old && (old.isDirectory() || fresh.isDirectory())) await rename(this.target, join(this.folder, "old"));
+    await rename(this.path, this.target);
+  }
+
+  /** Removes the staging folder. Call it in every case, after `commit` too. */
+  async discard(): Promise<void> {
+    clearInterval(this.heartbeat);
+    await removeStaging(this.folder, this.target);
+  }
+}
+
+const statOf = (path: string): Promise<import("node:fs").Stats | undefined> => stat(path).catch(() => undefined);
+
+function refusal(code: string, file: string, message: string, fix: string): InputError {
+  return new InputError({ code, message, fix, at: { file } });
+}
+
+async function holdsAnything(path: string): Promise<boolean> {
+  const stats = await statOf(path);
+  return stats !== undefined && (!stats.isDirectory() || (await readdir(path)).length > 0);
+}
+
+async function refuseDevice(target: string): Promise<void> {
+  const stats = await statOf(target);
+  if (stats && !stats.isFile() && !stats.isDirectory()) {
+    throw refusal("bad-output", target, "The output is a device or a pipe.", "Name a file or a folder.");
+  }
+}
+
+async function refuseInputs(target: string, inputs: string[]): Promise<void> {
+  if (!existsSync(target)) return;
+  for (const input of inputs) {
+    const way = relative(target, await realpath(input).catch(() => input));
+    if (way.split(sep)[0] !== ".." && !isAbsolute(way)) {
+      const message = way ? `The output would replace the input ${input}.` : "The output is also an input.";
+      throw refusal("output-is-input", target, message, "Choose another path.");
+    }
+  }
+}
+
+async function clearAbandoned(folder: string, target: string): Promise<void> {
+  const [, , host, pid] = basename(folder).split("-");
+  const stats = await statOf(folder);
+  if (!stats) return;
+  const recent = Date.now() - stats.mtimeMs < SILENCE_IN_MS;
+  if (recent && (host !== shortHash(hostname()) || isRunning(Number(pid)))) {
+    const message = `Another job (process ${pid}) is writing this output.`;
+    throw refusal("output-busy", target, message, "Wait for it to end, or choose another path.");
+  }
+  await removeStaging(folder, target);
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+/** Undoes a swap that stopped between its two renames. */
+async function removeStaging(folder: string, target: string): Promise<void> {
+  const old = join(folder, "old");
+  if (existsSync(old) && !existsSync(target)) await rename(old, target);
+  if (existsSync(folder)) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,77 @@
+// The thread that runs jobs: it gives each one its context, and reports how it ended.
+import { parentPort } from "node:worker_threads";
+import { CancelledError } from "../contracts/errors";
+import type { Job } from "../contracts/job";
+import type { FromJob, JobEnvironment, ToJob } from "../contracts/process";
+import type { JobContext, JobHandler } from "./context";
+import { toFailure } from "./failure";
+import { InputsRead } from "./inputs-read";
+import { loadModule } from "./modules";
+import { startProfile } from "./profile";
+
+const PROGRESS_INTERVAL_IN_MS = 100;
+
+const send = (message: FromJob): void => parentPort?.postMessage(message);
+const awaitedReplies = new Map<number, (value: string) => void>();
+let numRequests = 0;
+let running: AbortController | undefined;
+
+function request(message: (id: number) => FromJob): Promise<string> {
+  const id = numRequests++;
+  send(message(id));
+  return new Promise((resolve) => awaitedReplies.set(id, resolve));
+}
+
+function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: InputsRead): JobContext {
+  let last = { phase: "", time: 0 };
+  const warned = new Set<string>();
+  return {
+    environment,
+    signal,
+    progress(progress) {
+      const time = performance.now();
+      if (progress.phase === last.phase && time - last.time < PROGRESS_INTERVAL_IN_MS) return;
+      last = { phase: progress.phase, time };
+      send({ type: "progress", progress });
+    },
+    stage: (target, { force }) => request((id) => ({ type: "stage", id, target, force, inputs: inputs.paths() })),
+    reads: (paths) => inputs.add(paths),
+    async emit(lines) {
+      if (lines) await request((id) => ({ type: "lines", id, lines }));
+    },
+    warn(problem) {
+      const key = JSON.stringify(problem);
+      if (!warned.has(key)) send({ type: "warning", problem });
+      warned.add(key);
+    },
+  };
+}
+
+async function run({ job, options, environment }: ToJob & { type: "run" }): Promise<unknown> {
+  running = new AbortController();
+  const inputs = new InputsRead();
+  const context = contextOf(environment, running.signal, inputs);
+  const writeProfile = await startProfile();
+  try {
+    const handler = await loadModule<{ run: JobHandler<Job> }>(job, "job");
+    return await handler.run(options as Record<string, unknown>, context);
+  } finally {
+    await writeProfile();
+    // Also after a failure, whose true cause this then is.
+    inputs.assertUnchanged();
+  }
+}
+
+parentPort?.on("message", (message: ToJob) => {
+  switch (message.type) {
+    case "run":
+      return run(message)
+        .then((result) => send({ type: "done", result }))
+        .catch((error) => send(toFailure(error)));
+    case "cancel":
+      return running?.abort(new CancelledError());
+    case "reply":
+      awaitedReplies.get(message.id)?.(message.value);
+      return awaitedReplies.delete(message.id);
+  }
+});

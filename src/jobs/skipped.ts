@@ -1,0 +1,27 @@
+// The rule for rows that cannot be used: skipped and counted, fatal with --strict, and an error when none is left.
+import { describeProblem, InputError } from "../contracts/errors";
+import type { DataOptions } from "../contracts/options";
+import { type Origin, ProblemLog, type ProblemTally } from "../contracts/problem-log";
+
+/** The job's log. A task keeps a `ProblemLog` per chunk, with one problem of severity "error" for each skipped row. */
+export class SkippedRows extends ProblemLog {
+  constructor(private readonly options: Pick<DataOptions, "data" | "strict" | "maxProblems">) {
+    super(options.maxProblems);
+  }
+
+  override absorb(tally: ProblemTally, origin: Origin): void {
+    super.absorb(tally, origin);
+    const first = this.options.strict ? this.problems.find(({ severity }) => severity === "error") : undefined;
+    if (first) throw new InputError(first);
+  }
+
+  requireUsable(numUsed: number): void {
+    if (numUsed > 0) return;
+    const first = this.problems.find(({ severity }) => severity === "error");
+    throw new InputError({
+      code: "no-usable-row",
+      message: first ? `No row can be used. The first fault: ${describeProblem(first)}` : "There are no rows.",
+      at: { file: this.options.data },
+    });
+  }
+}

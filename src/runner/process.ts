@@ -1,0 +1,71 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { join } from "node:path";
+import type { FromJob, ToJob } from "../contracts/process";
+
+/** The way from this module to `dist`, which the build and the tests each define. */
+declare const DIST_FROM_RUNNER: string;
+
+const STDERR_KEPT = 4000;
+
+export interface ProcessOptions {
+  /** Relative paths in a job's options start here. */
+  cwd?: string;
+  /** Whether the job may read this process's standard input. */
+  stdin?: boolean;
+}
+
+/** A child process that runs jobs, one at a time. It ends when this process does. */
+export class JobProcess {
+  readonly cwd: string;
+  alive = true;
+  onMessage?: (message: FromJob) => void;
+  private readonly child: ChildProcess;
+  private readonly ended: Promise<void>;
+  private howItEnded?: string;
+  private endListener?: (how: string) => void;
+
+  constructor({ cwd = process.cwd(), stdin = false }: ProcessOptions = {}) {
+    this.cwd = cwd;
+    this.child = fork(join(__dirname, DIST_FROM_RUNNER, "jobs", "child.js"), {
+      cwd,
+      // In desktop VS Code the executable is Electron, and the host's own flags (--inspect) must not be inherited.
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: "1" },
+      execArgv: [],
+      serialization: "advanced",
+      stdio: [stdin ? "inherit" : "ignore", "ignore", "pipe", "ipc"],
+    });
+    let stderr = "";
+    this.child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-STDERR_KEPT);
+    });
+    this.child.on("message", (message: FromJob) => this.onMessage?.(message));
+    this.ended = new Promise<string>((resolve) => {
+      this.child.on("error", (error) => resolve(`could not start (${error.message})`));
+      this.child.on("close", (code, signal) => {
+        if (/out of memory|allocation failed/i.test(stderr)) resolve("ran out of memory");
+        else resolve(signal ? `was ended by ${signal}` : `ended with code ${code}. ${stderr}`.trim());
+      });
+    }).then((how) => {
+      this.alive = false;
+      this.howItEnded = how;
+      this.endListener?.(how);
+    });
+  }
+
+  /** Sets the one listener that learns, in words, how the process ended. */
+  onEnd(listener: (how: string) => void): void {
+    this.endListener = listener;
+    if (this.howItEnded !== undefined) listener(this.howItEnded);
+  }
+
+  send(message: ToJob): void {
+    // A closed channel is reported through `onEnd`.
+    if (this.child.connected) this.child.send(message, () => {});
+  }
+
+  async kill(): Promise<void> {
+    this.alive = false;
+    this.child.kill("SIGKILL");
+    await this.ended;
+  }
+}
