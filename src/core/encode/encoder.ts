@@ -1,19 +1,26 @@
+import type { ModelOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
-import type { Example } from "../records/record";
+import type { Conversation, Example } from "../records/record";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
 
 /** An example as the model sees it, before any cut. */
 export interface Encoded {
+  /** Tokens that the post-processor puts around a text or completion row (BOS) are in `ids` alone, with empty spans. */
   text: string;
   ids: Uint32Array;
   /** 1 for each token under the loss. Absent where the mask cannot be known. */
   mask?: Uint8Array;
   /** `template`: from generation blocks. `derived`: worked out from the rendering. `row`: the row's shape says it. */
-  maskSource: "template" | "derived" | "row" | "unknown";
+  maskSource: MaskSource;
   spans?: Spans;
   /** What was mended before rendering, in words. */
   mends: string[];
+  /** For a conversation with a mask, the tokens `[start, end)` of each trained stretch, and the index of its message. */
+  trainedTurns?: { message?: number; start: number; end: number }[];
 }
+
+export type MaskSource = "template" | "derived" | "row" | "unknown";
+export type TrainOn = ModelOptions["trainOn"];
 
 export interface EncodeOptions {
   generationPrompt?: boolean;
@@ -24,11 +31,29 @@ export interface EncodeOptions {
 /** Why an example cannot be encoded: a problem whose place the caller knows. */
 export interface EncodeFailure {
   problem: Omit<Problem, "at">;
+  /** The line of the template that raised. */
+  templateLine?: number;
 }
 
-/** The one path from an example to tokens. One thread owns it. */
+/** What a template did to a conversation's text. A `path` is a place in the record: `messages[1].content`, `tools`. */
+export interface Audit {
+  dropped: { path: string; text: string }[];
+  /** Python's spelling of a value, in the text. `olderOnly`: transformers 5.27 leaves the null out; 5.17 prints it. */
+  leaks: { path: string; printed: string; olderOnly: boolean }[];
+}
+
+/**
+ * The one path from an example to tokens. One thread owns it.
+ * A template that runs away is no fault of one row: every method throws an `InputError` for it.
+ */
 export interface Encoder {
   readonly tokenizer: Tokenizer;
   readonly hasTemplate: boolean;
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;
+  /** The text alone. */
+  render(conversation: Conversation, options?: { generationPrompt?: boolean }): { text: string } | EncodeFailure;
+  /** `text` is the conversation's rendering. */
+  audit(conversation: Conversation, text: string): Audit;
+  /** The added token that ends the last assistant turn of a conversation, if the template writes one. */
+  endOfTurn(): { id: number; content: string } | undefined;
 }

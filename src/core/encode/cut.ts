@@ -1,0 +1,35 @@
+import type { LengthOptions } from "../../contracts/options";
+import type { Encoded } from "./encoder";
+
+/** The tokens `[start, end)` that a trainer keeps of a sequence. A dropped one keeps none. */
+export function keptRange(length: number, { maxLength, overflow }: LengthOptions): { start: number; end: number } {
+  if (maxLength === undefined || length <= maxLength) return { start: 0, end: length };
+  if (overflow === "left") return { start: length - maxLength, end: length };
+  return { start: 0, end: overflow === "drop" ? 0 : maxLength };
+}
+
+/** What the trainer keeps, or nothing when it drops the row. The mask was made first, so both are cut alike. */
+export function cut(encoded: Encoded, options: LengthOptions): Encoded | undefined {
+  const { ids, mask, spans, trainedTurns } = encoded;
+  const { start, end } = keptRange(ids.length, options);
+  if (end - start === ids.length) return encoded;
+  if (options.overflow === "drop") return undefined;
+  return {
+    ...encoded,
+    ids: ids.subarray(start, end),
+    mask: mask?.subarray(start, end),
+    spans: spans && { starts: spans.starts.subarray(start, end), ends: spans.ends.subarray(start, end) },
+    trainedTurns: trainedTurns
+      ?.map((turn) => ({ ...turn, start: Math.max(turn.start - start, 0), end: Math.min(turn.end, end) - start }))
+      .filter((turn) => turn.start < turn.end),
+  };
+}
+
+/** How many tokens are under the loss. */
+export function countTrained({ mask, trainedTurns }: Pick<Encoded, "mask" | "trainedTurns">): number | undefined {
+  if (!mask) return undefined;
+  let count = 0;
+  if (trainedTurns) for (const turn of trainedTurns) count += turn.end - turn.start;
+  else for (let index = 0; index < mask.length; index++) count += mask[index];
+  return count;
+}
