@@ -47,3 +47,6 @@ export interface Tokenizer {
   /** The bytes of text that a token stands for (` the`), which may be part of a character. */
   tokenBytes(id: number): Uint8Array;
 }
+
+/** The part of a tokenizer that turns text into ids. */
+export type Engine = Pick<Tokenizer, "count" | "encode" | "encodeWithSpans">;

@@ -1,0 +1,152 @@
+import { InputError, messageOf } from "../../contracts/errors";
+import type { Compiled, Description } from "./compiled";
+import { packImage, type Tables } from "./image";
+import { unigramTables } from "./models/unigram";
+import { CharacterMap } from "./sentencepiece/character-map";
+import { pieceTypes, readSentencePieceModel, type SentencePieceModel } from "./sentencepiece/model-proto";
+import { createNormalizer } from "./steps/normalizers";
+import { createPreTokenizer } from "./steps/pre-tokenizers";
+import type { FramePart } from "./tokenizer";
+import { badTokenizer, mergedPair, parseTokenizerJson, type Step, type TokenizerJson } from "./tokenizer-json";
+import { vocabularyTables } from "./vocabulary";
+
+/** Tells a `tokenizer.json` from a SentencePiece model by its content, and builds its tables. */
+export function compileTokenizer(bytes: Uint8Array, file: string): Compiled {
+  const head = Buffer.from(bytes.subarray(0, 256)).toString();
+  // A model begins with a line feed and the length of its first piece, which may be the code of `{`.
+  const isModel = bytes[0] === 0x0a && bytes[2] === 0x0a && !/^\s*\{\s*"/.test(head);
+  if (!isModel && !/^\s*\{/.test(head)) throw otherFile(head, file);
+  try {
+    return isModel ? compileModel(readSentencePieceModel(bytes, file)) : compileJson(parseTokenizerJson(bytes, file));
+  } catch (error) {
+    throw error instanceof InputError ? error : badTokenizer(file, messageOf(error));
+  }
+}
+
+function otherFile(head: string, file: string): InputError {
+  const download = "Download the file itself, or give the model's Hub id.";
+  const [message, fix] =
+    head.trim() === ""
+      ? ["The tokenizer's file is empty.", download]
+      : head.startsWith("version https://git-lfs")
+        ? ["This is a Git LFS pointer, not the tokenizer.", "Run git lfs pull in its repository."]
+        : /^\s*</.test(head)
+          ? ["This is a web page, not the tokenizer.", download]
+          : /^[A-Za-z0-9+/=]+ \d+\r?\n/.test(head)
+            ? [
+                "This is a list of tiktoken ranks, which does not say how words are split.",
+                "Give the model's tokenizer.json.",
+              ]
+            : ["This is neither a tokenizer.json nor a SentencePiece model.", "Give one of those, or their folder."];
+  return new InputError({ code: "bad-tokenizer", message, fix, at: { file } });
+}
+
+function compileJson(json: TokenizerJson): Compiled {
+  const { normalizers, preTokenizers, decoders, frames, addedTokens, tokens } = json;
+  const { vocab: _vocab, merges: _merges, ...model } = json.model;
+  const unknownId = model.unk_id ?? (model.unk_token ? json.idOf(model.unk_token) : undefined);
+  if (unknownId === undefined ? model.type === "WordPiece" : tokens[unknownId] === undefined) {
+    throw new Error("its unknown token is not in its vocabulary");
+  }
+  const byteLevel = preTokenizers.find(({ type }) => type === "ByteLevel");
+  const description: Description = {
+    plan: { kind: "steps", normalizers, preTokenizers, model },
+    engine: model.type === "WordPiece" || model.type === "Unigram" ? "fast" : "general",
+    family: byteLevel ? "byte-level" : model.type === "WordPiece" ? "wordpiece" : "other",
+    vocabSize: addedTokens.reduce((size, { id }) => Math.max(size, id + 1), tokens.length),
+    addedTokens,
+    frames,
+    decoders,
+    unknownId,
+    splitsLikeGpt2: preTokenizers.length === 1 && byteLevel?.use_regex !== false,
+    prependsInNormalizer: normalizers.some(({ type }) => type === "Prepend"),
+  };
+  return { description, image: packImage({ ...vocabularyTables(tokens), ...stepsTables(json) }) };
+}
+
+function stepsTables(json: TokenizerJson): Tables {
+  // Built here only to refuse an unknown step now, and not in every worker.
+  createNormalizer(json.normalizers);
+  createPreTokenizer(json.preTokenizers);
+  const { vocab, merges = [] } = json.model;
+  if (Array.isArray(vocab)) {
+    const scores = vocab.map(([, score]) => score);
+    if (!scores.every(Number.isFinite)) throw new Error("one of its pieces has no score");
+    return unigramTables(json.tokens, scores, lowest(scores));
+  }
+  const stray = merges.find((merge) => mergedPair(merge).some((token) => json.idOf(token) === undefined));
+  if (stray) throw new Error(`its merge ${JSON.stringify(stray)} names a token that is not in its vocabulary`);
+  return { merges: Buffer.from(JSON.stringify(merges)) };
+}
+
+function lowest(numbers: number[]): number {
+  return numbers.reduce((a, b) => Math.min(a, b), 0);
+}
+
+function compileModel(model: SentencePieceModel): Compiled {
+  const { pieces, characterMap, bosPiece, eosPiece, padPiece, ...settings } = model;
+  if (model.type === "word" || model.type === "char") {
+    throw new Error(`it is a SentencePiece model of the type "${model.type}", and only BPE and unigram are supported`);
+  }
+  if (characterMap.length > 0) new CharacterMap(characterMap);
+  const controlId = (text: string): number =>
+    pieces.findIndex((piece) => piece.type === "control" && piece.text === text);
+  const unknownId = pieces.findIndex(({ type }) => type === "unknown");
+  const named = Object.entries({ bos_token: bosPiece, eos_token: eosPiece, pad_token: padPiece });
+  const description: Description = {
+    plan: { kind: "sentencepiece", ...settings },
+    engine: model.type === "unigram" ? "fast" : "general",
+    family: "sentencepiece",
+    vocabSize: pieces.length,
+    addedTokens: pieces.flatMap(({ text, type }, id) =>
+      ["unknown", "control", "user-defined"].includes(type)
+        ? [{ id, content: text, special: type !== "user-defined" }]
+        : [],
+    ),
+    frames: modelFrames(controlId(bosPiece), controlId(eosPiece)),
+    decoders: modelDecoders(model),
+    unknownId,
+    namedTokens: {
+      ...Object.fromEntries(named.filter(([, text]) => controlId(text) >= 0)),
+      unk_token: pieces[unknownId].text,
+    },
+  };
+  const texts = pieces.map(({ text }) => text);
+  return { description, image: packImage({ ...vocabularyTables(texts), characterMap, ...modelTables(model) }) };
+}
+
+function modelTables({ pieces, type }: SentencePieceModel): Tables {
+  if (type === "bpe") {
+    return {
+      scores: Float64Array.from(pieces, ({ score }) => score),
+      types: Uint8Array.from(pieces, (piece) => pieceTypes.indexOf(piece.type)),
+    };
+  }
+  return unigramTables(
+    pieces.map((piece) => (piece.type === "normal" || piece.type === "user-defined" ? piece.text : undefined)),
+    // A user-defined piece gets a bonus, so that it beats any other way to spell it.
+    pieces.map((piece) =>
+      piece.type === "user-defined" ? Math.fround(0.1 * (Buffer.byteLength(piece.text) - 1)) : piece.score,
+    ),
+    lowest(pieces.filter((piece) => piece.type === "normal").map(({ score }) => score)),
+  );
+}
+
+/** A `.model` has no post-processor. Models with a start piece put it first; the others, such as T5, end with theirs. */
+function modelFrames(bosId: number, eosId: number): Description["frames"] {
+  const framed = (sequence: "A" | "B", typeId: number): FramePart[] => [
+    ...(bosId >= 0 ? [{ id: bosId, typeId }] : []),
+    { sequence, typeId },
+    ...(bosId < 0 && eosId >= 0 ? [{ id: eosId, typeId }] : []),
+  ];
+  return { single: framed("A", 0), pair: [...framed("A", 0), ...framed("B", 1)] };
+}
+
+function modelDecoders({ addDummyPrefix, whitespaceAsSuffix }: SentencePieceModel): Step[] {
+  return [
+    { type: "Replace", pattern: { String: "▁" }, content: " " },
+    { type: "ByteFallback" },
+    { type: "Fuse" },
+    { type: "Strip", content: " ", start: addDummyPrefix && !whitespaceAsSuffix ? 1 : 0 },
+  ];
+}

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Problem } from "../../contracts/problem";
+import type { TokenizerInfo } from "../../contracts/tokenizer";
+import { compileTokenizer } from "./compile";
+import type { Compiled, EngineParts } from "./compiled";
+import { type ConfigFiles, classWarnings, interpretConfig, noConfigFiles, readConfigFiles } from "./config";
+import { bytesOfToken, decodeTokens } from "./decode";
+import { locateTokenizer, unreadableTokenizer } from "./locate";
+import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
+import { Vocabulary } from "./vocabulary";
+
+/** A loaded tokenizer. Send it to a worker thread as it is: its tables are shared, not copied. */
+export interface TokenizerSpec extends Compiled {
+  info: TokenizerInfo;
+  config: TokenizerConfig;
+  warnings: Problem[];
+  /** Changes with anything that changes ids or `config`, and not with the path. */
+  fingerprint: string;
+  /** Where its config files and chat template are. */
+  folder?: string;
+  /** Its `tokenizer.json` or `.model`. */
+  file?: string;
+}
+
+export interface Folders {
+  cacheFolder?: string;
+  assetsFolder: string;
+}
+
+export const builtInName = "o200k_base with ChatML";
+
+/** Loads a folder, a `tokenizer.json` or a SentencePiece `.model`; with no source, the built-in tokenizer. */
+export async function loadTokenizerSpec(
+  source: { name: string; path: string } | undefined,
+  folders: Folders,
+): Promise<TokenizerSpec> {
+  const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"));
+  const bytes = await readFile(location.file).catch((error) => {
+    throw unreadableTokenizer(location.file, error);
+  });
+  const compiled = compileTokenizer(bytes, location.file);
+  const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder);
+  const spec = specOf(compiled, createHash("sha256").update(bytes).digest("hex"), files, source?.name ?? builtInName);
+  return {
+    ...spec,
+    ...location,
+    info: { ...spec.info, built_in: source === undefined },
+    warnings: classWarnings(files, compiled.description, location.file),
+  };
+}
+
+/** A `tokenizer.json` or a SentencePiece model that is in memory, with no config files. `name` is for errors too. */
+export async function tokenizerSpecFromBytes(
+  bytes: Uint8Array,
+  name: string,
+  _folders: Folders,
+): Promise<TokenizerSpec> {
+  return specOf(compileTokenizer(bytes, name), createHash("sha256").update(bytes).digest("hex"), noConfigFiles, name);
+}
+
+function specOf(compiled: Compiled, contentHash: string, files: ConfigFiles, name: string): TokenizerSpec {
+  const { description } = compiled;
+  const config = interpretConfig(files, description, lookUps(compiled).tokenToId);
+  return {
+    ...compiled,
+    info: { name, built_in: false, engine: description.engine, vocab_size: description.vocabSize },
+    config,
+    warnings: [],
+    fingerprint: createHash("sha256").update(contentHash).update(JSON.stringify(config)).digest("hex"),
+  };
+}
+
+function lookUps({
+  description,
+  image,
+}: Compiled): { vocabulary: Vocabulary } & Pick<Tokenizer, "idToToken" | "tokenToId"> {
+  const vocabulary = new Vocabulary(image);
+  const addedById = new Map(description.addedTokens.map(({ id, content }) => [id, content]));
+  const addedByContent = new Map(description.addedTokens.map(({ id, content }) => [content, id]));
+  return {
+    vocabulary,
+    idToToken: (id) => addedById.get(id) ?? vocabulary.token(id),
+    tokenToId: (token) => addedByContent.get(token) ?? vocabulary.id(token),
+  };
+}
+
+export async function createTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
+  const { info, config, description } = spec;
+  const { vocabulary, idToToken, tokenToId } = lookUps(spec);
+  const { addedTokens, frames, unknownId, decoders } = description;
+  const tokenBytes = (id: number): Uint8Array => bytesOfToken(decoders, idToToken(id) ?? "");
+  return {
+    ...(await createEngine({ ...spec, vocabulary, tokenBytes })),
+    info,
+    config,
+    addedTokens,
+    frames,
+    unknownId,
+    idToToken,
+    tokenToId,
+    tokenBytes,
+    decode: (ids) =>
+      decodeTokens(
+        decoders,
+        Array.from(ids, idToToken).filter((token) => token !== undefined),
+      ),
+  };
+}
+
+// Each engine is loaded only when it is needed, since start-up is much of a short job's time.
+async function createEngine(parts: EngineParts): Promise<Engine> {
+  const { plan } = parts.description;
+  switch (plan.kind) {
+    case "steps":
+      return (await import("./steps/engine")).createStepsEngine(plan, parts);
+    case "sentencepiece":
+      return (await import("./sentencepiece/engine")).createSentencePieceEngine(plan, parts);
+  }
+}
