@@ -1,0 +1,42 @@
+import { basename, dirname, isAbsolute } from "node:path";
+import * as vscode from "vscode";
+import type { DatasetRef } from "../../contracts/project";
+import { isRemote } from "../../project/paths";
+
+/** What a dataset command may be called with: a file, a tree item, a reference, or nothing. */
+export type DatasetTarget = vscode.Uri | DatasetRef | { dataset: DatasetRef } | undefined;
+
+export function refOf(target: DatasetTarget): DatasetRef | undefined {
+  if (target instanceof vscode.Uri) return target.scheme === "untitled" ? undefined : { data: target.fsPath };
+  if (typeof target !== "object" || target === null) return undefined;
+  const { data, config, split } = "dataset" in target ? target.dataset : target;
+  return typeof data === "string" ? { data, ...(config ? { config } : {}), ...(split ? { split } : {}) } : undefined;
+}
+
+/** Equal for references to the same dataset. */
+export const keyOf = ({ data, config, split }: DatasetRef): string => JSON.stringify([data, config, split]);
+
+/** `chat.jsonl`, `allenai/tulu-3 (test)`. */
+export function labelOf({ data, config, split }: DatasetRef): string {
+  const name = data.startsWith("hf://")
+    ? data.replace(/^hf:\/\/(datasets\/)?/, "")
+    : basename(data.replace(/^(https?:[^?#]*).*/, "$1"));
+  const part = [config, split].filter(Boolean).join(", ");
+  return part ? `${name} (${part})` : name;
+}
+
+/** Where a path or address is, to tell apart two of one name. Empty at the top of the workspace. */
+export function placeOf(source: string): string {
+  if (isRemote(source))
+    return source.startsWith("hf://") ? "Hub" : vscode.Uri.parse(source).authority.replace(/.*@/, "");
+  if (!isAbsolute(source)) return "Hub";
+  const folder = dirname(vscode.workspace.asRelativePath(source));
+  return folder === "." ? "" : folder;
+}
+
+/** A tokenizer's short name: its Hub id, or its folder's or file's name. */
+export function tokenizerLabel(source: string | null | undefined): string {
+  if (!source) return "Built-in tokenizer";
+  if (!isAbsolute(source)) return source;
+  return basename(/^tokenizer\.(json|model)$/.test(basename(source)) ? dirname(source) : source);
+}

@@ -1,0 +1,129 @@
+import * as vscode from "vscode";
+import { describeProblem } from "../contracts/errors";
+import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
+import type { JobEnvironment } from "../contracts/process";
+import { readEnvironment } from "../runner/environment";
+import type { RunOptions } from "../runner/run";
+import type { WarmProcess } from "../runner/warm";
+import { baseFolder } from "./choose-output";
+import { problemText } from "./failures";
+import { offerNext, withoutLinks } from "./notify";
+import { progressDescriber } from "./progress";
+
+export const HUB_TOKEN_SECRET = "hubToken";
+
+export interface RunRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines"> {
+  /** "Checking chat.jsonl". */
+  title: string;
+  /** Shows progress in the status bar, and warnings only in the log: for work that the user did not ask for. */
+  quiet?: boolean;
+  /** The key of a generation server. */
+  apiKey?: string;
+}
+
+export interface WarmRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines"> {
+  deadlineInMs?: number;
+  /** Calls in one lane share a process and wait for each other. A job that may take long needs a lane of its own. */
+  lane?: string;
+}
+
+/** Only what the job takes, so that a dataset's settings can be spread into the options of any job. */
+export function optionsOf<J extends Job>(job: J, options: JobInput<J>): JobInput<J> {
+  const entries = Object.entries(options).filter(([name, value]) => name in job.options.shape && value !== undefined);
+  return Object.fromEntries(entries) as JobInput<J>;
+}
+
+/** Runs jobs in other processes, with the user's settings and Hub token. */
+export class Jobs implements vscode.Disposable {
+  private readonly lanes = new Map<string, WarmProcess>();
+  private readonly shutdown = new AbortController();
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** Runs a job under a progress notification with rate, time left and Cancel. */
+  async run<J extends Job>(job: J, options: JobInput<J>, request: RunRequest): Promise<JobResult<J>> {
+    const { title, quiet, apiKey, signal, onProgress, onWarning, onLines } = request;
+    const location = quiet ? vscode.ProgressLocation.Window : vscode.ProgressLocation.Notification;
+    return vscode.window.withProgress(
+      { title: withoutLinks(title), location, cancellable: true },
+      async (bar, token) => {
+        const cancel = new AbortController();
+        token.onCancellationRequested(() => cancel.abort());
+        const showProgress = progressShower(bar);
+        const workers = vscode.workspace.getConfiguration("tokenloom").get<number>("workers") || undefined;
+        const { runJob } = await import("../runner/run");
+        const startInMs = Date.now();
+        this.log.info(`${title}: started.`);
+        const result = await runJob(job, optionsOf(job, { workers, ...options }), {
+          cwd: baseFolder(),
+          environment: await this.environment(apiKey),
+          signal: AbortSignal.any([cancel.signal, this.shutdown.signal, ...(signal ? [signal] : [])]),
+          onLines,
+          onProgress: (progress) => {
+            showProgress(progress);
+            onProgress?.(progress);
+          },
+          onWarning: (problem) => {
+            this.log.warn(describeProblem(problem));
+            if (onWarning) onWarning(problem);
+            else if (!quiet && problem.severity !== "info") offerNext(problemText(problem), [], "warning");
+          },
+        });
+        this.log.info(`${title}: done in ${Date.now() - startInMs} ms.`);
+        return result;
+      },
+    );
+  }
+
+  /** Runs a short job, with no progress shown, in a process that stays alive between calls. */
+  async warm<J extends Job>(job: J, options: JobInput<J>, request: WarmRequest = {}): Promise<JobResult<J>> {
+    const { lane = "shared", ...rest } = request;
+    const [{ WarmProcess }, environment] = await Promise.all([import("../runner/warm"), this.environment()]);
+    const process = this.lanes.get(lane) ?? new WarmProcess();
+    this.lanes.set(lane, process);
+    return process.run(job, optionsOf(job, options), { ...rest, environment });
+  }
+
+  /** Ends a lane's process and frees its memory. The next call starts another. */
+  closeLane(lane: string): void {
+    this.lanes.get(lane)?.dispose();
+    this.lanes.delete(lane);
+  }
+
+  /** The variables that the CLI would read, with the user's settings and Hub token over them. */
+  async variables(): Promise<NodeJS.ProcessEnv> {
+    const settings = vscode.workspace.getConfiguration("tokenloom");
+    const chosen = {
+      HF_TOKEN: await this.context.secrets.get(HUB_TOKEN_SECRET),
+      HF_ENDPOINT: settings.get<string>("hub.endpoint"),
+      HF_HUB_OFFLINE: settings.get<boolean>("hub.offline") ? "1" : undefined,
+    };
+    return { ...process.env, ...Object.fromEntries(Object.entries(chosen).filter(([, value]) => value)) };
+  }
+
+  async environment(apiKey?: string): Promise<JobEnvironment> {
+    return { ...readEnvironment(await this.variables()), ...(apiKey ? { apiKey } : {}) };
+  }
+
+  dispose(): void {
+    this.shutdown.abort();
+    for (const lane of this.lanes.keys()) this.closeLane(lane);
+  }
+}
+
+function progressShower(bar: vscode.Progress<{ message?: string; increment?: number }>): (progress: Progress) => void {
+  const describe = progressDescriber();
+  let shownPercent = 0;
+  return (progress) => {
+    // The bar cannot go back, so a later phase moves it only once it has caught up.
+    const percent = Math.max(shownPercent, progress.total ? (100 * progress.done) / progress.total : 0);
+    bar.report({
+      message: withoutLinks(describe(progress, Date.now())),
+      increment: percent - shownPercent || undefined,
+    });
+    shownPercent = percent;
+  };
+}

@@ -1,0 +1,22 @@
+import { stat } from "node:fs/promises";
+import { isAbsolute } from "node:path";
+import * as vscode from "vscode";
+import type { Position } from "../contracts/problem";
+
+/** VS Code keeps larger documents from extensions. */
+const LARGEST_DOCUMENT_IN_BYTES = 50 * 1024 * 1024;
+
+/**
+ * Shows the line in the text editor. Where that cannot be (a large, packed or remote file), it shows the row in the
+ * row browser, with the given dataset's options.
+ */
+export async function openPosition(at: Position, dataset: object = { data: at.file }): Promise<void> {
+  const file = isAbsolute(at.file) ? await stat(at.file).catch(() => undefined) : undefined;
+  const isText = file?.isFile() && file.size < LARGEST_DOCUMENT_IN_BYTES && !/\.(gz|zst)$/i.test(at.file);
+  if (at.line === undefined || !isText) {
+    await vscode.commands.executeCommand("tokenloom.browseRows", { ...dataset, row: at.row });
+    return;
+  }
+  const selection = new vscode.Range(at.line - 1, 0, at.line - 1, 0);
+  await vscode.window.showTextDocument(vscode.Uri.file(at.file), { selection });
+}

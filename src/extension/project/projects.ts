@@ -1,0 +1,150 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { isAbsolute, join } from "node:path";
+import * as vscode from "vscode";
+import { InputError } from "../../contracts/errors";
+import type { Job, JobInput } from "../../contracts/job";
+import type { Problem } from "../../contracts/problem";
+import type { Project } from "../../contracts/project";
+import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPaths } from "../../project/paths";
+import { orCancel } from "../failures";
+import { optionsOf } from "../jobs";
+import { offerNext } from "../notify";
+
+export interface OpenProject {
+  folder: string;
+  file: string;
+  /** Empty if the file is missing or has a problem. */
+  content: Project;
+  problem?: Problem;
+}
+
+export type Change = [path: (string | number)[], value: unknown];
+
+/** The tokenloom.json of each workspace folder. A window with no folder gets one in the extension's own storage. */
+export class Projects {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private loaded?: Promise<OpenProject[]>;
+  private lastEdit: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    const watcher = vscode.workspace.createFileSystemWatcher(`**/${PROJECT_FILE}`);
+    const events = [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete];
+    context.subscriptions.push(
+      watcher,
+      ...events.map((event) => event(() => this.reload())),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.reload()),
+    );
+  }
+
+  all(): Promise<OpenProject[]> {
+    this.loaded ??= Promise.all(this.folders().map(load));
+    return this.loaded;
+  }
+
+  reload(): void {
+    this.loaded = undefined;
+    this.changed.fire();
+  }
+
+  /** The workspace folder that holds the path, or else the first. */
+  folderFor(path: unknown): string {
+    const uri = typeof path === "string" && isAbsolute(path) ? vscode.Uri.file(path) : undefined;
+    return (uri && vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath) ?? this.folders()[0];
+  }
+
+  /** Changes a project file, one edit after another. `plan` sees the file as it is now, unsaved changes included. */
+  edit(folder: string, plan: (content: Project) => Change[]): Promise<void> {
+    const edit = this.lastEdit.then(() => rewrite(folder, plan)).finally(() => this.reload());
+    this.lastEdit = edit.catch(() => {});
+    return edit;
+  }
+
+  /** The tokenizers or bundles that the project files list, as absolute paths or Hub ids. */
+  async listed(kind: "tokenizers" | "bundles"): Promise<string[]> {
+    return (await this.all()).flatMap(({ folder, content }) => content[kind].map((at) => resolvers[kind](at, folder)));
+  }
+
+  /** Lists a tokenizer or a bundle in the tree. */
+  add(kind: "tokenizers" | "bundles", source: string): Promise<void> {
+    const folder = this.folderFor(source);
+    return this.edit(folder, (content) =>
+      content[kind].some((at) => resolvers[kind](at, folder) === source)
+        ? []
+        : [[[kind, -1], toStored(source, folder)]],
+    );
+  }
+
+  async remove(kind: "tokenizers" | "bundles", source: string): Promise<void> {
+    for (const { folder } of await this.all()) {
+      await this.edit(folder, (content) => {
+        const index = content[kind].findIndex((at) => resolvers[kind](at, folder) === source);
+        return index < 0 ? [] : [[[kind, index], undefined]];
+      });
+    }
+  }
+
+  /** Asks for a name, and saves the job with these options as a recipe. */
+  async saveRecipe<J extends Job>(job: J, options: JobInput<J>, suggestedName: string = job.name): Promise<void> {
+    const folder = this.folderFor(options.data ?? options.out);
+    const taken = (await this.all()).find((project) => project.folder === folder)?.content.recipes ?? {};
+    const typed = await vscode.window.showInputBox({
+      title: "Save as Recipe",
+      prompt: `Name the recipe. It is kept in ${PROJECT_FILE}.`,
+      value: suggestedName,
+      validateInput: (text) => {
+        if (!/^[^\s-]/.test(text.trim())) return "Type a name that does not start with a dash.";
+        const severity = vscode.InputBoxValidationSeverity.Warning;
+        return Object.hasOwn(taken, text.trim())
+          ? { message: "This replaces the recipe of that name.", severity }
+          : null;
+      },
+    });
+    const name = orCancel(typed).trim();
+    // Leave to replace an output is given for one run, and is not stored.
+    const stored = withStoredPaths({ ...optionsOf(job, options), force: undefined }, folder);
+    await this.edit(folder, () => [[["recipes", name], { job: job.name, ...stored }]]);
+    const args = [vscode.Uri.file(join(folder, PROJECT_FILE))];
+    offerNext(`Saved the recipe "${name}".`, [{ title: `Open ${PROJECT_FILE}`, command: "vscode.open", args }]);
+  }
+
+  private folders(): string[] {
+    const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+    return folders.length > 0 ? folders : [this.context.globalStorageUri.fsPath];
+  }
+}
+
+const resolvers = { tokenizers: resolveTokenizer, bundles: resolveSource };
+
+async function load(folder: string): Promise<OpenProject> {
+  const file = join(folder, PROJECT_FILE);
+  const content: Project = { format_version: 1, datasets: [], tokenizers: [], recipes: {}, bundles: [] };
+  if (!existsSync(file)) return { folder, file, content };
+  const { parseProject, readProjectText } = await import("../../project/read");
+  try {
+    return { folder, file, content: parseProject(await readProjectText(file), file) };
+  } catch (error) {
+    if (error instanceof InputError) return { folder, file, content, problem: error.problem };
+    throw error;
+  }
+}
+
+async function rewrite(folder: string, plan: (content: Project) => Change[]): Promise<void> {
+  const { parseProject, readProjectText } = await import("../../project/read");
+  const { setValue } = await import("../../project/edit");
+  const file = join(folder, PROJECT_FILE);
+  const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file);
+  const before = unsaved?.getText() ?? (await readProjectText(file));
+  const after = plan(parseProject(before, file)).reduce((text, [path, value]) => setValue(text, path, value), before);
+  if (after === before) return;
+  if (unsaved) {
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(unsaved.uri, new vscode.Range(0, 0, unsaved.lineCount, 0), after);
+    await vscode.workspace.applyEdit(edit);
+    await unsaved.save();
+  } else {
+    await mkdir(folder, { recursive: true });
+    await writeFile(file, after);
+  }
+}

@@ -1,0 +1,3 @@
+import type { Services } from "../services";
+
+export function register(_services: Services): void {}

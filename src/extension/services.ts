@@ -1,0 +1,48 @@
+import * as vscode from "vscode";
+import { Datasets } from "./datasets/datasets";
+import { reportFailure } from "./failures";
+import { Jobs } from "./jobs";
+import { Projects } from "./project/projects";
+
+/** What every feature shares. */
+export interface Services {
+  context: vscode.ExtensionContext;
+  log: vscode.LogOutputChannel;
+  jobs: Jobs;
+  datasets: Datasets;
+  projects: Projects;
+  /** Registers a command whose failure is shown and logged. A `CancelledError` ends it quietly. */
+  command<Args extends unknown[]>(id: `tokenloom.${string}`, handler: (...args: Args) => unknown): void;
+  /** Runs work that no command started, such as a listener's, and treats its failure in the same way. */
+  guard<Result>(work: () => Result | PromiseLike<Result>): Promise<Result | undefined>;
+}
+
+export function createServices(context: vscode.ExtensionContext): Services {
+  const log = vscode.window.createOutputChannel("Tokenloom", { log: true });
+  const jobs = new Jobs(context, log);
+  const projects = new Projects(context);
+  const datasets = new Datasets(context, projects, jobs);
+  context.subscriptions.push(log, jobs);
+
+  const guard: Services["guard"] = async (work) => {
+    try {
+      return await work();
+    } catch (error) {
+      void reportFailure(error, log);
+      return undefined;
+    }
+  };
+  return {
+    context,
+    log,
+    jobs,
+    datasets,
+    projects,
+    guard,
+    command(id, handler) {
+      context.subscriptions.push(
+        vscode.commands.registerCommand(id, (...args) => guard(() => handler(...(args as never)))),
+      );
+    },
+  };
+}
