@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { describeProblem } from "../contracts/errors";
-import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
+import type { Job, JobInput, JobResult } from "../contracts/job";
 import type { JobEnvironment } from "../contracts/process";
 import { readEnvironment } from "../runner/environment";
 import type { RunOptions } from "../runner/run";
@@ -8,7 +8,7 @@ import type { WarmProcess } from "../runner/warm";
 import { baseFolder } from "./choose-output";
 import { problemText } from "./failures";
 import { offerNext, withoutLinks } from "./notify";
-import { progressDescriber } from "./progress";
+import { showOn } from "./progress";
 
 export const HUB_TOKEN_SECRET = "hubToken";
 
@@ -52,7 +52,7 @@ export class Jobs implements vscode.Disposable {
       async (bar, token) => {
         const cancel = new AbortController();
         token.onCancellationRequested(() => cancel.abort());
-        const showProgress = progressShower(bar);
+        const showProgress = showOn(bar);
         const workers = vscode.workspace.getConfiguration("tokenloom").get<number>("workers") || undefined;
         const { runJob } = await import("../runner/run");
         const startInMs = Date.now();
@@ -112,18 +112,4 @@ export class Jobs implements vscode.Disposable {
     this.shutdown.abort();
     for (const lane of this.lanes.keys()) this.closeLane(lane);
   }
-}
-
-function progressShower(bar: vscode.Progress<{ message?: string; increment?: number }>): (progress: Progress) => void {
-  const describe = progressDescriber();
-  let shownPercent = 0;
-  return (progress) => {
-    // The bar cannot go back, so a later phase moves it only once it has caught up.
-    const percent = Math.max(shownPercent, progress.total ? (100 * progress.done) / progress.total : 0);
-    bar.report({
-      message: withoutLinks(describe(progress, Date.now())),
-      increment: percent - shownPercent || undefined,
-    });
-    shownPercent = percent;
-  };
 }

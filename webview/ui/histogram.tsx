@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { formatCount } from "../../src/contracts/view";
+import { formatNumber } from "../../src/contracts/wording";
 
 /** Holds the values from `from` up to, but not including, `to`. */
 export interface Bin {
@@ -133,7 +133,7 @@ function frame(bins: readonly Bin[], logarithmic?: boolean): Omit<uPlot.Options,
         grid: { show: false },
         ...(logarithmic ? { splits: powersOfTwo, filter: (_, splits) => splits } : {}),
         ...(!logarithmic && end - start > 4 ? { incrs: wholeSteps } : {}),
-        values: (_, splits) => splits.map((at) => (Number.isInteger(at) ? formatCount(at) : String(at))),
+        values: (_, splits) => splits.map((at) => (Number.isInteger(at) ? formatNumber(at) : String(at))),
       },
       {
         ...axis,

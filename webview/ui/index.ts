@@ -2,7 +2,7 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 
-export { countOf, formatBytes, formatCount, formatShare } from "../../src/contracts/view";
+export { formatBytes, formatCount, formatNumber, formatShare } from "../../src/contracts/wording";
 export { Button, Checkbox, Field, Icon, IconButton, Link, Select, TextField } from "./controls";
 export { connect, type Host, mount } from "./host";
 export { Badge, Empty, Loading, Notice, Page, Section, Tile, Tiles, Toolbar } from "./layout";

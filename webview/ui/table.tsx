@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { formatCount } from "../../src/contracts/view";
+import { formatNumber } from "../../src/contracts/wording";
 import { Link } from "./controls";
 
 export interface Column<Row> {
@@ -51,7 +51,7 @@ export function Table<Row>({ label, columns, rows, limit = Infinity }: TableProp
       {rows.length > limit && (
         <p class="table-more">
           <Link onClick={() => setExpanded(!expanded)}>
-            {expanded ? "Show fewer" : `Show all ${formatCount(rows.length)}`}
+            {expanded ? "Show fewer" : `Show all ${formatNumber(rows.length)}`}
           </Link>
         </p>
       )}
