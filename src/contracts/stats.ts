@@ -1,1 +1,140 @@
-export const statsJobs = [] as const;
+import { z } from "zod";
+import { defineJob } from "./job";
+import { type LengthTables, MEASURES, type Measure } from "./measures";
+import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions } from "./options";
+import { problem } from "./problem";
+import { SHAPE_LABELS, type ShapeName } from "./shapes";
+import { tokenizerInfo } from "./tokenizer";
+
+const figure = z.number().nullable();
+
+/** pandas' `describe()`, with `null` where it has NaN. */
+const summary = z.object({
+  count: z.int(),
+  mean: figure,
+  std: figure,
+  min: figure,
+  "25%": figure,
+  "50%": figure,
+  "75%": figure,
+  max: figure,
+});
+export type Summary = z.infer<typeof summary>;
+
+/** What a maximum length costs. */
+const cutCost = z.object({
+  max_length: z.int(),
+  num_rows_cut: z.int(),
+  num_tokens_lost: z.int(),
+  /** Rows that have trained tokens and keep none. It is `null` where there is no mask. */
+  num_rows_losing_all_trained: z.int().nullable(),
+  /** When every sequence that is kept is padded to the maximum length. */
+  num_padding_tokens: z.int(),
+  padding_share: z.number(),
+});
+export type CutCost = z.infer<typeof cutCost>;
+
+/** An integer that a JavaScript number cannot hold is given as a string. */
+const rowId = z.union([z.string(), z.number()]);
+
+const openInstructKeys = z.object({
+  turns_summary: summary,
+  user_prompt_lengths_summary: summary,
+  assistant_response_lengths_summary: summary,
+  total_lengths_summary: summary,
+  num_instances_with_total_length_gt_512: z.int(),
+  num_instances_with_total_length_gt_768: z.int(),
+  num_instances_with_total_length_gt_1024: z.int(),
+  num_instances_with_total_length_gt_1536: z.int(),
+  num_instances_with_total_length_gt_2048: z.int(),
+  num_instances_with_total_length_gt_4096: z.int(),
+  top_100_longest_instances: z.array(rowId),
+  prompt_lengths_summary: summary,
+  completion_lengths_summary: summary,
+  prompt_completion_lengths_summary: summary,
+  num_instances_with_prompt_length_gt_512: z.int(),
+  num_instances_with_completion_length_gt_512: z.int(),
+  num_instances_with_prompt_completion_length_gt_512: z.int(),
+  num_instances_with_completion_length_gt_768: z.int(),
+  num_instances_with_prompt_completion_length_gt_1024: z.int(),
+});
+
+const lengthTables: z.ZodType<LengthTables> = z.partialRecord(
+  z.enum(Object.keys(MEASURES) as Measure[]),
+  z.array(z.tuple([z.int(), z.int()])),
+);
+
+export const statsReport = z.object({
+  format_version: z.literal(1),
+  data: z.object({ name: z.string(), format: z.string(), num_files: z.int(), size_in_bytes: z.int().nullable() }),
+  shape: z.enum(Object.keys(SHAPE_LABELS) as ShapeName[]),
+  tokenizer: tokenizerInfo,
+  num_instances: z.int(),
+  ...openInstructKeys.partial().shape,
+  text_lengths_summary: summary.optional(),
+  chosen_lengths_summary: summary.optional(),
+  rejected_lengths_summary: summary.optional(),
+  templated_lengths_summary: summary.optional(),
+  trained_lengths_summary: summary.optional(),
+  role_lengths_summaries: z.record(z.string(), summary).optional(),
+  /** What a row's length counts. `model`: all that the model sees. `content`: its texts alone, for want of a template. */
+  length_basis: z.enum(["model", "content"]),
+  /** Of a pair, the longer side. */
+  sequence_lengths_summary: summary,
+  total_tokens: z.int(),
+  total_trained_tokens: z.int().nullable(),
+  train_on: modelOptions.trainOn.unwrap(),
+  /** How many rows have a mask from each source: `template`, `derived`, `row` or `unknown`. */
+  mask_sources: z.record(z.string(), z.int()),
+  length_keeping_95_percent: z.int().nullable(),
+  length_keeping_99_percent: z.int().nullable(),
+  model_max_length: z.int().nullable(),
+  overflow: lengthOptions.overflow.unwrap(),
+  /** There when a maximum length was given. */
+  at_max_length: cutCost.optional(),
+  longest_rows: z.array(
+    z.object({ row: z.int(), line: z.int().optional(), file: z.string(), id: rowId.optional(), length: z.int() }),
+  ),
+  num_skipped: z.int(),
+  /** Rows that the template refuses. Their contents are counted; they have no length as the model sees it. */
+  num_template_errors: z.int(),
+  problem_counts: z.record(z.string(), z.int()),
+  problems: z.array(problem),
+  length_tables: lengthTables,
+});
+export type StatsReport = z.infer<typeof statsReport>;
+
+const openInstructFlag = (flag: string, value: string, description: string): z.ZodOptional<z.ZodString> =>
+  z.string().min(1).optional().meta({ flag, value, description });
+
+export const statsJob = defineJob({
+  name: "stats",
+  summary: "Count a dataset's tokens as the model will see them, and show what a maximum length would cut.",
+  positional: "data",
+  shardable: true,
+  options: z
+    .object({
+      ...dataOptions,
+      data: dataOptions.data.optional(),
+      ...modelOptions,
+      ...lengthOptions,
+      noTemplate: z.boolean().default(false).describe("Count contents alone, with no chat template or special tokens."),
+      out: outputOptions.out.optional().meta({ description: "Also save the report here, as JSON." }),
+      force: forceOption,
+      dataPath: openInstructFlag("data_path", "DATA", "In place of DATA: print open-instruct's report alone, as JSON."),
+      savePath: openInstructFlag("save_path", "FILE", "With --data_path: also save that report, over any earlier one."),
+      messagesKey: openInstructFlag("messages_key", "COLUMN", "The same as --map messages=COLUMN."),
+      responseKey: openInstructFlag("response_key", "COLUMN", "The same as --map completion=COLUMN."),
+    })
+    .refine(
+      ({ data, dataPath }) => (data === undefined) !== (dataPath === undefined),
+      "Give DATA or --data_path, but not both.",
+    )
+    .refine(
+      ({ savePath, dataPath }) => !savePath || dataPath,
+      "--save_path goes with --data_path; with DATA, use --out.",
+    ),
+  result: statsReport,
+});
+
+export const statsJobs = [statsJob] as const;

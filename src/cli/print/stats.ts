@@ -1,3 +1,117 @@
+import { MEASURES, type Measure } from "../../contracts/measures";
+import { SHAPE_LABELS } from "../../contracts/shapes";
+import type { StatsReport } from "../../contracts/stats";
+import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
+import { answerOf } from "../../measures/answer";
+import { costOfCut } from "../../measures/cut";
+import { histogram } from "../../measures/histogram";
+import { summarize } from "../../measures/summary";
 import type { Printers } from "./printer";
+import { problemLines, sections, table } from "./table";
 
-export const statsPrinters: Printers = {};
+const BAR_WIDTH = 40;
+const NUM_LONGEST_SHOWN = 5;
+const NOT_SUMMARIZED: Measure[] = ["first_trained", "last_trained_from_end"];
+
+export const statsPrinters: Printers = {
+  stats: {
+    // The job has printed open-instruct's report itself.
+    fixed: (_, { dataPath }) => (dataPath === undefined ? undefined : ""),
+    text: (report) =>
+      sections(
+        answerOf(report, report.at_max_length),
+        overview(report),
+        bars(report),
+        summaries(report),
+        cuts(report),
+        longest(report),
+        skipped(report),
+      ),
+  },
+};
+
+function overview(report: StatsReport): string {
+  const { data, tokenizer, total_tokens: total, total_trained_tokens: trained, mask_sources: masks } = report;
+  const skippedRows = report.num_skipped > 0 ? `, ${formatNumber(report.num_skipped)} skipped` : "";
+  const basis =
+    report.length_basis === "model" ? "as the model sees them" : "contents alone, with no template or special tokens";
+  const rows = [
+    ["Data", `${data.name} (${SHAPE_LABELS[report.shape]}, ${formatCount(report.num_instances, "row")}${skippedRows})`],
+    [
+      "Tokenizer",
+      `${tokenizer.name} (${tokenizer.engine} engine${tokenizer.built_in ? "; choose your model's with --tokenizer" : ""})`,
+    ],
+    ["Tokens", `${formatNumber(total)}, ${basis}`],
+  ];
+  if (trained !== null) {
+    const derived = masks.derived ? "; the mask is derived, as the template marks none" : "";
+    rows.push(["Trained", `${formatNumber(trained)} (${formatShare(total && trained / total)}${derived})`]);
+  }
+  if (masks.unknown) rows.push(["No mask", `${formatCount(masks.unknown, "row")}, for which it cannot be derived`]);
+  const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];
+  if (most !== null && nearlyAll !== null) {
+    rows.push(["Whole rows", `95% at ${formatCount(most, "token")}, 99% at ${formatNumber(nearlyAll)}`]);
+  }
+  return table([], rows);
+}
+
+function bars({ length_tables: { sequence = [] } }: StatsReport): string | false {
+  const bins = histogram(sequence, 16);
+  const most = Math.max(...bins.map(({ count }) => count));
+  const width = Math.max(...bins.map(({ max }) => formatNumber(max).length));
+  const rows = bins.map(({ min, max, count }) => [
+    [min, max].map((end) => formatNumber(end).padStart(width)).join(" - "),
+    count,
+    "█".repeat(Math.ceil((count / most) * BAR_WIDTH)),
+  ]);
+  return rows.length > 0 && table(["Tokens", "Rows", ""], rows);
+}
+
+function summaries({ length_tables: tables }: StatsReport): string {
+  const measures = (Object.keys(tables) as Measure[]).filter((measure) => !NOT_SUMMARIZED.includes(measure));
+  const rows = measures.map((measure) => [
+    MEASURES[measure],
+    ...Object.entries(summarize(tables[measure])).map(([key, value]) =>
+      value === null ? "-" : formatNumber(value, key === "mean" || key === "std" ? 1 : 0),
+    ),
+  ]);
+  return table(["", ...Object.keys(summarize())], rows);
+}
+
+/** The maximum length that was asked for, among the powers of two that bear on this data. */
+function cuts(report: StatsReport): string | false {
+  const { count, max, "25%": short } = report.sequence_lengths_summary;
+  if (max === null || short === null) return false;
+  const limits = new Set(report.at_max_length ? [report.at_max_length.max_length] : []);
+  for (let limit = 16; limit < 2 * Math.max(max, 16); limit *= 2) if (limit >= short) limits.add(limit);
+  const withShare = (rows: number): string[] => [formatNumber(rows), formatShare(rows / count)];
+  const rows = [...limits]
+    .sort((a, b) => a - b)
+    .map((limit) => costOfCut(report.length_tables, limit, report.overflow))
+    .map((cost) => [
+      cost.max_length,
+      ...withShare(cost.num_rows_cut),
+      cost.num_rows_losing_all_trained ?? "-",
+      cost.num_tokens_lost,
+      formatShare(cost.padding_share),
+    ]);
+  return table(["Max length", "Rows cut", "", "Left untrained", "Tokens lost", "Padding"], rows);
+}
+
+function longest({ longest_rows: rows, data }: StatsReport): string | false {
+  const shown = rows
+    .slice(0, NUM_LONGEST_SHOWN)
+    .map(({ row, line, file, id, length }) => [
+      line === undefined ? `row ${row}` : data.num_files > 1 ? `${file}:${line}` : `line ${line}`,
+      length,
+      String(id ?? "").slice(0, 60),
+    ]);
+  return shown.length > 0 && table(["Longest rows", "Tokens", rows[0].id === undefined ? "" : "id"], shown);
+}
+
+/** Warnings about the whole dataset or the tokenizer have gone to standard error already. */
+function skipped({ problems, problem_counts: counts }: StatsReport): string {
+  const ofRows = problems.filter(({ at }) => at.row !== undefined);
+  const total = Object.values(counts).reduce((sum, count) => sum + count, ofRows.length - problems.length);
+  return problemLines(ofRows, 10, total);
+}

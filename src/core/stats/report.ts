@@ -1,0 +1,71 @@
+import { type LengthTables, ROLE_MEASURES, type RoleMeasure } from "../../contracts/measures";
+import type { LengthOptions, ModelOptions } from "../../contracts/options";
+import type { ProblemTally } from "../../contracts/problem-log";
+import type { StatsReport, Summary } from "../../contracts/stats";
+import { type Json, numberOf } from "../../json/value";
+import { costOfCut } from "../../measures/cut";
+import { lengthKeeping, summarize, totalOf } from "../../measures/summary";
+import { completionKeys, messagesKeys } from "./open-instruct";
+import type { Tally } from "./tally";
+
+/** What a report says of its inputs. */
+export type ReportHead = Pick<StatsReport, "data" | "shape" | "tokenizer" | "model_max_length">;
+
+export function buildReport(
+  { model_max_length, ...head }: ReportHead,
+  tally: Tally,
+  log: ProblemTally,
+  options: LengthOptions & Pick<ModelOptions, "trainOn">,
+): StatsReport {
+  const tables = tally.tables();
+  const { sequence = [], shorter_sequence = [], trained } = tables;
+  const wasEncoded = tally.numTemplateErrors > 0 || Object.keys(tally.maskSources).length > 0;
+  return {
+    format_version: 1,
+    ...head,
+    num_instances: tally.numUsed,
+    ...messagesKeys(
+      tables,
+      tally.longest.total.map(({ id, row }) => (id === undefined ? row : plainId(id))),
+    ),
+    ...completionKeys(tables),
+    ...summaries(tables, ["prompt", "text", "chosen", "rejected"]),
+    ...(tally.isTemplated && { templated_lengths_summary: summarize(sequence) }),
+    ...summaries(tables, ["trained"]),
+    ...(tables.turns && { role_lengths_summaries: roleSummaries(tables) }),
+    length_basis: wasEncoded || head.shape === "tokenized" ? "model" : "content",
+    sequence_lengths_summary: summarize(sequence),
+    total_tokens: totalOf(sequence) + totalOf(shorter_sequence),
+    total_trained_tokens: trained ? totalOf(trained) : null,
+    train_on: options.trainOn,
+    mask_sources: tally.maskSources,
+    length_keeping_95_percent: lengthKeeping(sequence, 95),
+    length_keeping_99_percent: lengthKeeping(sequence, 99),
+    model_max_length,
+    overflow: options.overflow,
+    ...(options.maxLength !== undefined && { at_max_length: costOfCut(tables, options.maxLength, options.overflow) }),
+    longest_rows: tally.longest.sequence.map(({ id, ...row }) =>
+      id === undefined ? row : { ...row, id: plainId(id) },
+    ),
+    num_skipped: tally.numSkipped,
+    num_template_errors: tally.numTemplateErrors,
+    problem_counts: log.counts,
+    problems: log.problems,
+    length_tables: tables,
+  };
+}
+
+function summaries(tables: LengthTables, measures: (keyof LengthTables)[]): Record<string, Summary> {
+  const present = measures.filter((measure) => tables[measure]);
+  return Object.fromEntries(present.map((measure) => [`${measure}_lengths_summary`, summarize(tables[measure])]));
+}
+
+function roleSummaries(tables: LengthTables): Record<string, Summary> {
+  const roles = (Object.keys(ROLE_MEASURES) as RoleMeasure[]).filter((role) => tables[role]);
+  return Object.fromEntries(roles.map((role) => [role, summarize(tables[role])]));
+}
+
+function plainId(id: Json): string | number {
+  const number = typeof id === "bigint" ? undefined : numberOf(id);
+  return number !== undefined && Number.isFinite(number) ? number : String(id);
+}
