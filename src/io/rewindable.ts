@@ -31,6 +31,8 @@ export function rewindable(source: ByteSource): RewindableSource {
     sizeInBytes,
     read,
     async *peek() {
+      // Reading a local file again is cheaper than keeping the start of each of a thousand shards.
+      if (path !== undefined && read) return yield* ranges(read);
       rest ??= (read ? ranges(read) : source.stream())[Symbol.asyncIterator]();
       for (let index = 0; ; index++) {
         if (index === kept.length) {

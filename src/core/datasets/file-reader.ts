@@ -11,5 +11,7 @@ export interface FileReader {
   format: Format;
   numRows?: number;
   warnings: Problem[];
+  /** A table stores tools or their arguments as structs, which fills them with nulls where their keys differ. */
+  hasToolStructs?: boolean;
   chunks(options: PlanOptions): AsyncIterable<Chunk>;
 }

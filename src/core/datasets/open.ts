@@ -2,6 +2,7 @@ import { InputError } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import { rebase } from "../../contracts/problem-log";
 import type { ByteSource } from "../../io/byte-source";
+import { filledNullsWarning } from "./columnar";
 import type { Chunk, Dataset, Row } from "./dataset";
 import type { FileReader, PlanOptions } from "./file-reader";
 import { openFile } from "./open-file";
@@ -58,7 +59,7 @@ export async function openDataset(sources: ByteSource[]): Promise<Dataset> {
   }
 
   let sample: Promise<Row[]> | undefined;
-  return {
+  const dataset: Dataset = {
     format: first.format,
     files: sources.map(({ name, path, sizeInBytes }) => ({ name, path, sizeInBytes })),
     sizeInBytes: sources.every(({ sizeInBytes }) => sizeInBytes !== undefined)
@@ -69,6 +70,9 @@ export async function openDataset(sources: ByteSource[]): Promise<Dataset> {
     sample: () => (sample ??= firstRows(chunks({ isSample: true, rows: { start: 0, end: SAMPLE_SIZE_IN_ROWS } }))),
     chunks,
   };
+  const filledNulls = first.hasToolStructs && filledNullsWarning(await dataset.sample());
+  if (filledNulls) warnings.push(filledNulls);
+  return dataset;
 }
 
 async function firstRows(chunks: AsyncIterable<Chunk>): Promise<Row[]> {

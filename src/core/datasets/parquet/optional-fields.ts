@@ -1,6 +1,6 @@
 // A table stores null where a row lacks a field, and templates tell the two apart. Our files list such fields in their
 // metadata, so that rows read back as they were written.
-import type { KeyValue } from "hyparquet";
+import type { KeyValue, SchemaTree } from "hyparquet";
 import { field, isObject, type Json } from "../../../json/value";
 import type { ColumnType, Field } from "../schema";
 
@@ -26,6 +26,15 @@ export function optionalFieldsMetadata(schema: Field[]): KeyValue[] | undefined 
 export function optionalFieldsIn(metadata: KeyValue[] | undefined): string[][] {
   const stored = JSON.parse(metadata?.find(({ key }) => key === KEY)?.value ?? "{}");
   return stored.format_version === FORMAT_VERSION ? stored.optional_fields : [];
+}
+
+export function isOptionalField(schemaPath: SchemaTree[], optionalFields: string[][]): boolean {
+  // A list adds two nodes: a repeated group, and its element.
+  const isRepeated = (depth: number): boolean => schemaPath[depth].element.repetition_type === "REPEATED";
+  const names = schemaPath.flatMap(({ element }, depth) =>
+    depth === 0 || isRepeated(depth) || isRepeated(depth - 1) ? [] : element.name,
+  );
+  return !isRepeated(schemaPath.length - 2) && optionalFields.some((path) => path.join("\0") === names.join("\0"));
 }
 
 /** What a JSON column gives for the text `null`, until `dropMissing` has told it from a missing field. */

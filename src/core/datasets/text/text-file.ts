@@ -17,8 +17,8 @@ export interface TextFile {
   /** Set where the file's own bytes are that text, so that any thread can read a part of it. */
   plain?: { path: string; sizeInBytes: number };
   warnings: Problem[];
-  /** The start of the text, without a BOM, and whether that is all of it. */
-  head(sizeInBytes: number): Promise<{ bytes: Buffer; isWhole: boolean }>;
+  /** The start of the text, after any BOM, and whether that is all of it. */
+  head(sizeInBytes: number): Promise<{ bytes: Buffer; isWhole: boolean; offsetInBytes: number }>;
   /** `takeProgress` gives the bytes of the file that have been used since it was last called. */
   open(isSample?: boolean): { pieces: Pieces; takeProgress(): number };
 }
@@ -57,7 +57,8 @@ export async function openText(source: RewindableSource): Promise<TextFile | und
     async head(length) {
       const bytes = await peek(length);
       const isWhole = bytes.length < length;
-      return { bytes: startsWith(bytes, UTF8_BOM) ? bytes.subarray(UTF8_BOM.length) : bytes, isWhole };
+      const offsetInBytes = startsWith(bytes, UTF8_BOM) ? UTF8_BOM.length : 0;
+      return { bytes: bytes.subarray(offsetInBytes), isWhole, offsetInBytes };
     },
     open(isSample) {
       let used = 0;
