@@ -1,1 +1,44 @@
-export const renderJobs = [] as const;
+import { z } from "zod";
+import { defineJob } from "./job";
+import { dataOptions, lengthOptions, modelOptions } from "./options";
+import { problem } from "./problem";
+import { tokenizerInfo } from "./tokenizer";
+
+/** One line of `render --json`. */
+export interface RenderedLine {
+  row: number;
+  /** A preference row gives one line for each side. */
+  side?: "chosen" | "rejected";
+  /** Always whole: only the ids and the mask are cut. */
+  text: string;
+  input_ids: number[];
+  /** Null where the mask cannot be known. */
+  assistant_mask: number[] | null;
+  mask_source: "template" | "derived" | "row" | "unknown";
+  /** The trained stretches `[start, end)` of `text`, in code points. */
+  trained_spans: [number, number][] | null;
+}
+
+export const renderJob = defineJob({
+  name: "render",
+  summary: "Show rows as the model sees them: text, token ids and loss mask.",
+  positional: "data",
+  emitsLines: true,
+  options: z.object({
+    ...dataOptions,
+    ...modelOptions,
+    ...lengthOptions,
+    row: z.int().positive().optional().describe("Render only this row, counted from 1."),
+    generationPrompt: z.boolean().default(false).describe("End with the prompt for the assistant's next turn."),
+  }),
+  result: z.object({
+    tokenizer: tokenizerInfo,
+    num_instances: z.int(),
+    num_skipped: z.int(),
+    /** Rows that `--overflow drop` left out. */
+    num_dropped: z.int(),
+    problems: z.array(problem),
+  }),
+});
+
+export const renderJobs = [renderJob] as const;

@@ -1,0 +1,74 @@
+import { parseJson } from "../../json/parse";
+import type { JsonObject } from "../../json/value";
+import type { Conversation } from "../records/record";
+import { createTokenizer } from "../tokenizer/load";
+import type { Tokenizer } from "../tokenizer/tokenizer";
+import { ConversationEncoder } from "./conversation";
+import type { EncodeFailure, Encoder } from "./encoder";
+import { compileSource, failureOf } from "./failures";
+import type { EncoderSpec } from "./spec";
+import { encodeText, encodeTokenized } from "./untemplated";
+
+export type { EncoderSpec } from "./spec";
+
+export async function createEncoder(spec: EncoderSpec): Promise<Encoder> {
+  return encoderWith(await createTokenizer(spec.tokenizer), spec);
+}
+
+function noTemplate({ templates }: Pick<EncoderSpec, "templates">): EncodeFailure {
+  const names = templates.map(({ name }) => name).join(", ");
+  const [message, fix] = names
+    ? [`The tokenizer has several chat templates (${names}) and no default.`, "Choose one with --template-name."]
+    : [
+        "The tokenizer has no chat template, so a conversation cannot be turned into text.",
+        "Give one with --template.",
+      ];
+  return { problem: { code: "no-template", severity: "error", message, fix } };
+}
+
+/** For a tokenizer that is already loaded. */
+export function encoderWith(
+  tokenizer: Tokenizer,
+  spec: Pick<EncoderSpec, "templates" | "variablesJson" | "trainOn" | "nowInMs">,
+): Encoder {
+  const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
+  const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
+    const source = spec.templates.find((template) => template.name === name);
+    const template = source && compileSource(source, { now: () => new Date(spec.nowInMs) });
+    return template && { source, encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn) };
+  });
+
+  function using<Result>(
+    conversation: Pick<Conversation, "tools">,
+    action: (encoder: ConversationEncoder) => Result,
+  ): Result | EncodeFailure {
+    const chosen = conversation.tools || variables.tools ? withTools : plain;
+    if (!chosen) return noTemplate(spec);
+    try {
+      return action(chosen.encoder);
+    } catch (error) {
+      return failureOf(error, chosen.source);
+    }
+  }
+
+  return {
+    tokenizer,
+    hasTemplate: spec.templates.length > 0,
+    encode(example, options = {}) {
+      if (example.kind === "conversation") return using(example, (encoder) => encoder.encode(example, options));
+      return example.kind === "tokenized"
+        ? encodeTokenized(example, tokenizer)
+        : encodeText(example, tokenizer, spec.trainOn, options);
+    },
+    render: (conversation, options) =>
+      using(conversation, (encoder) => ({ text: encoder.render(conversation, options?.generationPrompt) })),
+    audit(conversation, text) {
+      const audit = using(conversation, (encoder) => encoder.audit(conversation, text));
+      return "problem" in audit ? { dropped: [], leaks: [] } : audit;
+    },
+    endOfTurn() {
+      const token = using({}, (encoder) => encoder.endOfTurn());
+      return token && "problem" in token ? undefined : token;
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import type { Problem } from "../../contracts/problem";
+import type { TokenizerSpec } from "../tokenizer/load";
+import type { TrainOn } from "./encoder";
+
+export interface TemplateSource {
+  /** `default`, `tool_use`, `rag`. */
+  name: string;
+  source: string;
+  /** Where it was found. Empty for the built-in one. */
+  file: string;
+  /** Whether `source` is the whole of `file`, so that its lines are the file's. */
+  isWholeFile: boolean;
+}
+
+/** All that an encoder is made from, as plain data that any thread can take. */
+export interface EncoderSpec {
+  tokenizer: TokenizerSpec;
+  /** As in transformers, a row with tools takes `tool_use` if there is one, and any other row `default`. */
+  templates: TemplateSource[];
+  /** The user's variables, as the text of a JSON object: a clone would lose `1.0` and the order of keys. */
+  variablesJson: string;
+  trainOn: TrainOn;
+  /** The time that `strftime_now` gives, so that every thread renders the same text. */
+  nowInMs: number;
+  /** The tokenizer's and the templates'. The caller passes them on. */
+  warnings: Problem[];
+  /** Changes with anything that changes text, ids or masks. */
+  fingerprint: string;
+}

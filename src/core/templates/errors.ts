@@ -1,0 +1,32 @@
+/** What Python would raise, under its class's name and with its message. */
+export class TemplateError extends Error {
+  /** The template's line, from 1. */
+  line?: number;
+
+  constructor(
+    readonly kind: string,
+    message: string,
+    line?: number,
+  ) {
+    super(message);
+    this.line = line;
+  }
+}
+
+/** Jinja that Python renders and we do not. It is refused by name, never rendered differently. */
+export const UNSUPPORTED = "Unsupported";
+/** A rendering that went past its budget of time or memory. */
+export const RUNAWAY = "Runaway";
+export const SYNTAX = "TemplateSyntaxError";
+
+export function raise(kind: string, message: string, line?: number): never {
+  throw new TemplateError(kind, message, line);
+}
+
+export function typeError(message: string): never {
+  return raise("TypeError", message);
+}
+
+export function unsupported(feature: string, line?: number): never {
+  return raise(UNSUPPORTED, `Tokenloom cannot render ${feature}`, line);
+}
