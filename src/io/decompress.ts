@@ -26,13 +26,41 @@ export function decompress(pieces: Pieces, compression: Compression, file: strin
   return compression === "gzip" ? gunzip(pieces, damaged) : unzstd(pieces, damaged);
 }
 
+/** A piece is taken only when all output of the one before is used, so progress never depends on timing. */
 async function* gunzip(pieces: Pieces, damaged: (error: unknown) => Error): Pieces {
-  const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
+  const decoder = (await import("node:zlib")).createGunzip({ chunkSize: 1 << 20 });
+  let wake = (): void => {};
+  decoder.on("readable", () => wake()).on("error", () => wake());
+  async function* outputOf(feed: (done: () => void) => void): Pieces {
+    let isDone = false;
+    feed(() => {
+      isDone = true;
+      wake();
+    });
+    for (;;) {
+      if (decoder.errored) throw damaged(decoder.errored);
+      const output = decoder.read();
+      if (output) yield output;
+      else if (isDone) return;
+      else
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+    }
+  }
+  // The decoder ends by itself at padding after the archive.
+  const ended = new Promise((resolve) => decoder.once("end", resolve));
   try {
-    // A failure on either side reaches the loop through the stream, so the callback has nothing to do.
-    yield* pipeline(pieces, createGunzip({ chunkSize: 1 << 20 }), () => {});
-  } catch (error) {
-    throw (error as NodeJS.ErrnoException).code?.startsWith("Z_") ? damaged(error) : error;
+    for await (const piece of pieces) {
+      yield* outputOf((done) => decoder.write(piece, done));
+      if (decoder.readableEnded) return;
+    }
+    yield* outputOf((done) => {
+      decoder.end();
+      void ended.then(done);
+    });
+  } finally {
+    decoder.destroy();
   }
 }
 
@@ -51,12 +79,10 @@ async function* unzstd(pieces: Pieces, damaged: (error: unknown) => Error): Piec
     }
     return blocks.splice(0);
   };
-  let held: Uint8Array | undefined;
   for await (const piece of pieces) {
     for (let start = 0; start < piece.length; start += ZSTD_SLICE_IN_BYTES) {
-      if (held) yield* decode(held, false);
-      held = new Uint8Array(piece.subarray(start, start + ZSTD_SLICE_IN_BYTES));
+      yield* decode(new Uint8Array(piece.subarray(start, start + ZSTD_SLICE_IN_BYTES)), false);
     }
   }
-  if (held) yield* decode(held, true);
+  yield* decode(new Uint8Array(), true);
 }

@@ -20,6 +20,8 @@ export interface ChunkOptions {
   columns?: string[];
   /** A hint: chunks wholly outside these rows (from 0, the end exclusive) may be left out. */
   rows?: { start: number; end: number };
+  /** Only these of `Dataset.files` (the end exclusive). Rows then count from the first of them. */
+  files?: { start: number; end: number };
 }
 
 export interface Dataset {

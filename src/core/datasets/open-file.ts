@@ -13,17 +13,17 @@ import { planLines } from "./text/lines";
 import { openText, type TextFile } from "./text/text-file";
 
 /** Nothing for a file that is empty or holds only white space. */
-export async function openFile(byteSource: ByteSource): Promise<FileReader | undefined> {
+export async function openFile(byteSource: ByteSource, isJsonl: boolean): Promise<FileReader | undefined> {
   const source = rewindable(byteSource);
   const start = (await headOf(source.peek(), 8)).toString("latin1");
   if (/^PAR1(?![ -~]{4})/.test(start)) return (await import("./parquet/plan")).openParquet(await seekable(source));
   if (/^(ARROW1\0|\xff{4}...\0)/s.test(start)) return (await import("./arrow/plan")).openArrow(await seekable(source));
   const text = await openText(source);
-  return text && textReader(text);
+  return text && textReader(text, isJsonl);
 }
 
 /** Any text can be read as lines of prose. The name settles only what the content leaves open. */
-async function textReader(text: TextFile): Promise<FileReader> {
+async function textReader(text: TextFile, isJsonl: boolean): Promise<FileReader> {
   const { warnings, name: file } = text;
   const extension = /\.(\w+)$/.exec(file.replace(/\?.*/, "").replace(/\.(gz|zstd?)$/i, ""))?.[1].toLowerCase() ?? "";
   const lines = (format: "jsonl" | "text"): FileReader => ({
@@ -32,7 +32,7 @@ async function textReader(text: TextFile): Promise<FileReader> {
     chunks: (options) => planLines(text, format, options),
   });
 
-  const json = await jsonLayoutOf(text);
+  const json = isJsonl ? "lines" : await jsonLayoutOf(text);
   if (json === "lines") return lines("jsonl");
   if (json) return { format: "json", warnings, chunks: (options) => planJson(text, json, options) };
   const csv = await csvLayoutOf(text, extension === "csv" || extension === "tsv");

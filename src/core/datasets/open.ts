@@ -11,13 +11,16 @@ import { readChunk } from "./read-chunk";
 const SAMPLE_SIZE_IN_ROWS = 100;
 const SAMPLE_SIZE_IN_BYTES = 16 << 20;
 
-/** Content decides each file's format. Remote files after the first are opened only when their rows are reached. */
-export async function openDataset(sources: ByteSource[]): Promise<Dataset> {
+/**
+ * Content decides each file's format, unless the caller wrote it and says `isJsonl`. Remote files after the first are
+ * opened only when their rows are reached.
+ */
+export async function openDataset(sources: ByteSource[], { isJsonl = false } = {}): Promise<Dataset> {
   const warnings: Problem[] = [];
   const opened = new Map<ByteSource, FileReader | undefined>();
   const readerOf = async (source: ByteSource): Promise<FileReader | undefined> => {
     if (opened.has(source)) return opened.get(source);
-    const reader = await openFile(source);
+    const reader = await openFile(source, isJsonl);
     warnings.push(...(reader?.warnings ?? []));
     opened.set(source, reader);
     return reader;
@@ -42,7 +45,7 @@ export async function openDataset(sources: ByteSource[]): Promise<Dataset> {
     // Rows can be left out only while all files so far have known how many they hold.
     let { rows } = options;
     let rowsBefore = 0;
-    for (const source of sources) {
+    for (const source of sources.slice(options.files?.start, options.files?.end)) {
       if (rows && rowsBefore >= rows.end) return;
       const reader = await readerOf(source);
       if (!reader) continue;

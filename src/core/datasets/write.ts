@@ -1,4 +1,4 @@
-import { createHash, type Hash } from "node:crypto";
+import { createHash } from "node:crypto";
 import { type FileHandle, mkdir, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringifyJson } from "../../json/stringify";
@@ -62,16 +62,14 @@ export class TableWriter {
   numRows = 0;
   private offsetInBytes = 0;
   private readonly batches: Parameters<TableCodec["end"]>[1] = [];
-  private readonly hash?: Hash;
+  private readonly hash = createHash("sha256");
 
   private constructor(
     private readonly path: string,
     private readonly format: TableFormat,
     private readonly schema: Field[],
     private readonly file: FileHandle,
-  ) {
-    if (format === "saved") this.hash = createHash("sha256");
-  }
+  ) {}
 
   static async open(path: string, format: TableFormat, schema: Field[]): Promise<TableWriter> {
     if (format === "saved") await mkdir(path, { recursive: true });
@@ -91,14 +89,16 @@ export class TableWriter {
     await this.put(bytes);
   }
 
-  async close(): Promise<void> {
+  /** Gives the SHA-256 of the data file, in hexadecimal. */
+  async close(): Promise<string> {
     await this.put((await codecOf(this.format)).end(this.schema, this.batches));
     await this.file.close();
-    if (!this.hash) return;
+    const digest = this.hash.digest("hex");
+    if (this.format !== "saved") return digest;
     const state = {
       _data_files: [{ filename: SAVED_DATA_FILE }],
       // `map` caches its results by the fingerprint, so it must follow the content.
-      _fingerprint: this.hash.digest("hex").slice(0, 16),
+      _fingerprint: digest.slice(0, 16),
       _format_columns: null,
       _format_kwargs: {},
       _format_type: null,
@@ -108,6 +108,7 @@ export class TableWriter {
     await writeFile(join(this.path, "state.json"), `${JSON.stringify(state, null, 2)}\n`);
     // Versions of `datasets` spell list features differently, and all of them infer features that are not given.
     await writeFile(join(this.path, "dataset_info.json"), "{}\n");
+    return digest;
   }
 
   /** Lets go of the file after a failure. It does nothing after `close`. */
@@ -117,7 +118,7 @@ export class TableWriter {
 
   private async put(bytes: Uint8Array): Promise<void> {
     this.offsetInBytes += bytes.length;
-    this.hash?.update(bytes);
+    this.hash.update(bytes);
     await this.file.writeFile(bytes);
   }
 }

@@ -132,6 +132,8 @@ async function* plan(
       if (group.rowsBefore + part.endRow > start) yield chunkOf(group.rowsBefore + part.startRow, [part]);
     }
   }
+  // An empty chunk tells a caller who asks for rows past the end how many there are.
+  if (start >= totalRows) yield chunkOf(totalRows, []);
 }
 
 function isWhole({ sizeInBytes, numRows }: Group): boolean {

@@ -9,6 +9,9 @@ import { refuseForeignFile } from "./foreign-files";
 export const HEAD_SIZE_IN_BYTES = 64 << 10;
 export const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
 
+/** Progress counts in whole steps, so a chunk's size is the same however a disk or a network cuts the bytes. */
+const PROGRESS_STEP_IN_BYTES = 512 << 10;
+
 type Pieces = AsyncIterable<Uint8Array>;
 
 /** A file's text as UTF-8 with line feeds, whatever its compression and encoding. It may start with a BOM. */
@@ -61,17 +64,21 @@ export async function openText(source: RewindableSource): Promise<TextFile | und
       return { bytes: bytes.subarray(offsetInBytes), isWhole, offsetInBytes };
     },
     open(isSample) {
-      let used = 0;
+      let [used, reported] = [0, 0];
       async function* counted(): Pieces {
         for await (const piece of isSample ? source.peek() : source.stream()) {
-          used += piece.length;
-          yield piece;
+          for (let rest = piece; rest.length > 0; ) {
+            const part = rest.subarray(0, PROGRESS_STEP_IN_BYTES - (used % PROGRESS_STEP_IN_BYTES));
+            used += part.length;
+            rest = rest.subarray(part.length);
+            yield part;
+          }
         }
       }
       const takeProgress = (): number => {
-        const taken = used;
-        used = 0;
-        return taken;
+        const before = reported;
+        reported = Math.min(Math.ceil(used / PROGRESS_STEP_IN_BYTES) * PROGRESS_STEP_IN_BYTES, sizeInBytes ?? used);
+        return reported - before;
       };
       return { pieces: decode(counted()), takeProgress };
     },
