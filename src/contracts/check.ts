@@ -1,1 +1,104 @@
-export const checkJobs = [] as const;
+import { z } from "zod";
+import { ALL_CODES, ROW_CODES } from "./check-codes";
+import { defineJob, type JobOptions, type JobResult } from "./job";
+import { dataOptions, lengthOptions, modelOptions, outputOptions } from "./options";
+import { problem } from "./problem";
+import { tokenizerInfo } from "./tokenizer";
+
+const code = z.enum(ALL_CODES);
+
+const comparisonOptions = {
+  against: z
+    .array(z.string().min(1))
+    .default([])
+    .meta({ description: "An evaluation set whose prompts the rows must not hold.", value: "DATA" }),
+  againstField: z
+    .string()
+    .optional()
+    .meta({ description: "The column that holds the evaluation prompts.", value: "COLUMN" }),
+  againstConfig: z.string().optional().meta({ description: "The config of a Hub evaluation set.", value: "NAME" }),
+  againstSplit: z.string().optional().meta({ description: "The split of the evaluation set.", value: "NAME" }),
+  overlapThreshold: z
+    .number()
+    .gt(0)
+    .max(1)
+    .default(0.5)
+    .describe("The share of an evaluation prompt's n-grams that makes an overlap."),
+  overlapNgram: z.int().min(1).max(64).default(8).describe("The words in an n-gram, for overlap."),
+  nearDuplicateThreshold: z
+    .number()
+    .min(0.3)
+    .max(1)
+    .default(0.8)
+    .describe("The Jaccard similarity that makes a near-duplicate."),
+  nearDuplicateNgram: z.int().min(1).max(64).default(5).describe("The words in an n-gram, for near-duplicates."),
+};
+
+const scanOptions = { ...dataOptions, ...modelOptions, ...lengthOptions, ...comparisonOptions };
+export type ScanOptions = z.output<z.ZodObject<typeof scanOptions>>;
+
+export const finding = problem.extend({
+  code,
+  /** A certain fix: in the string at `at.path`, the first `from` becomes `to`. */
+  replacement: z.object({ from: z.string(), to: z.string() }).optional(),
+  /** The earlier row, or the evaluation prompt, that the row matches. */
+  related: problem.shape.at.optional(),
+});
+export type Finding = z.infer<typeof finding>;
+
+export const checkJob = defineJob({
+  name: "check",
+  summary: "Find what would spoil a training run.",
+  positional: "data",
+  options: z.object({
+    ...scanOptions,
+    ignore: z.array(code).default([]).meta({ description: "A code to turn off.", value: "CODE" }),
+    only: z.array(code).default([]).meta({ description: "Look for this code and no other.", value: "CODE" }),
+  }),
+  result: z.object({
+    /** The rows that could be read; `num_skipped` counts the others. */
+    num_instances: z.int(),
+    num_skipped: z.int(),
+    num_errors: z.int(),
+    num_warnings: z.int(),
+    shape: z.string(),
+    /** Absent when no chosen code needs one. */
+    tokenizer: tokenizerInfo.optional(),
+    /** A code counts once for a row. */
+    counts: z.record(z.string(), z.int()),
+    problems: z.array(finding),
+  }),
+});
+export type CheckOptions = JobOptions<typeof checkJob>;
+export type CheckResult = JobResult<typeof checkJob>;
+
+export const cleanJob = defineJob({
+  name: "clean",
+  summary: "Write a copy without the faulty rows, and list each dropped row with its reason.",
+  positional: "data",
+  options: z.object({
+    ...scanOptions,
+    ...outputOptions,
+    drop: z.array(z.enum(ROW_CODES)).default([]).meta({
+      description: "A code whose rows are dropped. By default: every error, and duplicate.",
+      value: "CODE",
+    }),
+    droppedOut: z
+      .string()
+      .min(1)
+      .optional()
+      .meta({ description: "Where to list the dropped rows; NAME.dropped.jsonl by default.", value: "PATH" }),
+  }),
+  result: z.object({
+    num_kept: z.int(),
+    num_dropped: z.int(),
+    /** A row counts under its first reason, so these add up to `num_dropped`. */
+    dropped: z.record(z.string(), z.int()),
+    out: z.string(),
+    dropped_out: z.string(),
+  }),
+});
+export type CleanOptions = JobOptions<typeof cleanJob>;
+export type CleanResult = JobResult<typeof cleanJob>;
+
+export const checkJobs = [checkJob, cleanJob] as const;

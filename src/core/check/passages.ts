@@ -1,0 +1,69 @@
+import { stringifyJson } from "../../json/stringify";
+import { isObject, type Json, type JsonObject } from "../../json/value";
+import { contentText, REASONING_KEYS } from "../records/content";
+import type { Example, Message } from "../records/record";
+import type { Place } from "./fault";
+
+/** A text that an example holds. */
+export interface Passage {
+  text: string;
+  kind: "content" | "reasoning" | "call";
+  /** The turn's role; for the other kinds of example, the part that it plays. */
+  role: string;
+  place: Place;
+}
+
+export function passagesOf(example: Example): Passage[] {
+  switch (example.kind) {
+    case "tokenized":
+      return [];
+    case "text":
+      return [{ text: example.text, kind: "content", role: "text", place: { field: "text" } }];
+    case "completion":
+      return [
+        { text: example.prompt, kind: "content", role: "user", place: { field: "prompt" } },
+        { text: example.completion, kind: "content", role: "assistant", place: { field: "completion" } },
+      ];
+    case "conversation": {
+      const passages: Passage[] = [];
+      for (let turn = 0; turn < example.messages.length; turn++) addTurn(example.messages[turn], turn, passages);
+      return passages;
+    }
+  }
+}
+
+function addTurn(message: Message, turn: number, passages: Passage[]): void {
+  const { role } = message;
+  if (role === "assistant") {
+    const key = REASONING_KEYS.find((name) => typeof message[name] === "string" && message[name] !== "");
+    if (key) passages.push({ text: message[key] as string, kind: "reasoning", role, place: { turn, key } });
+  }
+  passages.push({ text: contentText(message), kind: "content", role, place: { turn, key: "content" } });
+  for (const [index, call] of callsOf(message).entries()) {
+    const { name, arguments: given = "" } = functionOf(call) ?? {};
+    const text = `${typeof name === "string" ? name : ""} ${typeof given === "string" ? given : stringifyJson(given)}`;
+    passages.push({ text, kind: "call", role, place: { turn, key: `tool_calls[${index}]` } });
+  }
+}
+
+const NO_CALLS: readonly Json[] = [];
+
+/** With OpenAI's older `function_call`. */
+export function callsOf(message: Message): readonly Json[] {
+  if (Array.isArray(message.tool_calls)) return message.tool_calls;
+  return isObject(message.function_call) ? [message.function_call] : NO_CALLS;
+}
+
+/** The part of a call or a tool that has the name: templates take it wrapped in `function` or bare. */
+export function functionOf(value: Json): JsonObject | undefined {
+  if (!isObject(value)) return undefined;
+  return isObject(value.function) ? value.function : value;
+}
+
+export function isSystem(role: string): boolean {
+  return role === "system" || role === "developer";
+}
+
+export function isToolResult(role: string): boolean {
+  return role === "tool" || role === "function" || role === "ipython";
+}

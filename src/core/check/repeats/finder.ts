@@ -1,0 +1,135 @@
+// Finds the rows that repeat an earlier one. Memory holds a few numbers a row; keys and n-grams wait on disk.
+import { setImmediate as letMessagesIn } from "node:timers/promises";
+import type { Control } from "../../../contracts/job";
+import { Spill, type SpillOptions } from "../spill";
+import { FIRST_BAND, type Fingerprints, NUM_BANDS, type RepeatSettings } from "./fingerprints";
+import { Similarity } from "./similarity";
+
+/** Rows count from 0 here. */
+export interface Repeats {
+  /** The earlier row that each row repeats, plus one; 0 for none. */
+  earlier: Uint32Array;
+  /** The Jaccard similarity in whole percent, or `EXACT`. */
+  percent: Uint8Array;
+}
+
+export const EXACT = 255;
+
+/**
+ * Rows made from one template fill a bucket without being near-duplicates, and comparing them all would take quadratic
+ * time. So a row meets only its latest neighbours in a bucket: as many as this many n-grams a band pay for.
+ */
+const GRAM_BUDGET = 2e8;
+const FEWEST_NEIGHBOURS = 4;
+const ROWS_BETWEEN_PAUSES = 0xfff;
+
+export class RepeatFinder {
+  private readonly keys: Spill;
+  private readonly grams: Spill;
+  private readonly chunks: { offset: number; numRows: number }[] = [];
+  private numRows = 0;
+
+  constructor(
+    private readonly settings: RepeatSettings,
+    spill: SpillOptions,
+  ) {
+    this.keys = new Spill(spill);
+    this.grams = new Spill(spill);
+  }
+
+  /** Chunks must come in order. */
+  add({ keys, grams, numGrams }: Fingerprints): void {
+    this.chunks.push({ offset: this.keys.append(numGrams), numRows: numGrams.length });
+    this.keys.append(keys);
+    this.grams.append(grams);
+    this.numRows += numGrams.length;
+  }
+
+  async find(control: Control): Promise<Repeats> {
+    const { numRows } = this;
+    const repeats = { earlier: new Uint32Array(numRows), percent: new Uint8Array(numRows) };
+    const keys = new Int32Array(numRows);
+    const links = new Int32Array(numRows);
+    const table = new Int32Array(Math.ceil(1.5 * numRows) + 1);
+    this.findExact(this.readColumn(0, keys), this.readColumn(1, links), table, repeats);
+    if (!this.settings.near) return repeats;
+    const similarity = new Similarity(this.grams, this.readColumn(-1, keys), this.settings.near.threshold);
+    const numNeighbours = Math.max(FEWEST_NEIGHBOURS, GRAM_BUDGET / (this.grams.sizeInBytes / 4 + 16 * numRows));
+    let pausedAt = 0;
+    for (let band = 0; band < NUM_BANDS; band++) {
+      linkBuckets(this.readColumn(FIRST_BAND + band, keys), table, links, repeats.percent);
+      for (let row = 0; row < numRows; row++) {
+        if ((row & ROWS_BETWEEN_PAUSES) === 0 && performance.now() - pausedAt > 100) {
+          control.progress({ phase: "Comparing rows", done: band + row / numRows, total: NUM_BANDS, unit: "steps" });
+          await letMessagesIn();
+          control.signal.throwIfAborted();
+          pausedAt = performance.now();
+        }
+        if (links[row] !== 0 && repeats.earlier[row] === 0)
+          compareNeighbours(row, links, numNeighbours, similarity, repeats);
+      }
+    }
+    return repeats;
+  }
+
+  close(): void {
+    this.keys.close();
+    this.grams.close();
+  }
+
+  /** One key of every row. The counts of n-grams stand before the keys, as key -1. */
+  private readColumn(key: number, column: Int32Array): Int32Array {
+    let row = 0;
+    for (const { offset, numRows } of this.chunks) {
+      this.keys.read(column.subarray(row, row + numRows), offset + 4 * (key + 1) * numRows);
+      row += numRows;
+    }
+    return column;
+  }
+
+  private findExact(low: Int32Array, high: Int32Array, table: Int32Array, { earlier, percent }: Repeats): void {
+    for (let row = 0; row < low.length; row++) {
+      if (low[row] === 0) continue;
+      let place = placeOf(low[row], table);
+      while (table[place] !== 0 && (low[table[place] - 1] !== low[row] || high[table[place] - 1] !== high[row]))
+        place = place + 1 === table.length ? 0 : place + 1;
+      earlier[row] = table[place];
+      if (table[place] === 0) table[place] = row + 1;
+      else percent[row] = EXACT;
+    }
+  }
+}
+
+function placeOf(key: number, table: Int32Array): number {
+  return Math.floor((key >>> 0) * 2 ** -32 * table.length);
+}
+
+/** Links each row to the latest earlier row with the same key, plus one. Exact repeats add nothing to a bucket. */
+function linkBuckets(keys: Int32Array, table: Int32Array, links: Int32Array, percent: Uint8Array): void {
+  table.fill(0);
+  links.fill(0);
+  for (let row = 0; row < keys.length; row++) {
+    const key = keys[row];
+    if (key === 0 || percent[row] === EXACT) continue;
+    let place = placeOf(key, table);
+    while (table[place] !== 0 && keys[table[place] - 1] !== key) place = place + 1 === table.length ? 0 : place + 1;
+    links[row] = table[place];
+    table[place] = row + 1;
+  }
+}
+
+function compareNeighbours(
+  row: number,
+  links: Int32Array,
+  limit: number,
+  similarity: Similarity,
+  repeats: Repeats,
+): void {
+  for (let other = links[row], count = 0; other !== 0 && count < limit; other = links[other - 1], count++) {
+    const jaccard = similarity.ifNear(row, other - 1);
+    if (jaccard === 0) continue;
+    repeats.earlier[row] = other;
+    repeats.percent[row] = Math.floor(100 * jaccard + 1e-9);
+    return;
+  }
+}
