@@ -2,154 +2,90 @@
 import { formatCount } from "../../contracts/wording";
 import { stringifyJson } from "../../json/stringify";
 import { isObject, type Json, keysOf } from "../../json/value";
+import type { Audit } from "../encode/encoder";
+import { contentText } from "../records/content";
 import type { Conversation } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
-import { type Place, quote, type Report } from "./fault";
-import { callsOf, functionOf, type Passage } from "./passages";
+import { type Fault, type Place, quote } from "./fault";
+import { callsOf, functionOf } from "./passages";
 
-/** Templates trim, escape and cut at these, so the stretches between them are what must survive. */
-const SEAM = /<\/?think>|[\p{Cc}"'\\<>&]/u;
+const FIXES: Record<string, string> = {
+  "the system turn": "Move it into the user's turn with tokenloom convert --fold-system, or use another template.",
+  reasoning: "Make each answer the last turn of a row of its own, or use a template that keeps reasoning.",
+  "the tools": "Use a template that supports tools, or describe them in the system turn.",
+};
 
-export function checkDropped(
-  conversation: Conversation,
-  passages: Passage[],
-  rendered: string,
-  tokenizer: Tokenizer,
-  report: Report,
-): void {
-  const losses: { name: string; text: string; place: Place }[] = [];
-  let cursor = 0;
-  for (const [index, passage] of passages.entries()) {
-    const { kind, role, place } = passage;
-    // Templates lay arguments out in their own ways, so a call is known by its name.
-    const text = kind === "call" ? passage.text.split(" ", 1)[0] : passage.text.trim();
-    const found = rendered.indexOf(text, cursor);
-    const isLaterTurns = kind === "reasoning" && found >= 0 && follows(found, passages[index + 1], rendered, cursor);
-    if (found >= 0 && !isLaterTurns) {
-      cursor = found + text.length;
-      continue;
-    }
-    const lost = kind === "call" ? passage.text : isLaterTurns ? text : missingFrom(rendered, text);
-    const name =
-      kind === "content"
-        ? `${lost === text ? "" : "part of "}the ${role} turn`
-        : kind === "call"
-          ? "a tool call"
-          : "the reasoning";
-    if (lost !== "") losses.push({ name, text: lost, place });
-  }
-  const { tools = [], documents = [] } = conversation;
-  const { name, description = name } = functionOf(tools[0] ?? null) ?? {};
-  if (typeof description === "string" && isWhollyMissing(rendered, description))
-    losses.push({ name: "the tools", text: stringifyJson(tools), place: { field: "tools" } });
-  if (typeof documents[0]?.text === "string" && isWhollyMissing(rendered, documents[0].text))
-    losses.push({ name: "the documents", text: stringifyJson(documents), place: { field: "documents" } });
-  if (losses.length === 0) return;
-  const numTokens = losses.reduce((sum, { text }) => sum + tokenizer.count(text), 0);
-  const names = [...new Set(losses.map((loss) => loss.name))];
-  report({
+function placeOf(path: string): Place {
+  const match = /^messages\[(\d+)\]\.(.+)/.exec(path);
+  return match ? { turn: Number(match[1]), key: match[2] } : { field: path === "tools" ? "tools" : "documents" };
+}
+
+function nameOf({ path, text }: Audit["dropped"][number], { messages }: Conversation): string {
+  const place = placeOf(path);
+  if ("field" in place) return `the ${place.field}`;
+  if (place.key === "tool_calls") return "a tool call";
+  const message = messages[place.turn];
+  const content = contentText(message);
+  if (!place.key?.startsWith("content") || content.includes("</think>")) return "reasoning";
+  return `${text === content.trim() ? "" : "part of "}${message.role === "system" ? "the" : "a"} ${message.role} turn`.replace(
+    "a assistant",
+    "an assistant",
+  );
+}
+
+export function droppedFault({ dropped }: Audit, conversation: Conversation, tokenizer: Tokenizer): Fault | undefined {
+  if (dropped.length === 0) return undefined;
+  const numTokens = dropped.reduce((sum, { text }) => sum + tokenizer.count(text), 0);
+  const names = [...new Set(dropped.map((loss) => nameOf(loss, conversation)))];
+  return {
     code: "content-dropped",
-    what: `The template leaves out ${formatCount(numTokens, "token")}: ${names.join(", ")} (${quote(losses[0].text)}).`,
-    place: losses[0].place,
-    ...(names.join() === "the system turn" && {
-      fix: "Move it into the user's turn with tokenloom convert --fold-system, or use another template.",
-    }),
-    ...(names.join() === "the reasoning" && {
-      fix: "Make each answer the last turn of a row of its own, or use a template that keeps reasoning.",
-    }),
-  });
-}
-
-/** Whether a match lies past the turn's own answer, and so is another turn's equal reasoning. */
-function follows(found: number, answer: Passage, rendered: string, cursor: number): boolean {
-  const text = answer.text.trim();
-  const answerAt = rendered.indexOf(text, cursor);
-  return text !== "" && answerAt >= 0 && answerAt < found && !rendered.includes(text, found);
-}
-
-function piecesOf(text: string): string[] {
-  return text
-    .split(SEAM)
-    .map((piece) => piece.trim())
-    .filter((piece) => /[\p{L}\p{N}]/u.test(piece));
-}
-
-function missingFrom(rendered: string, text: string): string {
-  if (rendered.includes(text)) return "";
-  const pieces = piecesOf(text);
-  let cursor = 0;
-  const missing = pieces.filter((piece) => {
-    const found = rendered.indexOf(piece, cursor);
-    if (found >= 0) cursor = found;
-    return found < 0 && !isPrinted(rendered, piece);
-  });
-  // A short piece, such as a lone word, turns up elsewhere by chance.
-  const isWhole = missing.join("").length >= 0.9 * pieces.join("").length && !text.includes("</think>");
-  return missing.length > 0 && isWhole ? text : missing.join(" ");
-}
-
-function isPrinted(rendered: string, piece: string): boolean {
-  if (rendered.includes(piece)) return true;
-  const escaped = piece.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return escaped !== piece && rendered.includes(escaped);
-}
-
-function isWhollyMissing(rendered: string, text: string): boolean {
-  const pieces = piecesOf(text);
-  return pieces.length > 0 && !pieces.some((piece) => isPrinted(rendered, piece));
+    what: `The template leaves out ${formatCount(numTokens, "token")}: ${names.join(", ")} (${quote(dropped[0].text)}).`,
+    fix: FIXES[names[0]],
+    place: placeOf(dropped[0].path),
+  };
 }
 
 /** `ownNones` is how often the template's own words hold "None". */
-export function checkLeaks(conversation: Conversation, rendered: string, ownNones: number, report: Report): void {
+export function leakFault(
+  { leaks: [leak] }: Audit,
+  conversation: Conversation,
+  text: string,
+  ownNones: number,
+): Fault | undefined {
+  if (!leak) return otherFieldLeak(conversation, text, ownNones);
+  const what = leak.olderOnly
+    ? 'The template prints "None" for the null content, in transformers 5.17 and others that pass nulls on.'
+    : `The template prints a Python value: ${quote(leak.printed)}.`;
+  const fix = leak.olderOnly ? 'Write "" in place of null.' : undefined;
+  return { code: "template-leak", what, fix, place: placeOf(leak.path) };
+}
+
+/** The audit follows contents and arguments. A template may print any other field, or one that is missing. */
+function otherFieldLeak(conversation: Conversation, text: string, ownNones: number): Fault | undefined {
   const isLeaked = (spelling: string, allowed = 0): boolean => {
-    const count = occurrences(rendered, spelling);
+    const count = occurrences(text, spelling);
     return count > allowed && count > allowed + occurrences(stringifyJson({ ...conversation } as Json), spelling);
-  };
-  const leak = (value: Json | undefined, place: Place): boolean => {
-    const spelling = pythonStart(value);
-    if (spelling === undefined || !isLeaked(spelling)) return false;
-    const shown = quote(rendered.slice(rendered.indexOf(spelling)));
-    report({
-      code: "template-leak",
-      what: `The template prints a Python ${Array.isArray(value) ? "list" : "dict"}: ${shown}.`,
-      place,
-    });
-    return true;
   };
   const { messages, tools = [] } = conversation;
   for (let turn = 0; turn < messages.length; turn++) {
-    const message = messages[turn];
-    for (const key in message) if (typeof message[key] === "object" && leak(message[key], { turn, key })) return;
-    for (const call of callsOf(message)) {
-      const place = { turn, key: "tool_calls" };
-      if (leak(call, place) || leak(functionOf(call), place) || leak(functionOf(call)?.arguments, place)) return;
+    for (const key in messages[turn]) {
+      const spelling = key === "content" ? undefined : pythonStart(messages[turn][key]);
+      if (spelling === undefined || !isLeaked(spelling)) continue;
+      const what = `The template prints a Python value: ${quote(text.slice(text.indexOf(spelling)))}.`;
+      return { code: "template-leak", what, place: { turn, key } };
     }
   }
-  if (!isLeaked("None", ownNones)) return;
+  if (!isLeaked("None", ownNones)) return undefined;
   // Templates that write calls and tools as Python spell a null there so on purpose.
-  const meant = occurrences(
-    stringifyJson([
-      tools,
-      messages.flatMap((message) => callsOf(message).map((call) => functionOf(call)?.arguments ?? 0)),
-    ]),
-    "null",
-  );
-  if (!isLeaked("None", ownNones + meant)) return;
-  const turn = messages.findIndex((message) => Object.values(message).includes(null));
-  const key = turn < 0 ? undefined : keysOf(messages[turn]).find((name) => messages[turn][name] === null);
-  report({
-    code: "template-leak",
-    what: `The template prints "None" for a field that is ${key ? `null, such as "${key}"` : "missing"}.`,
-    ...(key && { place: { turn, key } }),
-  });
+  const given = messages.flatMap((message) => callsOf(message).map((call) => functionOf(call)?.arguments ?? 0));
+  if (!isLeaked("None", ownNones + occurrences(stringifyJson([tools, given]), "null"))) return undefined;
+  return { code: "template-leak", what: 'The template prints "None" for a field that is null or missing.' };
 }
 
-/** How Python's `repr` of a list or dict begins. */
+/** How Python's `repr` of a dict, or of a list of dicts, begins. */
 function pythonStart(value: Json | undefined): string | undefined {
   if (isObject(value)) return keysOf(value).length > 0 ? `{'${keysOf(value)[0]}': ` : undefined;
-  if (!Array.isArray(value)) return undefined;
-  const [first] = value;
-  const inner = typeof first === "string" ? `'${/^[\w ]{0,20}/.exec(first)?.[0]}` : pythonStart(first);
+  const inner = Array.isArray(value) ? pythonStart(value[0]) : undefined;
   return inner && `[${inner}`;
 }
 

@@ -10,10 +10,12 @@ import { type Fault, quote, type Report } from "./fault";
 import { probeTemplate, specialId, type TemplateTraits, tokenizerFaults } from "./model";
 import type { Passage } from "./passages";
 import { PrefixCheck } from "./prefix";
-import { checkDropped, checkLeaks, nonesIn } from "./rendering";
+import { droppedFault, leakFault, nonesIn } from "./rendering";
 import { firstStringArguments } from "./tool-calls";
 
 const PARSE_ARGUMENTS = "Parse the strings with tokenloom convert --parse-tool-arguments.";
+
+const NO_TEMPLATE = { once: true, isOfModel: true, why: "The checks that need tokens were left out." };
 
 export class TokenRules {
   private readonly prefix: PrefixCheck;
@@ -46,15 +48,23 @@ export class TokenRules {
   /** Gives the ids that the trainer keeps, if the example can be encoded and is not dropped. */
   check(example: Example, passages: Passage[], hasAnswer: boolean, report: Report): Uint32Array | undefined {
     if (!this.kindsSeen.has(example.kind)) this.checkModel(example.kind, report);
-    if (example.kind === "conversation" && !this.encoder.hasTemplate) return undefined;
+
     const encoded = this.encoder.encode(example);
     if (example.kind === "conversation") this.checkStringArguments(example, encoded, report);
     if ("problem" in encoded) {
-      const { message, fix } = encoded.problem;
-      report({ code: "template-error", what: /[.!?]["”]?$/.test(message) ? message : `${message}.`, fix });
+      const { code, message, fix } = encoded.problem;
+      report({ code: "template-error", what: message, fix, ...(code === "no-template" && NO_TEMPLATE) });
       return undefined;
     }
-    if (encoded.mends.length > 0) report({ code: "row-mended", what: encoded.mends.join(" ") });
+    if (encoded.mends.length > 0) {
+      const turn =
+        example.kind === "conversation" ? example.messages.findIndex(({ content }) => Array.isArray(content)) : -1;
+      report({
+        code: "row-mended",
+        what: `Before rendering, ${encoded.mends.join(", and ")}.`,
+        ...(turn >= 0 && { place: { turn, key: "content" } }),
+      });
+    }
     if (example.kind === "tokenized") this.checkTokenized(example, encoded, report);
     else this.checkText(example, passages, encoded, report);
     return this.checkLength(encoded, hasAnswer, report);
@@ -66,13 +76,6 @@ export class TokenRules {
     if (kind === "conversation" && this.encoder.hasTemplate) {
       this.traits = probeTemplate(this.encoder);
       faults.push(...this.traits.faults);
-    } else if (kind === "conversation") {
-      faults.push({
-        code: "template-error",
-        what: "The tokenizer has no chat template.",
-        why: "A trainer cannot render any conversation, and the checks that need tokens were left out.",
-        fix: "Name one with --template, or use the tokenizer of the instruct model.",
-      });
     }
     for (const fault of faults) report({ ...fault, once: true, isOfModel: true });
   }
@@ -136,12 +139,12 @@ export class TokenRules {
     }
     if (this.unknownId !== undefined && encoded.ids.includes(this.unknownId)) this.checkUnknown(passages, report);
     if (example.kind === "text") return;
-    if (example.kind === "conversation") {
-      if (this.codes.has("content-dropped")) checkDropped(example, passages, encoded.text, tokenizer, report);
-      if (this.codes.has("template-leak")) checkLeaks(example, encoded.text, this.ownNones, report);
+    const faults = [this.codes.has("prompt-not-prefix") ? this.prefixFault(example, encoded) : undefined];
+    if (example.kind === "conversation" && (this.codes.has("content-dropped") || this.codes.has("template-leak"))) {
+      const audit = this.encoder.audit(example, encoded.text);
+      faults.push(droppedFault(audit, example, tokenizer), leakFault(audit, example, encoded.text, this.ownNones));
     }
-    const fault = this.codes.has("prompt-not-prefix") ? this.prefixFault(example, encoded) : undefined;
-    if (fault) report(fault);
+    for (const fault of faults) if (fault) report(fault);
   }
 
   private prefixFault(example: Example, encoded: Encoded): Fault | undefined {

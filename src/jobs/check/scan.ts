@@ -92,7 +92,7 @@ async function setUp(
     trainsAll: options.trainOn === "all",
     tokenizerName,
     templateName: options.template ?? tokenizerName,
-    templateSource: model?.template?.source ?? "",
+    templateSource: model?.templates.map(({ source }) => source).join("") ?? "",
     evaluation: codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined,
     repeats: codes.has("near-duplicate") ? { near } : codes.has("duplicate") ? {} : undefined,
   };

@@ -1,0 +1,94 @@
+// Puts findings on lines: of the dataset's own files where the text editor can show them, else of a list of findings.
+import { readFile, stat } from "node:fs/promises";
+import { basename, isAbsolute } from "node:path";
+import * as vscode from "vscode";
+import type { Finding } from "../../contracts/check";
+import type { Position } from "../../contracts/problem";
+import { formatNumber } from "../../contracts/wording";
+import type { DatasetOptions } from "../datasets/datasets";
+import { keyOf, labelOf, tokenizerLabel } from "../datasets/ref";
+import { RowLocator } from "./ranges";
+
+export const LIST_SCHEME = "tokenloom-check";
+/** VS Code keeps larger documents from extensions. */
+const LARGEST_DOCUMENT_IN_BYTES = 50 * 1024 * 1024;
+
+export interface Mark {
+  finding: Finding;
+  uri: vscode.Uri;
+  range: vscode.Range;
+  /** The row that this one repeats, where that is a line of a file. */
+  twin?: vscode.Location;
+}
+
+export function listUri(dataset: DatasetOptions): vscode.Uri {
+  return vscode.Uri.from({
+    scheme: LIST_SCHEME,
+    path: `/${labelOf(dataset).replaceAll("/", " ")} problems`,
+    query: keyOf(dataset),
+  });
+}
+
+/** How the list names a finding's place. It starts the finding's line. */
+export function placeLabel({ file, row }: Position): string {
+  return row === undefined ? tokenizerLabel(file) : `Row ${formatNumber(row)}`;
+}
+
+export function listLine({ at, code, message }: Finding): string {
+  return `${placeLabel(at)}${at.path ? ` (${at.path})` : ""}  ${code}: ${message}`.replace(/[\r\n\u2028\u2029]+/g, " ");
+}
+
+async function locatorOf(file: string): Promise<RowLocator | undefined> {
+  const stats = isAbsolute(file) ? await stat(file).catch(() => undefined) : undefined;
+  if (!stats?.isFile() || stats.size >= LARGEST_DOCUMENT_IN_BYTES) return undefined;
+  const bytes = await readFile(file);
+  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+  const isBinary =
+    !isUtf16 && (bytes.subarray(0, 512).includes(0) || /\.(gz|zst|parquet|arrow)$/i.test(basename(file)));
+  return isBinary ? undefined : new RowLocator(new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes));
+}
+
+export async function markFindings(dataset: DatasetOptions, findings: Finding[]): Promise<Mark[]> {
+  const marks: Mark[] = [];
+  let open: { file: string; locator: RowLocator | undefined } | undefined;
+  let numListed = 0;
+  for (const finding of findings) {
+    const { at, related } = finding;
+    // A fault of the tokenizer has no line, so it stands at the top of the template's file or the dataset's.
+    const file = at.row !== undefined || at.file === dataset.template ? at.file : dataset.data;
+    if (open?.file !== file) open = { file, locator: await locatorOf(file) };
+    if (!open.locator || (at.row !== undefined && at.line === undefined)) {
+      const range = new vscode.Range(numListed, 0, numListed++, placeLabel(at).length);
+      marks.push({ finding, uri: listUri(dataset), range });
+      continue;
+    }
+    const range = at.row === undefined ? new vscode.Range(0, 0, 0, 1) : new vscode.Range(...open.locator.spanOf(at));
+    const twin =
+      related?.line === undefined
+        ? undefined
+        : new vscode.Location(vscode.Uri.file(related.file), new vscode.Position(related.line - 1, 0));
+    marks.push({ finding, uri: vscode.Uri.file(file), range, twin });
+  }
+  return marks;
+}
+
+/** The mark after an edit of `uri`, or nothing if the edit touched its line or its twin's: it may be untrue now. */
+export function afterEdit(
+  mark: Mark,
+  uri: vscode.Uri,
+  { range, text }: vscode.TextDocumentContentChangeEvent,
+): Mark | undefined {
+  if (mark.finding.at.row === undefined) return mark;
+  const shift = text.split("\n").length - 1 - (range.end.line - range.start.line);
+  const sparesLastLine =
+    range.end.character === 0 && (text.endsWith("\n") || (text === "" && range.start.character === 0));
+  const lastTouched = range.end.line - (sparesLastLine ? 1 : 0);
+  const moved = (place: { uri: vscode.Uri; range: vscode.Range }): vscode.Range | undefined => {
+    const { start, end } = place.range;
+    if (place.uri.toString() !== uri.toString() || end.line < range.start.line) return place.range;
+    return start.line > lastTouched ? new vscode.Range(start.translate(shift), end.translate(shift)) : undefined;
+  };
+  const [own, twin] = [moved(mark), mark.twin && moved(mark.twin)];
+  if (!own || (mark.twin && !twin)) return undefined;
+  return { ...mark, range: own, twin: mark.twin && twin && new vscode.Location(mark.twin.uri, twin) };
+}
