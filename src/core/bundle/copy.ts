@@ -1,0 +1,74 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { crc32 } from "node:zlib";
+import type { Control } from "../../contracts/job";
+import type { Entry, Layout } from "./container";
+
+const BLOCK_SIZE = 2 ** 21;
+
+async function writeAll(file: FileHandle, bytes: Uint8Array, offset: number): Promise<void> {
+  for (let done = 0; done < bytes.length; ) {
+    done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+  }
+}
+
+/** Streams entries of any size in a few MB of memory, and holds each to the checksum that its bundle gave it. */
+export class Copier {
+  private done = 0;
+  private readonly totalInBytes: number;
+  private readonly buffers = [Buffer.allocUnsafeSlow(BLOCK_SIZE), Buffer.allocUnsafeSlow(BLOCK_SIZE)];
+
+  constructor(
+    private readonly control: Control,
+    private readonly phase: string,
+    entries: Entry[],
+  ) {
+    this.totalInBytes = entries.reduce((sum, { data }) => sum + data.size, 0);
+  }
+
+  async verify(entry: Entry): Promise<void> {
+    await this.pass(entry, true, async () => {});
+  }
+
+  /** Writes a new file. `checksums` says whether its framing needs them. */
+  async write(path: string, entries: Entry[], layout: Layout, checksums: boolean): Promise<void> {
+    const file = await open(path, "wx");
+    try {
+      const crcs: number[] = [];
+      for (const [i, entry] of entries.entries()) {
+        const write = (block: Uint8Array, at: number): Promise<void> => writeAll(file, block, layout.offsets[i] + at);
+        crcs.push(await this.pass(entry, checksums || entry.crc !== undefined, write));
+      }
+      for (const { offset, bytes } of layout.framing(crcs)) await writeAll(file, bytes, offset);
+      await file.truncate(layout.size);
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** Writing is the slow step, so the next block is read and summed while this one is written. */
+  private async pass(
+    { data, crc: expected }: Entry,
+    sum: boolean,
+    write: (block: Uint8Array, at: number) => Promise<void>,
+  ): Promise<number> {
+    let crc = 0;
+    const load = async (at: number): Promise<Uint8Array> => {
+      const block = this.buffers[(at / BLOCK_SIZE) % 2].subarray(0, Math.max(0, Math.min(BLOCK_SIZE, data.size - at)));
+      if (block.length === 0) return block;
+      await data.readInto(block, at);
+      if (sum) crc = crc32(block, crc);
+      return block;
+    };
+    for (let at = 0, block = await load(0); at < data.size; at += BLOCK_SIZE) {
+      this.control.signal.throwIfAborted();
+      this.done += block.length;
+      [, block] = await Promise.all([write(block, at), load(at + BLOCK_SIZE)]);
+      this.control.progress({ phase: this.phase, done: this.done, total: this.totalInBytes, unit: "bytes" });
+    }
+    if (expected !== undefined && crc !== expected) {
+      const message = "The entry does not match its checksum, so it has changed since the bundle was built.";
+      throw data.fault("checksum-mismatch", message, "Download or build the bundle again.");
+    }
+    return crc;
+  }
+}
