@@ -1,0 +1,137 @@
+// What the commands and the editor's buttons do.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, parse } from "node:path";
+import * as vscode from "vscode";
+import { type BundleFormat, bundleChoicesJob, bundleJob, inspectJob } from "../../contracts/bundle";
+import { countProblems, VIEW_TYPE } from "../../contracts/bundle-view";
+import { InputError } from "../../contracts/errors";
+import { formatBytes, formatCount } from "../../contracts/wording";
+import { chooseOutput } from "../choose-output";
+import { orCancel, problemText } from "../failures";
+import { offerNext } from "../notify";
+import type { Services } from "../services";
+import { comparisonOf, setComparison } from "./comparisons";
+import { MODELS, pickFile } from "./pick-files";
+import { type Choices, pickStartToken, pickStopTokens } from "./pick-tokens";
+import { type Draft, reviewDraft } from "./review";
+
+/** Errors that the user may know better than the checks do. A file of the wrong kind is not one. */
+const DEBATABLE = /^(token-|vocabulary-|signature-|logits-|embedder-|mapping-)/;
+
+const sibling = (path: string, suffix: string): string => join(dirname(path), parse(path).name + suffix);
+
+export async function open(_services: Services, bundle: string): Promise<void> {
+  await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(bundle), VIEW_TYPE);
+}
+
+async function write(services: Services, options: Draft & { out: string }): Promise<void> {
+  const name = basename(options.out);
+  try {
+    const report = await services.jobs.run(bundleJob, options, { title: `Bundling ${name}`, onWarning: () => {} });
+    const { tokenizer, template, data, config, split, map } = options;
+    await setComparison(
+      services,
+      report.path,
+      tokenizer ? { tokenizer, template, data, config, split, map } : undefined,
+    );
+    await services.projects.add("bundles", report.path);
+    await open(services, report.path);
+    const problems = countProblems(report);
+    const save = {
+      title: "Save as Recipe",
+      run: () => services.projects.saveRecipe(bundleJob, options, `bundle-${parse(name).name}`),
+    };
+    const worst = report.problems.find(({ severity }) => severity !== "info");
+    const message = `Wrote ${basename(report.path)} (${formatBytes(report.size)})${worst ? `, with ${problems}. ${worst.message}` : "."}`;
+    offerNext(message, [save], worst ? "warning" : "info");
+  } catch (error) {
+    if (!(error instanceof InputError && DEBATABLE.test(error.problem.code))) throw error;
+    const anyway = { title: "Write Anyway", run: () => write(services, { ...options, check: false }) };
+    offerNext(problemText(error.problem), [anyway], "error");
+  }
+}
+
+async function askAndWrite(services: Services, draft: Draft, title: string, beside: string, infix = ""): Promise<void> {
+  const extension = `.${draft.format}`;
+  for (let suggested = sibling(beside, infix + extension); ; ) {
+    const output = await chooseOutput({ title, suggested });
+    // The job adds the extension, and the user has not yet agreed to replace that file.
+    suggested = output.out.endsWith(extension) ? output.out : output.out + extension;
+    if (suggested === output.out) return write(services, { ...draft, ...output });
+    if (!existsSync(suggested)) return write(services, { ...draft, out: suggested });
+  }
+}
+
+async function pickFormat(title: string, { needs_conversion }: Choices): Promise<BundleFormat> {
+  const conversion = "Converts the tokenizer to SentencePiece, which may give other ids than training did.";
+  const items = [
+    { format: "litertlm", label: ".litertlm", description: "LiteRT-LM", detail: "Holds the tokenizer unchanged." },
+    {
+      format: "task",
+      label: ".task",
+      description: "MediaPipe",
+      detail: needs_conversion ? conversion : "Holds the SentencePiece model unchanged.",
+    },
+  ] as const;
+  return orCancel(
+    await vscode.window.showQuickPick(items, { title, placeHolder: "Choose the format", ignoreFocusOut: true }),
+  ).format;
+}
+
+/** `target` is the file that the command was run on. It need not be named .tflite if it is known to be a model. */
+export async function build(
+  services: Services,
+  target?: string,
+  isModel = /\.tflite$/i.test(target ?? ""),
+): Promise<void> {
+  const title = "Build Bundle";
+  const tfliteModel =
+    isModel && target
+      ? target
+      : await pickFile({ title, placeHolder: "Choose the TFLite model", pattern: MODELS, near: target });
+  const tokenizerModel = await pickFile({
+    title,
+    placeHolder: "Choose the tokenizer that the model was trained with",
+    pattern: "**/{tokenizer.json,*.model}",
+    near: tfliteModel,
+    other: {
+      label: "$(cloud) Recent or Hub Tokenizer…",
+      choose: async () => orCancel(await services.datasets.pickTokenizer(title)),
+    },
+  });
+  const choices = await services.jobs.run(
+    bundleChoicesJob,
+    { tokenizerModel },
+    { title: "Reading the tokenizer", quiet: true },
+  );
+  const format = await pickFormat(title, choices);
+  const proposed = (format === "task" ? choices.task_start_token : choices.start_token) ?? "";
+  const startToken = await pickStartToken(title, choices, format === "task", proposed);
+  const stopTokens = await pickStopTokens(title, choices, choices.stop_tokens);
+  const draft = { format, tfliteModel, tokenizerModel, tokenizer: tokenizerModel, startToken, stopTokens };
+  return askAndWrite(services, await reviewDraft(services, draft, { title, choices }), title, tfliteModel);
+}
+
+async function rewrite(services: Services, from: string, converts: boolean): Promise<void> {
+  const request = { title: `Reading ${basename(from)}`, quiet: true };
+  // This one first: it refuses what is no bundle, and says why.
+  const choices = await services.jobs.run(bundleChoicesJob, { from }, request);
+  const old = await services.jobs.run(inspectJob, { bundle: from }, request);
+  const format = (old.format === "task") !== converts ? "task" : "litertlm";
+  const title = converts ? `Convert to .${format}` : "Rebuild Bundle";
+  const first = { ...comparisonOf(services, from), format, from, propose: false } as const;
+  const draft = await reviewDraft(services, first, { title, choices, old });
+  return askAndWrite(services, draft, title, from, from.endsWith(`.${format}`) ? ".rebuilt" : "");
+}
+
+export const rebuild = (services: Services, bundle: string): Promise<void> => rewrite(services, bundle, false);
+
+export const convert = (services: Services, bundle: string): Promise<void> => rewrite(services, bundle, true);
+
+export async function extract(services: Services, bundle: string): Promise<void> {
+  const { out, force } = await chooseOutput({ title: "Extract Bundle", suggested: sibling(bundle, "-parts") });
+  const title = `Extracting ${basename(bundle)}`;
+  const { extracted = [] } = await services.jobs.run(inspectJob, { bundle, extract: out, force }, { title });
+  const reveal = { title: "Reveal", command: "revealInExplorer", args: [vscode.Uri.file(extracted[0] ?? out)] };
+  offerNext(`Extracted ${formatCount(extracted.length, "file")} to ${basename(out)}.`, [reveal]);
+}
