@@ -33,3 +33,15 @@ export function countTrained({ mask, trainedTurns }: Pick<Encoded, "mask" | "tra
   else for (let index = 0; index < mask.length; index++) count += mask[index];
   return count;
 }
+
+/** The runs `[start, end)` of tokens under the loss. */
+export function trainedRanges(mask: Uint8Array): { start: number; end: number }[] {
+  const ranges: { start: number; end: number }[] = [];
+  for (let start = mask.indexOf(1); start >= 0; ) {
+    const next = mask.indexOf(0, start);
+    const end = next < 0 ? mask.length : next;
+    ranges.push({ start, end });
+    start = mask.indexOf(1, end);
+  }
+  return ranges;
+}

@@ -31,8 +31,8 @@ export interface EncodeOptions {
 /** Why an example cannot be encoded: a problem whose place the caller knows. */
 export interface EncodeFailure {
   problem: Omit<Problem, "at">;
-  /** The line of the template that raised. */
-  templateLine?: number;
+  /** Where the template raised, if it has a file of its own. */
+  templateAt?: { file: string; line: number };
 }
 
 /** What a template did to a conversation's text. A `path` is a place in the record: `messages[1].content`, `tools`. */

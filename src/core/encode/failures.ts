@@ -52,7 +52,7 @@ export function failureOf(error: unknown, source: TemplateSource): EncodeFailure
       message: `The chat template ${verb}${line === undefined ? "" : ` at its line ${line}`}: ${message.replace(/(?<![.!?])$/, ".")}`,
       fix: "Change the row to what the template expects, or choose another template.",
     },
-    templateLine: line,
+    templateAt: source.isWholeFile && line !== undefined ? { file: source.file, line } : undefined,
   };
 }
 

@@ -3,7 +3,7 @@ import type { LengthOptions } from "../../contracts/options";
 import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import type { RenderedLine } from "../../contracts/render";
 import type { Row } from "../../core/datasets/dataset";
-import { cut } from "../../core/encode/cut";
+import { cut, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
 import type { EncoderSpec } from "../../core/encode/spec";
 import { toRecord } from "../../core/records/read";
@@ -27,20 +27,13 @@ export interface RenderedRows {
 /** The trained stretches of the text, in code points, so that Python can slice with them. */
 function trainedSpans({ text, mask, spans }: Encoded): [number, number][] | null {
   if (!mask || !spans) return null;
-  const found: [number, number][] = [];
   let units = 0;
   let points = 0;
   const advanceTo = (offset: number): number => {
     for (; units < offset; points++) units += (text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1;
     return points;
   };
-  for (let first = mask.indexOf(1); first >= 0; ) {
-    const next = mask.indexOf(0, first);
-    const end = next < 0 ? mask.length : next;
-    found.push([advanceTo(spans.starts[first]), advanceTo(spans.ends[end - 1])]);
-    first = mask.indexOf(1, end);
-  }
-  return found;
+  return trainedRanges(mask).map(({ start, end }) => [advanceTo(spans.starts[start]), advanceTo(spans.ends[end - 1])]);
 }
 
 function lineOf(encoded: Encoded, side: RenderedLine["side"]): Omit<RenderedLine, "row"> {

@@ -1,0 +1,33 @@
+import type { Preview } from "./preview";
+
+export interface PreviewColumn {
+  tokenizer: string;
+  /** The template's file name, where it is not the tokenizer's own. */
+  template?: string;
+  preview: Preview;
+}
+
+export interface PreviewState {
+  /** Counts up, so that `shown` can say which one reached the screen. */
+  serial: number;
+  /** `chat.jsonl:12`. */
+  title: string;
+  /** Whether the row stays fixed while a template is edited. */
+  isEditingTemplate: boolean;
+  generationPrompt: boolean;
+  trainOn: "assistant" | "last" | "all";
+  maxLength?: number;
+  /** One, or two to compare. None on a line with no row. */
+  columns: PreviewColumn[];
+}
+
+export type ToPreview = { type: "state"; state: PreviewState } | { type: "busy" };
+
+export type PreviewAction =
+  "tokenizer" | "template" | "compare" | "stop-comparing" | "row" | "settings" | "mapping" | "template-line";
+
+export type FromPreview =
+  | { type: "ready" }
+  | { type: "shown"; serial: number }
+  | { type: "action"; action: PreviewAction; column?: number }
+  | { type: "generation-prompt"; on: boolean };

@@ -1,0 +1,132 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type {
+  FromPreview,
+  PreviewAction,
+  PreviewColumn,
+  PreviewState,
+  ToPreview,
+} from "../../src/contracts/preview-view";
+import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page } from "../ui";
+import { differences } from "./differences";
+import { Legend, Sequences } from "./sequences";
+import "./main.css";
+
+const host = connect<ToPreview, FromPreview, { showIds: boolean }>();
+const act = (action: PreviewAction, column?: number) => (): void => host.post({ type: "action", action, column });
+const TRAINED = { assistant: "train on answers", last: "train on the last answer", all: "train on all tokens" };
+
+function Remedy({ column: { preview }, index }: { column: PreviewColumn; index: number }): VNode {
+  if (preview.templateAt)
+    return <Link onClick={act("template-line", index)}>Go to line {preview.templateAt.line}</Link>;
+  const { code, fix } = preview.problem ?? {};
+  if (code === "unknown-shape") return <Link onClick={act("mapping")}>Map the columns</Link>;
+  if (code === "no-template") return <Link onClick={act("template", index)}>Choose a template</Link>;
+  return <span>{fix}</span>;
+}
+
+function modelLinks({ tokenizer, template }: PreviewColumn, index: number): VNode[] {
+  return [
+    <Link key="tokenizer" title="Choose the tokenizer" onClick={act("tokenizer", index)}>
+      {tokenizer}
+    </Link>,
+    <Link key="template" title="Choose the chat template" onClick={act("template", index)}>
+      {template ?? "its own template"}
+    </Link>,
+  ];
+}
+
+function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: boolean }): VNode {
+  const isComparing = columns.length > 1;
+  const marks = useMemo(() => {
+    const others = columns[1]?.preview.sequences ?? [];
+    return others.length === 0
+      ? []
+      : columns[0].preview.sequences.map((sequence, index) => differences(sequence, others[index]));
+  }, [columns]);
+  return (
+    <>
+      {marks.includes(undefined) && <Notice severity="info">The two differ in too many tokens to mark them.</Notice>}
+      <div class="columns">
+        {columns.map((column, index) => (
+          <div key={index} class="column">
+            {isComparing && (
+              <ul class="facts">
+                {modelLinks(column, index).map((link) => (
+                  <li key={link.key}>{link}</li>
+                ))}
+              </ul>
+            )}
+            <Sequences
+              preview={column.preview}
+              showIds={showIds}
+              differing={marks.map((pair) => pair?.[index])}
+              remedy={<Remedy column={column} index={index} />}
+            />
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function PreviewPage(): VNode {
+  const [state, setState] = useState<PreviewState>();
+  const [isBusy, setBusy] = useState(false);
+  const [showIds, setShowIds] = useState(host.savedState()?.showIds ?? false);
+  host.useMessages((message) => {
+    setBusy(message.type === "busy");
+    if (message.type === "state") setState(message.state);
+  });
+  useEffect(() => host.post({ type: "ready" }), []);
+  useEffect(() => host.saveState({ showIds }), [showIds]);
+  useLayoutEffect(() => {
+    // A task that is queued in a frame's callback runs once that frame is painted.
+    if (state) requestAnimationFrame(() => setTimeout(() => host.post({ type: "shown", serial: state.serial })));
+  }, [state]);
+  if (!state) return <Loading title="Loading the tokenizer" />;
+  const { title, columns, trainOn, maxLength, generationPrompt, isEditingTemplate } = state;
+  const isComparing = columns.length > 1;
+  const settings = `${TRAINED[trainOn]}, ${maxLength ? `at most ${formatNumber(maxLength)} tokens` : "no maximum length"}`;
+  const facts = [
+    ...(columns.length === 1 ? modelLinks(columns[0], 0) : []),
+    <Link key="settings" title="Change the dataset's settings" onClick={act("settings")}>
+      {settings}
+    </Link>,
+  ];
+  const actions = (
+    <>
+      {isEditingTemplate && <IconButton icon="list-selection" label="Choose the row" onClick={act("row")} />}
+      <IconButton
+        icon="diff"
+        label="Compare with another tokenizer or template"
+        pressed={isComparing}
+        onClick={act(isComparing ? "stop-comparing" : "compare")}
+      />
+    </>
+  );
+  return (
+    <Page fill title={title} facts={facts} actions={actions}>
+      <Legend>
+        {isComparing && <span class="token differs">different</span>}
+        <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
+        <Checkbox
+          label="Generation prompt"
+          checked={generationPrompt}
+          onChange={(on) => host.post({ type: "generation-prompt", on })}
+        />
+      </Legend>
+      <div class="scroller" aria-busy={isBusy}>
+        {columns.length > 0 ? (
+          <Columns columns={columns} showIds={showIds} />
+        ) : (
+          <Empty icon="eye" title="This line is empty">
+            Put the cursor on a row to see what the model will see.
+          </Empty>
+        )}
+      </div>
+    </Page>
+  );
+}
+
+mount(<PreviewPage />);

@@ -1,0 +1,152 @@
+// A preview's whole content: counts, what is wrong with the row, and its tokens. Other views embed this.
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Preview, TokenRange, TokenSequence } from "../../src/contracts/preview";
+import { Checkbox, formatCount, formatNumber, Link, Notice } from "../ui";
+import { TokenView } from "./tokens";
+
+const MASK_SOURCES = {
+  template: { label: "mask from the template", title: "The template marks the answers with generation blocks." },
+  derived: {
+    label: "mask derived",
+    title: "The template has no generation blocks, so the mask was worked out from its output.",
+  },
+};
+
+function countWithin(ranges: TokenRange[], { start, end }: TokenRange): number {
+  return ranges.reduce((sum, range) => sum + Math.max(Math.min(range.end, end) - Math.max(range.start, start), 0), 0);
+}
+
+function CutNotice({ sequence, onShow }: { sequence: TokenSequence; onShow(index: number): void }): VNode | null {
+  const { ids, kept, trained } = sequence;
+  const numKept = kept.end - kept.start;
+  if (numKept === ids.length) return null;
+  if (numKept === 0) return <Notice severity="error">The row is over the maximum length, so it is dropped.</Notice>;
+  const numTrained = countWithin(trained, { start: 0, end: ids.length });
+  const numLost = numTrained - countWithin(trained, kept);
+  const losesAll = numTrained > 0 && numLost === numTrained;
+  return (
+    <Notice severity={losesAll ? "error" : "warning"}>
+      The cut at {formatNumber(numKept)} removes {formatCount(ids.length - numKept, "token")}
+      {losesAll ? ", and with them every trained one" : numLost > 0 && `, ${formatNumber(numLost)} of them trained`}.{" "}
+      <Link onClick={() => onShow(kept.start > 0 ? kept.start : kept.end)}>Show the cut</Link>
+    </Notice>
+  );
+}
+
+function Sequence({
+  sequence,
+  showIds,
+  differing,
+}: {
+  sequence: TokenSequence;
+  showIds: boolean;
+  differing?: Uint8Array;
+}): VNode {
+  const { side, ids, trained, maskSource } = sequence;
+  const [jumpTo, setJump] = useState<{ index: number }>();
+  useEffect(() => setJump(undefined), [sequence]);
+  const source = maskSource === "template" || maskSource === "derived" ? MASK_SOURCES[maskSource] : undefined;
+  const hasMask = maskSource !== "none" && maskSource !== "unknown";
+  const numDiffering = differing?.reduce((sum, bit) => sum + bit, 0);
+  const nextDifference = (): void => {
+    const from = jumpTo && differing ? differing.indexOf(1, differing.indexOf(0, jumpTo.index) >>> 0) : -1;
+    setJump({ index: from >= 0 ? from : (differing?.indexOf(1) ?? 0) });
+  };
+  return (
+    <section class="sequence" aria-label={side}>
+      <ul class="facts">
+        {side && (
+          <li>
+            <strong>{side === "chosen" ? "Chosen" : "Rejected"}</strong>
+          </li>
+        )}
+        <li>
+          <strong>{formatCount(ids.length, "token")}</strong>
+        </li>
+        {hasMask && <li>{formatNumber(countWithin(trained, { start: 0, end: ids.length }))} trained</li>}
+        {source && <li title={source.title}>{source.label}</li>}
+        {numDiffering !== undefined && (
+          <li>
+            {numDiffering === 0 ? (
+              "none differs"
+            ) : (
+              <Link title="Go to the next difference" onClick={nextDifference}>
+                {formatNumber(numDiffering)} different
+              </Link>
+            )}
+          </li>
+        )}
+      </ul>
+      {maskSource === "unknown" && (
+        <Notice severity="warning">
+          Which tokens are trained cannot be derived here. Put a generation block around the answer in the template.
+        </Notice>
+      )}
+      {hasMask && trained.length === 0 && <Notice severity="warning">No token of this row is trained.</Notice>}
+      <CutNotice sequence={sequence} onShow={(index) => setJump({ index })} />
+      <TokenView sequence={sequence} showIds={showIds} differing={differing} jumpTo={jumpTo} />
+    </section>
+  );
+}
+
+interface SequencesProps {
+  preview: Preview;
+  showIds: boolean;
+  /** For each sequence, the tokens to outline. */
+  differing?: (Uint8Array | undefined)[];
+  /** Shown after a problem's text. */
+  remedy?: ComponentChildren;
+}
+
+export function Sequences({
+  preview: { sequences, notes, problem },
+  showIds,
+  differing,
+  remedy,
+}: SequencesProps): VNode {
+  return (
+    <div class="sequences">
+      {problem && (
+        <Notice severity="error">
+          {problem.at.path && <code>{problem.at.path}: </code>}
+          {problem.message} {remedy ?? problem.fix}
+        </Notice>
+      )}
+      {notes.map((note) => (
+        <Notice key={note} severity="warning">
+          {note}
+        </Notice>
+      ))}
+      {sequences.map((sequence, index) => (
+        <Sequence key={index} sequence={sequence} showIds={showIds} differing={differing?.[index]} />
+      ))}
+    </div>
+  );
+}
+
+export function Legend({ hasMask = true, children }: { hasMask?: boolean; children?: ComponentChildren }): VNode {
+  return (
+    <div class="legend token-view">
+      {hasMask && <span class="token trained">trained</span>}
+      {hasMask && <span class="token odd">not trained</span>}
+      <span class="token added">special</span>
+      {children}
+    </div>
+  );
+}
+
+/** The result of the preview job, with its own legend and switch for ids. It scrolls with whatever holds it. */
+export function TokenPreview({ preview }: { preview: Preview }): VNode {
+  const [showIds, setShowIds] = useState(false);
+  return (
+    <div class="sequences">
+      {preview.sequences.length > 0 && (
+        <Legend hasMask={preview.sequences[0].maskSource !== "none"}>
+          <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
+        </Legend>
+      )}
+      <Sequences preview={preview} showIds={showIds} />
+    </div>
+  );
+}

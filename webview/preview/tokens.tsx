@@ -1,0 +1,192 @@
+// Draws one sequence of tokens. Only the blocks near the screen become elements, so any length stays quick.
+import type { ComponentChild, VNode } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { TokenRange, TokenSequence } from "../../src/contracts/preview";
+import { formatNumber } from "../ui";
+import "./tokens.css";
+
+const BLOCK_LENGTH = 160;
+/** A block ends with a line where it can, and at this length where it cannot. */
+const MAX_BLOCK_LENGTH = 640;
+/** About a screenful, drawn at once. */
+const EAGER_TOKENS = 600;
+const UNSEEN = /( +|\t|(?!\u200d)[\p{C}\p{Z}])/u;
+
+export interface TokenViewProps {
+  sequence: TokenSequence;
+  showIds?: boolean;
+  /** 1 for each token to outline as different. */
+  differing?: Uint8Array;
+}
+
+interface Drawing extends TokenViewProps {
+  mask: Uint8Array;
+  added: Set<number>;
+}
+
+export function maskOf({ ids, trained }: TokenSequence): Uint8Array {
+  const mask = new Uint8Array(ids.length);
+  for (const { start, end } of trained) mask.fill(1, start, end);
+  return mask;
+}
+
+function blocksOf(pieces: string[]): TokenRange[] {
+  const blocks: TokenRange[] = [];
+  for (let start = 0, end = 0; start < pieces.length; start = end) {
+    const limit = Math.min(start + MAX_BLOCK_LENGTH, pieces.length);
+    end = Math.min(start + BLOCK_LENGTH, limit);
+    while (end < limit && !pieces[end - 1].endsWith("\n")) end++;
+    blocks.push({ start, end });
+  }
+  return blocks;
+}
+
+/** Spaces and tabs stay in the text, so that Find and Copy see them. */
+function visible(text: string): ComponentChild {
+  if (!UNSEEN.test(text)) return text;
+  return text.split(UNSEEN).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (part[0] === " " || part === "\t") return <span class={part === "\t" ? "tab" : "space"}>{part}</span>;
+    return <span class="unseen">U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}</span>;
+  });
+}
+
+function drawToken({ sequence, mask, added, differing }: Drawing, index: number, isChosen: boolean): ComponentChild[] {
+  const { ids, pieces, kept } = sequence;
+  const classes = [
+    index % 2 === 0 ? "token" : "token odd",
+    mask[index] && "trained",
+    added.has(ids[index]) && "added",
+    (index < kept.start || index >= kept.end) && "cut",
+    differing?.[index] && "differs",
+    pieces[index] === "" && "partial",
+    isChosen && "chosen",
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const lines = pieces[index].split("\n");
+  return lines.flatMap((line, number) => {
+    const breaks = number < lines.length - 1;
+    if (line === "" && !breaks && number > 0) return [];
+    const part = (
+      <span class={classes} data-index={index} data-id={number === 0 ? ids[index] : ""}>
+        <span class={breaks ? "text newline" : "text"}>{visible(line)}</span>
+      </span>
+    );
+    return breaks ? [part, "\n"] : [part];
+  });
+}
+
+function drawBlock(drawing: Drawing, { start, end }: TokenRange, chosen: number | undefined): ComponentChild[] {
+  const { kept } = drawing.sequence;
+  const drawn: ComponentChild[] = [];
+  for (let index = start; index < end; index++) {
+    if (index > 0 && (index === kept.start || index === kept.end)) {
+      const label = `${index === kept.end ? "Cut after" : "Kept: the last"} ${formatNumber(kept.end - kept.start)} tokens`;
+      drawn.push(<span class="cut-mark">{label}</span>);
+    }
+    drawn.push(...drawToken(drawing, index, index === chosen));
+  }
+  return drawn;
+}
+
+function Block({ drawing, range, chosen }: { drawing: Drawing; range: TokenRange; chosen?: number }): VNode {
+  const element = useRef<HTMLDivElement>(null);
+  const [isNear, setNear] = useState(false);
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) => setNear(entries[entries.length - 1].isIntersecting));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  const isDrawn = isNear || range.start < EAGER_TOKENS || chosen !== undefined;
+  const content = useMemo(
+    () =>
+      isDrawn ? drawBlock(drawing, range, chosen) : drawing.sequence.pieces.slice(range.start, range.end).join(""),
+    [drawing, range, isDrawn, chosen],
+  );
+  return (
+    <div ref={element} class={isDrawn ? "block" : "block far"}>
+      {content}
+    </div>
+  );
+}
+
+function describeToken({ sequence, mask, added }: Drawing, index: number): string {
+  const { ids, pieces, spellings, kept, maskSource } = sequence;
+  return [
+    `Token ${formatNumber(index + 1)}`,
+    `id ${ids[index]}`,
+    JSON.stringify(spellings[ids[index]]),
+    added.has(ids[index]) && "special",
+    pieces[index] === "" && "the start of a character",
+    maskSource !== "none" && maskSource !== "unknown" && (mask[index] ? "trained" : "not trained"),
+    (index < kept.start || index >= kept.end) && "cut off",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function indexAt(event: Event): number | undefined {
+  const index = (event.target as Element).closest<HTMLElement>("[data-index]")?.dataset.index;
+  return index === undefined ? undefined : Number(index);
+}
+
+/** `chosen` is the token that the keyboard is on. A caller may move it, to jump to the cut or to a difference. */
+export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }): VNode {
+  const { sequence, showIds, differing, jumpTo } = props;
+  const element = useRef<HTMLDivElement>(null);
+  const drawing = useMemo(
+    (): Drawing => ({ sequence, differing, mask: maskOf(sequence), added: new Set(sequence.addedIds) }),
+    [sequence, differing],
+  );
+  const blocks = useMemo(() => blocksOf(sequence.pieces), [sequence]);
+  const [choice, choose] = useState<{ index: number; of: TokenSequence }>();
+  const [hovered, hover] = useState<number>();
+  const chosen = choice?.of === sequence ? choice.index : undefined;
+  const last = sequence.ids.length - 1;
+  const moveTo = (index: number | undefined): void =>
+    choose(index === undefined ? undefined : { index: Math.max(Math.min(index, last), 0), of: sequence });
+  useEffect(() => jumpTo && moveTo(jumpTo.index), [jumpTo]);
+  useEffect(() => void element.current?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" }), [choice]);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const target = { ArrowRight: (chosen ?? -1) + 1, ArrowLeft: (chosen ?? 1) - 1, Home: 0, End: last }[event.key];
+    if (target === undefined || event.shiftKey) return;
+    event.preventDefault();
+    hover(undefined);
+    moveTo(target);
+  };
+  const shown = hovered ?? chosen;
+  const drawnBlocks = useMemo(
+    () =>
+      blocks.map((range, index) => (
+        <Block
+          key={index}
+          drawing={drawing}
+          range={range}
+          chosen={chosen !== undefined && chosen >= range.start && chosen < range.end ? chosen : undefined}
+        />
+      )),
+    [blocks, drawing, chosen],
+  );
+  return (
+    <div class="token-view">
+      <div
+        ref={element}
+        class={showIds ? "tokens with-ids" : "tokens"}
+        role="application"
+        aria-label="Tokens. The left and right arrow keys move from one to the next."
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys work here
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+        onClick={(event) => moveTo(indexAt(event))}
+        onPointerOver={(event) => hover(indexAt(event))}
+        onPointerLeave={() => hover(undefined)}
+      >
+        {drawnBlocks}
+      </div>
+      <p class="token-detail muted" aria-live="polite">
+        {shown !== undefined && shown <= last ? describeToken(drawing, shown) : "Point at a token to see its id."}
+      </p>
+    </div>
+  );
+}
