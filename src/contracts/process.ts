@@ -25,6 +25,7 @@ export type FromJob =
   | { type: "progress"; progress: Progress }
   | { type: "warning"; problem: Problem }
   | { type: "stage"; id: number; target: string; force: boolean; inputs: string[] }
+  | { type: "scratch"; id: number }
   | { type: "lines"; id: number; lines: string }
   | { type: "done"; result: unknown }
   | { type: "refused"; problem: Problem }

@@ -1,6 +1,6 @@
 // An output is written in a hidden folder beside its target and renamed into place, so no reader sees half of it.
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, readFileSync, type Stats } from "node:fs";
 import { mkdir, readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
@@ -12,7 +12,6 @@ const HEARTBEAT_IN_MS = 5_000;
 const SILENCE_IN_MS = 60_000;
 
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 10);
-let numStaged = 0;
 
 export interface StagingOptions {
   force: boolean;
@@ -28,6 +27,7 @@ export class StagedOutput {
   private constructor(
     readonly target: string,
     private readonly folder: string,
+    private readonly isKept: boolean,
   ) {
     this.path = join(folder, "new", basename(target));
     this.heartbeat = setInterval(() => utimes(folder, new Date(), new Date()).catch(() => {}), HEARTBEAT_IN_MS).unref();
@@ -38,18 +38,43 @@ export class StagedOutput {
     const target = await realpath(absoluteTarget).catch(() => absoluteTarget);
     await refuseInputs(target, options.inputs);
     await refuseDevice(target);
-    const prefix = `.tokenloom-${shortHash(basename(target))}-`;
-    const name = `${prefix}${shortHash(hostname())}-${process.pid}-${numStaged++}`;
-    const output = new StagedOutput(target, join(dirname(target), name));
-    try {
-      // Announce first and look second: of two jobs that start together, at least one sees the other.
-      await mkdir(dirname(output.path), { recursive: true });
-      for (const other of await readdir(dirname(target))) {
-        if (other !== name && other.startsWith(prefix)) await clearAbandoned(join(dirname(target), other), target);
+    return StagedOutput.create(target, true, async ([rival]) => {
+      if (rival) {
+        const message = `Another job (process ${rival}) is writing this output.`;
+        throw refusal("output-busy", target, message, "Wait for it to end, or choose another path.");
       }
       if (!options.force && (await holdsAnything(target))) {
         throw refusal("output-exists", target, "The output exists already.", "Choose another path, or pass --force.");
       }
+    });
+  }
+
+  /** A folder for temporary files, which `commit` leaves alone. */
+  static scratch(parent: string): Promise<StagedOutput> {
+    return StagedOutput.create(join(parent, "scratch"), false, (_, output) => mkdir(output.path));
+  }
+
+  /** `finish` gets the ids of the other processes that stage this target now. */
+  private static async create(
+    target: string,
+    isKept: boolean,
+    finish: (rivals: number[], output: StagedOutput) => Promise<void>,
+  ): Promise<StagedOutput> {
+    const prefix = `.tokenloom-${shortHash(basename(target))}-`;
+    const name = `${prefix}${shortHash(hostname())}-${process.pid}-${randomUUID().slice(0, 8)}`;
+    const output = new StagedOutput(target, join(dirname(target), name), isKept);
+    try {
+      // Announce first and look second: of two jobs that start together, at least one sees the other.
+      await mkdir(dirname(output.path), { recursive: true });
+      const rivals: number[] = [];
+      for (const other of await readdir(dirname(target))) {
+        if (other === name || !other.startsWith(prefix)) continue;
+        const folder = join(dirname(target), other);
+        const owner = await livingOwner(folder);
+        if (owner === undefined) await removeStaging(folder, target);
+        else rivals.push(owner);
+      }
+      await finish(rivals, output);
       return output;
     } catch (error) {
       await output.discard();
@@ -69,7 +94,7 @@ export class StagedOutput {
   /** Moves the output into place. A job that wrote nothing to its path changes nothing. */
   async commit(): Promise<void> {
     const [old, fresh] = await Promise.all([statOf(this.target), statOf(this.path)]);
-    if (!fresh) return;
+    if (!fresh || !this.isKept) return;
     // A rename replaces only a file with a file. Otherwise the old one goes aside, where `discard` finds it again.
     if (old && (old.isDirectory() || fresh.isDirectory())) await rename(this.target, join(this.folder, "old"));
     await rename(this.path, this.target);
@@ -82,7 +107,7 @@ export class StagedOutput {
   }
 }
 
-const statOf = (path: string): Promise<import("node:fs").Stats | undefined> => stat(path).catch(() => undefined);
+const statOf = (path: string): Promise<Stats | undefined> => stat(path).catch(() => undefined);
 
 function refusal(code: string, file: string, message: string, fix: string): InputError {
   return new InputError({ code, message, fix, at: { file } });
@@ -111,21 +136,17 @@ async function refuseInputs(target: string, inputs: string[]): Promise<void> {
   }
 }
 
-async function clearAbandoned(folder: string, target: string): Promise<void> {
+async function livingOwner(folder: string): Promise<number | undefined> {
   const [, , host, pid] = basename(folder).split("-");
-  const stats = await statOf(folder);
-  if (!stats) return;
-  const recent = Date.now() - stats.mtimeMs < SILENCE_IN_MS;
-  if (recent && (host !== shortHash(hostname()) || isRunning(Number(pid)))) {
-    const message = `Another job (process ${pid}) is writing this output.`;
-    throw refusal("output-busy", target, message, "Wait for it to end, or choose another path.");
-  }
-  await removeStaging(folder, target);
+  const isRecent = Date.now() - ((await statOf(folder))?.mtimeMs ?? 0) < SILENCE_IN_MS;
+  return isRecent && (host !== shortHash(hostname()) || isRunning(Number(pid))) ? Number(pid) : undefined;
 }
 
 function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    // A killed process that nobody has waited for still answers, as it may for long in a container.
+    return !existsSync(`/proc/${pid}/stat`) || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch (error) {
     return errorCode(error) === "EPERM";
   }

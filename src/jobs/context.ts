@@ -10,6 +10,8 @@ export interface JobContext extends Control {
    * The parent moves every staged path into place when the job succeeds, and removes it when the job does not.
    */
   stage(target: string, options: { force: boolean }): Promise<string>;
+  /** A new empty folder for temporary files, on the cache's disk. It is removed however the job ends. */
+  scratchFolder(): Promise<string>;
   /** Declares files that the job reads, so that `stage` refuses them and a change during the job fails it. */
   reads(paths: string[]): void;
   /** Sends whole lines to the caller, and waits until the caller has taken them. */

@@ -35,6 +35,7 @@ function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: Inp
       send({ type: "progress", progress });
     },
     stage: (target, { force }) => request((id) => ({ type: "stage", id, target, force, inputs: inputs.paths() })),
+    scratchFolder: () => request((id) => ({ type: "scratch", id })),
     reads: (paths) => inputs.add(paths),
     async emit(lines) {
       if (lines) await request((id) => ({ type: "lines", id, lines }));

@@ -1,4 +1,5 @@
 // One run of a job in a process: progress, deadline, cancel, and the commit of its outputs.
+import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { CancelledError, InputError } from "../contracts/errors";
 import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
@@ -36,8 +37,9 @@ export async function execute<J extends Job>(
   const claimed = async (): Promise<StagedOutput[]> =>
     (await Promise.allSettled(outputs)).flatMap((claim) => (claim.status === "fulfilled" ? [claim.value] : []));
   try {
-    const outcome = converse(child, run, outputs);
-    child.send({ type: "run", job: job.name, options, environment: run.environment ?? readEnvironment() });
+    const { environment = readEnvironment() } = run;
+    const outcome = converse(child, { ...run, environment }, outputs);
+    child.send({ type: "run", job: job.name, options, environment });
     const result = await outcome;
     if (run.signal?.aborted) throw new CancelledError();
     for (const output of await claimed()) await output.verify();
@@ -52,7 +54,11 @@ export async function execute<J extends Job>(
 }
 
 /** Answers the job's messages. When this settles, the job has ended or its process is gone, so nothing writes. */
-function converse(child: JobProcess, run: RunOptions, outputs: Promise<StagedOutput>[]): Promise<unknown> {
+function converse(
+  child: JobProcess,
+  run: RunOptions & { environment: JobEnvironment },
+  outputs: Promise<StagedOutput>[],
+): Promise<unknown> {
   const timers: NodeJS.Timeout[] = [];
   let cancel = (): void => {};
   return new Promise<unknown>((succeed, fail) => {
@@ -70,8 +76,9 @@ function converse(child: JobProcess, run: RunOptions, outputs: Promise<StagedOut
         case "lines":
           await run.onLines?.(message.lines);
           return child.send({ type: "reply", id: message.id, value: "" });
-        case "stage": {
-          const claim = claimOutput(child.cwd, message);
+        case "stage":
+        case "scratch": {
+          const claim = message.type === "stage" ? claimOutput(child.cwd, message) : claimScratch(run.environment);
           outputs.push(claim);
           return child.send({ type: "reply", id: message.id, value: (await claim).path });
         }
@@ -108,6 +115,11 @@ async function claimOutput(cwd: string, { target, force, inputs }: FromJob & { t
   } catch (error) {
     throw asInputError(error, target) ?? error;
   }
+}
+
+/** The cache's disk comes first, since the system's temporary folder is often memory. */
+function claimScratch({ cacheFolder }: JobEnvironment): Promise<StagedOutput> {
+  return StagedOutput.scratch(cacheFolder).catch(() => StagedOutput.scratch(tmpdir()));
 }
 
 /** Users know an output by its target, not by its staging path; and a failed write names no path at all. */
