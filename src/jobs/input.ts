@@ -1,23 +1,44 @@
 // From a job's DATA to a dataset, wherever it is.
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Dataset } from "../core/datasets/dataset";
 import { openDataset } from "../core/datasets/open";
 import { detectShape, type Shape } from "../core/records/shape";
 import type { ByteSource } from "../io/byte-source";
-import { localSources } from "../io/local";
+import { fileSource, localSources } from "../io/local";
+import { standardInput } from "../io/standard-input";
 import type { JobContext } from "./context";
 
-export async function openInput(options: SourceOptions, context: JobContext): Promise<Dataset> {
+export interface InputNeeds {
+  /** The job goes through the rows more than once, so what comes through a pipe is first saved to a file. */
+  rereads?: boolean;
+}
+
+export async function openInput(options: SourceOptions, context: JobContext, needs: InputNeeds = {}): Promise<Dataset> {
   const sources = await sourcesOf(options, context);
   context.reads(sources.flatMap((source) => source.path ?? []));
-  const dataset = await openDataset(sources);
+  const isPipe = !isRemote(options.data) && sources.length === 1 && !sources[0].path;
+  const dataset = await openDataset(needs.rereads && isPipe ? [await saved(sources[0], context)] : sources);
   for (const warning of dataset.warnings) context.warn(warning);
   return dataset;
 }
 
-function sourcesOf({ data, split }: SourceOptions, context: JobContext): Promise<ByteSource[]> {
-  return localSources(data, { split, warn: context.warn });
+const isRemote = (data: string): boolean => /^(hf|https?):\/\//i.test(data);
+
+async function sourcesOf(options: SourceOptions, context: JobContext): Promise<ByteSource[]> {
+  const { data, split } = options;
+  if (!isRemote(data)) return localSources(data, { split, warn: context.warn, stdin: standardInput() });
+  if (/^hf:/i.test(data))
+    return (await import("../remote/hub-dataset")).hubSources(options, context.environment.hub, context);
+  return [await (await import("../remote/url-source")).urlSource(data, context.environment, context)];
+}
+
+async function saved(pipe: ByteSource, context: JobContext): Promise<ByteSource> {
+  const path = join(await context.scratchFolder(), "input");
+  await writeFile(path, pipe.stream(), { signal: context.signal });
+  return { ...(await fileSource(path)), name: pipe.name };
 }
 
 export async function shapeOf(dataset: Dataset, options: Pick<DataOptions, "data" | "map">): Promise<Shape> {

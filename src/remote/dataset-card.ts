@@ -1,0 +1,74 @@
+// Which files a dataset's README gives to a config and a split.
+import { parse } from "yaml";
+import { InputError } from "../contracts/errors";
+import { unknownSplit } from "../io/data-files";
+
+type Paths = string | string[];
+
+interface CardConfig {
+  config_name?: unknown;
+  default?: boolean;
+  data_dir?: string;
+  data_files?: Paths | { split: unknown; path: Paths }[];
+}
+
+/** Globs for the split's files or, where the config names only a folder, the folder whose file names tell the splits. */
+export type CardChoice = { patterns: string[] } | { folder: string };
+
+/** Nothing where the card declares no configs. */
+export function chooseFromCard(
+  readme: string,
+  wanted: { config?: string; split?: string },
+  name: string,
+): CardChoice | undefined {
+  const configs = configsOf(readme, name);
+  if (configs.length === 0) return undefined;
+  const names = configs.map(({ config_name = "default" }) => String(config_name));
+  const chosen = chooseConfig(names, wanted.config ?? names[configs.findIndex((config) => config.default)], name);
+  const { data_dir: folder = "", data_files: files } = configs[names.indexOf(chosen)];
+  if (!files) return { folder: folder.replace(/^\.?\/|\/$/g, "") };
+  const splits = new Map<string, string[]>();
+  for (const entry of [files].flat()) {
+    const [split, paths] = typeof entry === "string" ? ["train", entry] : [String(entry?.split), entry?.path];
+    splits.set(split, [...(splits.get(split) ?? []), ...[paths].flat().map(String)]);
+  }
+  const split = wanted.split ?? "train";
+  const patterns = splits.get(split);
+  if (!patterns) throw unknownSplit(split, [...splits.keys()], name);
+  return {
+    patterns: patterns.map((pattern) =>
+      `${folder}/${pattern}`
+        .split("/")
+        .filter((step) => step && step !== ".")
+        .join("/"),
+    ),
+  };
+}
+
+/** With none asked for: the only config, or the one named `default`. */
+export function chooseConfig(names: string[], wanted: string | undefined, name: string): string {
+  const chosen = wanted ?? (names.length === 1 ? names[0] : "default");
+  if (names.includes(chosen)) return chosen;
+  throw new InputError({
+    code: "unknown-config",
+    message:
+      wanted === undefined ? "The dataset has several configs and no default." : `There is no config "${wanted}".`,
+    fix: `Choose one with --config: ${names.slice(0, 50).join(", ")}${names.length > 50 ? ", …" : "."}`,
+    at: { file: name },
+  });
+}
+
+function configsOf(readme: string, name: string): CardConfig[] {
+  const frontMatter = /^\s*---\r?\n([\s\S]*?)\r?\n---/.exec(readme)?.[1] ?? "";
+  try {
+    const configs = parse(frontMatter, { uniqueKeys: false, maxAliasCount: 10_000, logLevel: "error" })?.configs;
+    return Array.isArray(configs) ? configs.filter((config) => typeof config === "object" && config !== null) : [];
+  } catch (error) {
+    throw new InputError({
+      code: "bad-dataset-card",
+      message: `The YAML of the dataset's README cannot be read: ${(error as Error).message.split("\n")[0]}`,
+      fix: `Name the files yourself, as in ${name}/data/*.parquet.`,
+      at: { file: name },
+    });
+  }
+}

@@ -1,0 +1,252 @@
+// One retry policy, one rule for credentials and one use of proxies, for every request that we make.
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError, messageOf } from "../contracts/errors";
+
+const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504];
+const RETRIES = 5;
+const FIRST_WAIT_IN_MS = 1000;
+const LONGEST_OWN_WAIT_IN_MS = 8000;
+/** The Hub's rate limits span five minutes. A server that asks for much more is not waited for. */
+const LONGEST_ASKED_WAIT_IN_MS = 600_000;
+const SILENCE_IN_MS = 60_000;
+const MOST_REDIRECTS = 10;
+
+export interface RequestOptions {
+  method?: "GET" | "HEAD" | "POST";
+  headers?: Record<string, string>;
+  body?: string;
+  /** The token goes to this origin alone, wherever a redirect or a link leads. */
+  bearer?: { origin: string; token: string | undefined };
+  signal?: AbortSignal;
+  /** How long the server may send nothing. */
+  timeoutInMs?: number;
+  retries?: number;
+  /** Stop at a redirect to another origin, whose headers say what the Hub knows of a file. */
+  staysOnOrigin?: boolean;
+  onRetry?(reason: string, waitInMs: number): void;
+}
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  /** After redirects. */
+  url: string;
+  /** Reading it may throw `ConnectionLost`. Read it or call `discard`. */
+  body: AsyncIterable<Uint8Array>;
+  discard(): void;
+}
+
+/** A failure that another try may not meet. */
+export class ConnectionLost extends Error {}
+
+/** A URL for messages: a password or a signed query is a secret. */
+export function shownUrl(url: string): string {
+  return url.replace(/^(\w+:\/\/)[^/]*@/, "$1").replace(/[?#].*/s, "");
+}
+
+/** Counts the failures of one request or one transfer, and waits between them. */
+export class Retries {
+  private numFailures = 0;
+
+  constructor(
+    private readonly url: string,
+    private readonly options: RequestOptions,
+  ) {}
+
+  /** Waits and gives true, or gives false when there is no try left. */
+  async wait(reason: string, askedInMs?: number): Promise<boolean> {
+    const { retries = RETRIES, onRetry, signal } = this.options;
+    if (this.numFailures >= retries || (askedInMs ?? 0) > LONGEST_ASKED_WAIT_IN_MS) return false;
+    const waitInMs = askedInMs ?? Math.min(FIRST_WAIT_IN_MS * 2 ** this.numFailures, LONGEST_OWN_WAIT_IN_MS);
+    this.numFailures++;
+    onRetry?.(reason, waitInMs);
+    await sleep(waitInMs, undefined, { signal });
+    return true;
+  }
+
+  /** Waits after a lost connection. Any other error is thrown again. */
+  async afterError(error: unknown): Promise<void> {
+    this.options.signal?.throwIfAborted();
+    if (!(error instanceof ConnectionLost)) throw error;
+    if (await this.wait(error.message)) return;
+    throw new InputError({
+      code: "network",
+      message: `The connection failed: ${error.message}.`,
+      fix: "Check the address, the network and any proxy (HTTPS_PROXY), and try again.",
+      at: { file: shownUrl(this.url) },
+    });
+  }
+
+  /** A transfer that moves on has all its tries again. */
+  reset(): void {
+    this.numFailures = 0;
+  }
+}
+
+/** Gives the last reply whatever its status, and throws `InputError` when there was none. */
+export function request(url: string, options: RequestOptions = {}): Promise<Reply> {
+  return withRetries(url, options, async (reply) => reply);
+}
+
+/** Like `request`, and a body that breaks off is asked for again. */
+export function requestText(
+  url: string,
+  options: RequestOptions = {},
+): Promise<Omit<Reply, "body"> & { text: string }> {
+  return withRetries(url, options, async (reply) => {
+    const pieces: Uint8Array[] = [];
+    for await (const piece of reply.body) pieces.push(piece);
+    return { ...reply, text: Buffer.concat(pieces).toString() };
+  });
+}
+
+async function withRetries<Value>(
+  url: string,
+  options: RequestOptions,
+  take: (reply: Reply) => Promise<Value>,
+): Promise<Value> {
+  const retries = new Retries(url, options);
+  for (;;) {
+    try {
+      const reply = await followRedirects(url, options);
+      const isPassing = RETRIED_STATUSES.includes(reply.status);
+      if (!isPassing || !(await retries.wait(`HTTP ${reply.status}`, askedWait(reply)))) return await take(reply);
+      reply.discard();
+    } catch (error) {
+      await retries.afterError(error);
+    }
+  }
+}
+
+/** From `Retry-After`, or from the Hub's `RateLimit: "api";r=0;t=SECONDS`, which it also sends when nothing is wrong. */
+function askedWait({ status, headers }: Reply): number | undefined {
+  const after = headers.get("retry-after");
+  const reset = status === 429 ? /\bt=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] : undefined;
+  const asked = after ?? reset;
+  if (!asked) return undefined;
+  const waitInMs = Number.isNaN(Number(asked)) ? Date.parse(asked) - Date.now() : Number(asked) * 1000;
+  return Number.isNaN(waitInMs) ? undefined : Math.max(0, waitInMs);
+}
+
+async function followRedirects(first: string, options: RequestOptions): Promise<Reply> {
+  let url = parseUrl(first);
+  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+    const reply = await send(url, options);
+    const location = reply.status >= 300 && reply.status < 400 ? reply.headers.get("location") : null;
+    const next = location === null ? undefined : parseUrl(location, url);
+    if (!next || (options.staysOnOrigin && next.origin !== url.origin)) return reply;
+    reply.discard();
+    url = next;
+  }
+  throw new InputError({
+    code: "network",
+    message: "The server redirects in a circle.",
+    at: { file: shownUrl(first) },
+  });
+}
+
+function parseUrl(text: string, base?: URL): URL {
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new InputError({
+    code: "bad-url",
+    message: "This is no http:// or https:// address.",
+    at: { file: shownUrl(text) },
+  });
+}
+
+async function send(url: URL, options: RequestOptions): Promise<Reply> {
+  const { method, body, signal, timeoutInMs = SILENCE_IN_MS } = options;
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  signal?.throwIfAborted();
+  const headers = { "user-agent": "tokenloom", ...options.headers, ...authorization(url, options) };
+  signal?.addEventListener("abort", abort);
+  const discard = (): void => {
+    signal?.removeEventListener("abort", abort);
+    abort();
+  };
+  /** The clock runs only while we wait for the server, not while the caller is busy with what came. */
+  const awaitServer = async <Value>(promise: Promise<Value>): Promise<Value> => {
+    const timer = setTimeout(abort, timeoutInMs);
+    try {
+      return await promise;
+    } catch (error) {
+      const reason = stop.signal.aborted ? `no answer for ${timeoutInMs / 1000} s` : causeOf(error);
+      discard();
+      throw new ConnectionLost(reason);
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+  const address = Object.assign(new URL(url), { username: "", password: "" }).href;
+  const fetch = await transport();
+  const response = await awaitServer(
+    fetch(address, { method, body, headers, redirect: "manual", signal: stop.signal }),
+  );
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    try {
+      const reader = response.body?.getReader();
+      while (reader) {
+        const { value } = await awaitServer(reader.read());
+        if (!value) return;
+        yield value;
+      }
+    } finally {
+      discard();
+    }
+  }
+  return { status: response.status, headers: response.headers, url: url.href, body: pieces(), discard };
+}
+
+function authorization(url: URL, { bearer }: RequestOptions): { authorization?: string } {
+  if (url.username) {
+    return {
+      authorization: `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`,
+    };
+  }
+  if (!bearer?.token || new URL(bearer.origin).origin !== url.origin) return {};
+  // Checked here, because the error that `fetch` raises would quote the token.
+  if (/[^\x21-\x7e]/.test(bearer.token)) {
+    throw new InputError({
+      code: "bad-token",
+      message: "The token holds a space or a character that no token has.",
+      fix: "Copy it again.",
+    });
+  }
+  return { authorization: `Bearer ${bearer.token}` };
+}
+
+function causeOf(error: unknown): string {
+  const cause = (error as { cause?: { message?: string; code?: string } }).cause;
+  return cause?.message || cause?.code || messageOf(error);
+}
+
+let chosenTransport: Promise<typeof fetch> | undefined;
+
+/** Node's own `fetch` ignores HTTPS_PROXY, and gives up on a slow generation after five minutes whatever we allow. */
+function transport(): Promise<typeof fetch> {
+  chosenTransport ??= import("undici").then((undici) => {
+    // The bundler gives a CommonJS module's exports as its default.
+    const { EnvHttpProxyAgent, fetch: undiciFetch } = undici.default as unknown as typeof undici;
+    const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
+    return ((url: string, init: object) => undiciFetch(url, { ...init, dispatcher })) as unknown as typeof fetch;
+  });
+  return chosenTransport;
+}
+
+export function statusError({ status }: Pick<Reply, "status">, url: string): InputError {
+  const fixes: Record<number, string> = {
+    401: "The server wants a login.",
+    403: "Check that you have access, and that a signed link has not expired.",
+    404: "Check the address.",
+    429: "The server limits requests. Try again in a few minutes.",
+  };
+  const fix = fixes[status] ?? "Try again later.";
+  return new InputError({
+    code: "http-status",
+    message: `The server answered HTTP ${status}.`,
+    fix,
+    at: { file: shownUrl(url) },
+  });
+}

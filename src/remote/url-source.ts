@@ -1,0 +1,39 @@
+import type { Control } from "../contracts/job";
+import type { JobEnvironment } from "../contracts/process";
+import type { ByteSource } from "../io/byte-source";
+import { readFileRange } from "../io/local";
+import { cachedDownload } from "./download";
+import { shownUrl } from "./http";
+import { RemoteFile } from "./remote-file";
+
+export function remoteSource(name: string, file: RemoteFile): ByteSource {
+  return {
+    name,
+    sizeInBytes: file.sizeInBytes,
+    stream: () => file.bytes(),
+    read: (offset, length) => file.read(offset, length),
+  };
+}
+
+export async function urlSource(
+  url: string,
+  { hub, cacheFolder }: JobEnvironment,
+  control: Control,
+): Promise<ByteSource> {
+  const file = new RemoteFile(url, { signal: control.signal, bearer: { origin: hub.endpoint, token: hub.token } });
+  await file.probe();
+  const source = remoteSource(shownUrl(url), file);
+  if (file.servesRanges) return source;
+  if (file.sizeInBytes === undefined) return { ...source, read: undefined };
+  // Each range would cost all bytes before it, so a format that jumps about (Parquet) gets a copy of this version.
+  let copy: Promise<string> | undefined;
+  const version = encodeURIComponent(`${file.version ?? Math.random()} ${file.sizeInBytes}`);
+  return {
+    ...source,
+    async read(offset, length) {
+      if (offset === 0) return file.read(offset, length);
+      copy ??= cachedDownload(`${url.replace(/#.*/s, "")}#${version}`, cacheFolder, control);
+      return readFileRange(await copy, offset, length);
+    },
+  };
+}
