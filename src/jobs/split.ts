@@ -1,9 +1,10 @@
 // A job in two halves, so that its chunks can be done here or on many machines and still give the same bytes.
 import type { Job, JobOptions, JobResult } from "../contracts/job";
 import type { JobContext, JobHandler } from "./context";
+import { loadModule } from "./modules";
 import { type ChunkOutcome, type ChunkWork, mapChunks } from "./pool";
 
-/** Gives the results of all chunks in order, and then each thread's final one to `onFinal`. Call it once. */
+/** Gives the results of all chunks in order, and each thread's final one to `onFinal`. Call it once. */
 export type ReadResults<Result, Final = never> = (
   onFinal?: (final: Final) => void,
 ) => AsyncIterable<ChunkOutcome<Result>>;
@@ -12,6 +13,8 @@ export type ReadResults<Result, Final = never> = (
 export interface SplitJob<J extends Job, Plan, Setup, Result, Final = never> {
   /** Raise it when `Plan`, `Result` or `Final` change, and keep reading the earlier forms. */
   partVersion: number;
+  /** Whether `reduce` can do without `out`. */
+  worksWithoutOutput?: boolean;
   /** Opens the inputs. `fingerprint` names what decides the results beside the data and the options: the model. */
   plan(
     options: JobOptions<J>,
@@ -33,4 +36,10 @@ export function runWhole<J extends Job, Plan, Setup, Result, Final>(
     const { plan, work } = await split.plan(options, context);
     return split.reduce(plan, (onFinal) => mapChunks<Setup, Result, Final>(work, context, onFinal), options, context);
   };
+}
+
+type AnySplit = SplitJob<Job, unknown, unknown, unknown, unknown>;
+
+export async function loadSplit(job: string): Promise<AnySplit> {
+  return (await loadModule<{ split: AnySplit }>(job, "job")).split;
 }

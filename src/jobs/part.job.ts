@@ -1,0 +1,85 @@
+// `--shard I/N`: does one share of a job's chunks and stores their results for `merge`.
+import { stat } from "node:fs/promises";
+import { InputError } from "../contracts/errors";
+import type { partJob } from "../contracts/parts";
+import type { Dataset } from "../core/datasets/dataset";
+import { FrameWriter } from "../io/frames";
+import type { JobHandler } from "./context";
+import { digestOf } from "./digest";
+import { PART_FORMAT_VERSION, type PartFrame, type PartHead, readPart } from "./parts/part-file";
+import { shareOf } from "./parts/share";
+import { spread } from "./pool";
+import { loadSplit } from "./split";
+
+/** These do not change a result, or are paths, which may differ between machines and whose contents count elsewhere. */
+const NOT_PART_OF_IDENTITY = ["workers", "cache", "out", "force", "data", "tokenizer", "template"];
+
+export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {
+  const [index, count] = shard.split("/").map(Number);
+  if (index >= count) {
+    const message = `--shard ${shard} does not exist: parts count from 0 to ${count - 1}.`;
+    throw new InputError({ code: "bad-option", message });
+  }
+  const split = await loadSplit(job);
+  const { plan, work, fingerprint } = await split.plan(options, context);
+  const { dataset, seams } = shareOf(work.dataset, index, count);
+  const head: PartHead = {
+    type: "tokenloom-part",
+    format_version: PART_FORMAT_VERSION,
+    job,
+    jobVersion: split.partVersion,
+    index,
+    count,
+    identity: {
+      data: digestOf([dataset.files.map((file) => file.sizeInBytes), (await dataset.sample()).map((row) => row.value)]),
+      "tokenizer or template": fingerprint,
+      options: digestOf(Object.entries(options).filter(([name]) => !NOT_PART_OF_IDENTITY.includes(name))),
+    },
+    files: await localState(dataset),
+    options,
+    plan,
+  };
+  const finished = options.cache === false ? undefined : await rowsOfFinished(out, head);
+  if (finished !== undefined) return { path: out, index, count, num_rows: finished, reused: true };
+
+  const writer = await FrameWriter.create(await context.stage(out, { force }));
+  const write = (frame: PartFrame): Promise<void> => writer.write(frame);
+  try {
+    await write(head);
+    const finals: unknown[] = [];
+    let numRows = 0;
+    for await (const outcome of spread({ ...work, dataset }, context, (final) => finals.push(final))) {
+      numRows += outcome.numRows;
+      await write({ type: "chunk", outcome });
+    }
+    for (const final of finals) await write({ type: "final", final });
+    await write({ type: "tail", numRows, seams });
+    return { path: out, index, count, num_rows: numRows, reused: false };
+  } finally {
+    await writer.close();
+  }
+};
+
+async function localState({ files }: Dataset): Promise<PartHead["files"]> {
+  const paths = files.flatMap(({ path }) => path ?? []);
+  const stats = await Promise.all(paths.map((path) => stat(path, { bigint: true })));
+  return {
+    place: digestOf([paths, stats.map(({ ino }) => ino)]),
+    times: digestOf(stats.map(({ mtimeNs }) => mtimeNs)),
+  };
+}
+
+/** The row count of the file at `path`, if it is this very part and whole. */
+async function rowsOfFinished(path: string, wanted: PartHead): Promise<number | undefined> {
+  const key = ({ job, jobVersion, index, count, identity, files }: PartHead): string =>
+    digestOf([job, jobVersion, index, count, identity, files.times]);
+  try {
+    for await (const frame of readPart(path)) {
+      if (frame.type === "tokenloom-part" && key(frame) !== key(wanted)) break;
+      if (frame.type === "tail") return frame.numRows;
+    }
+  } catch {
+    // Missing or damaged: it is written again, which for a file that exists takes --force.
+  }
+  return undefined;
+}
