@@ -27,7 +27,7 @@ export function fallbackToken(byte: number): string {
 }
 
 export function fallbackByte(token: string): number | undefined {
-  return /^<0x[0-9A-Fa-f]{2}>$/.test(token) ? Number.parseInt(token.slice(3, 5), 16) : undefined;
+  return token.length === 6 && /^<0x[0-9A-Fa-f]{2}>$/.test(token) ? Number.parseInt(token.slice(3, 5), 16) : undefined;
 }
 
 /** A text's bytes in the byte-level alphabet. */

@@ -1,5 +1,7 @@
 import { InputError, messageOf } from "../../contracts/errors";
 import type { Compiled, Description } from "./compiled";
+import { type BytePairModel, recognizeJson, recognizeModel } from "./fast/recognize";
+import { fastTables } from "./fast/tables";
 import { packImage, type Tables } from "./image";
 import { unigramTables } from "./models/unigram";
 import { CharacterMap } from "./sentencepiece/character-map";
@@ -11,13 +13,15 @@ import { badTokenizer, mergedPair, parseTokenizerJson, type Step, type Tokenizer
 import { vocabularyTables } from "./vocabulary";
 
 /** Tells a `tokenizer.json` from a SentencePiece model by its content, and builds its tables. */
-export function compileTokenizer(bytes: Uint8Array, file: string): Compiled {
+export function compileTokenizer(bytes: Uint8Array, file: string, engine: WebAssembly.Module): Compiled {
   const head = Buffer.from(bytes.subarray(0, 256)).toString();
   // A model begins with a line feed and the length of its first piece, which may be the code of `{`.
   const isModel = bytes[0] === 0x0a && bytes[2] === 0x0a && !/^\s*\{\s*"/.test(head);
   if (!isModel && !/^\s*\{/.test(head)) throw otherFile(head, file);
   try {
-    return isModel ? compileModel(readSentencePieceModel(bytes, file)) : compileJson(parseTokenizerJson(bytes, file));
+    return isModel
+      ? compileModel(readSentencePieceModel(bytes, file), engine)
+      : compileJson(parseTokenizerJson(bytes, file), engine);
   } catch (error) {
     throw error instanceof InputError ? error : badTokenizer(file, messageOf(error));
   }
@@ -41,7 +45,7 @@ function otherFile(head: string, file: string): InputError {
   return new InputError({ code: "bad-tokenizer", message, fix, at: { file } });
 }
 
-function compileJson(json: TokenizerJson): Compiled {
+function compileJson(json: TokenizerJson, engine: WebAssembly.Module): Compiled {
   const { normalizers, preTokenizers, decoders, frames, addedTokens, tokens } = json;
   const { vocab: _vocab, merges: _merges, ...model } = json.model;
   const unknownId = model.unk_id ?? (model.unk_token ? json.idOf(model.unk_token) : undefined);
@@ -61,7 +65,25 @@ function compileJson(json: TokenizerJson): Compiled {
     splitsLikeGpt2: preTokenizers.length === 1 && byteLevel?.use_regex !== false,
     prependsInNormalizer: normalizers.some(({ type }) => type === "Prepend"),
   };
-  return { description, image: packImage({ ...vocabularyTables(tokens), ...stepsTables(json) }) };
+  return (
+    compileFast(description, recognizeJson(json), engine) ?? {
+      description,
+      image: packImage({ ...vocabularyTables(tokens), ...stepsTables(json) }),
+    }
+  );
+}
+
+function compileFast(
+  general: Description,
+  model: BytePairModel | undefined,
+  engine: WebAssembly.Module,
+): Compiled | undefined {
+  const tables = model && fastTables(model, general.addedTokens, engine);
+  if (!tables) return undefined;
+  return {
+    description: { ...general, plan: model.plan, engine: "fast" },
+    image: packImage({ ...tables, ...vocabularyTables(model.tokens) }),
+  };
 }
 
 function stepsTables(json: TokenizerJson): Tables {
@@ -83,7 +105,7 @@ function lowest(numbers: number[]): number {
   return numbers.reduce((a, b) => Math.min(a, b), 0);
 }
 
-function compileModel(model: SentencePieceModel): Compiled {
+function compileModel(model: SentencePieceModel, engine: WebAssembly.Module): Compiled {
   const { pieces, characterMap, bosPiece, eosPiece, padPiece, ...settings } = model;
   if (model.type === "word" || model.type === "char") {
     throw new Error(`it is a SentencePiece model of the type "${model.type}", and only BPE and unigram are supported`);
@@ -112,7 +134,12 @@ function compileModel(model: SentencePieceModel): Compiled {
     },
   };
   const texts = pieces.map(({ text }) => text);
-  return { description, image: packImage({ ...vocabularyTables(texts), characterMap, ...modelTables(model) }) };
+  return (
+    compileFast(description, recognizeModel(model), engine) ?? {
+      description,
+      image: packImage({ ...vocabularyTables(texts), characterMap, ...modelTables(model) }),
+    }
+  );
 }
 
 function modelTables({ pieces, type }: SentencePieceModel): Tables {

@@ -1,8 +1,17 @@
+import type { patterns, prefixes } from "./fast/wasm";
 import type { Image } from "./image";
 import type { SentencePieceModel } from "./sentencepiece/model-proto";
 import type { Tokenizer } from "./tokenizer";
 import type { AddedTokenRule, ModelSettings, Step } from "./tokenizer-json";
 import type { Vocabulary } from "./vocabulary";
+
+export interface FastPlan {
+  kind: "fast";
+  pattern: (typeof patterns)[number];
+  prefix: (typeof prefixes)[number];
+  /** `spaces` turns them into `▁` between added tokens; a `.model` does so before it looks for any. */
+  normalizer: "none" | "nfc" | "spaces" | "model";
+}
 
 export interface StepsPlan {
   kind: "steps";
@@ -18,7 +27,7 @@ export type SentencePiecePlan = { kind: "sentencepiece" } & Omit<
 
 /** All that is known of a tokenizer beside its tables, as plain JSON. */
 export interface Description {
-  plan: StepsPlan | SentencePiecePlan;
+  plan: FastPlan | StepsPlan | SentencePiecePlan;
   engine: "fast" | "general";
   /** `sentencepiece` is any `.model` file. */
   family: "byte-level" | "wordpiece" | "sentencepiece" | "other";
@@ -37,6 +46,12 @@ export interface Description {
 export interface Compiled {
   description: Description;
   image: Image;
+}
+
+export interface Loaded extends Compiled {
+  /** For the fast engine, the memory that the image lies in. */
+  memory?: WebAssembly.Memory;
+  contentHash: string;
 }
 
 export interface EngineParts extends Compiled {

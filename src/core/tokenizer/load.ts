@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Problem } from "../../contracts/problem";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
-import { compileTokenizer } from "./compile";
-import type { Compiled, EngineParts } from "./compiled";
+import type { Compiled, EngineParts, Loaded } from "./compiled";
 import { type ConfigFiles, classWarnings, interpretConfig, noConfigFiles, readConfigFiles } from "./config";
 import { bytesOfToken, decodeTokens } from "./decode";
-import { locateTokenizer, unreadableTokenizer } from "./locate";
+import { createFastEngine } from "./fast/engine";
+import { engineModule, type Machine } from "./fast/wasm";
+import { locateTokenizer } from "./locate";
+import { type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
 import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
 import { Vocabulary } from "./vocabulary";
 
@@ -22,11 +23,8 @@ export interface TokenizerSpec extends Compiled {
   folder?: string;
   /** Its `tokenizer.json` or `.model`. */
   file?: string;
-}
-
-export interface Folders {
-  cacheFolder?: string;
-  assetsFolder: string;
+  /** For the fast engine. */
+  machine?: Machine;
 }
 
 export const builtInName = "o200k_base with ChatML";
@@ -37,17 +35,14 @@ export async function loadTokenizerSpec(
   folders: Folders,
 ): Promise<TokenizerSpec> {
   const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"));
-  const bytes = await readFile(location.file).catch((error) => {
-    throw unreadableTokenizer(location.file, error);
-  });
-  const compiled = compileTokenizer(bytes, location.file);
+  const loaded = await tablesOfFile(location.file, folders);
   const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder);
-  const spec = specOf(compiled, createHash("sha256").update(bytes).digest("hex"), files, source?.name ?? builtInName);
+  const spec = specOf(loaded, files, source?.name ?? builtInName, folders);
   return {
     ...spec,
     ...location,
     info: { ...spec.info, built_in: source === undefined },
-    warnings: classWarnings(files, compiled.description, location.file),
+    warnings: classWarnings(files, loaded.description, location.file),
   };
 }
 
@@ -55,16 +50,22 @@ export async function loadTokenizerSpec(
 export async function tokenizerSpecFromBytes(
   bytes: Uint8Array,
   name: string,
-  _folders: Folders,
+  folders: Folders,
 ): Promise<TokenizerSpec> {
-  return specOf(compileTokenizer(bytes, name), createHash("sha256").update(bytes).digest("hex"), noConfigFiles, name);
+  return specOf(await tablesOfBytes(bytes, name, folders), noConfigFiles, name, folders);
 }
 
-function specOf(compiled: Compiled, contentHash: string, files: ConfigFiles, name: string): TokenizerSpec {
+function specOf(
+  { memory, contentHash, ...compiled }: Loaded,
+  files: ConfigFiles,
+  name: string,
+  folders: Folders,
+): TokenizerSpec {
   const { description } = compiled;
   const config = interpretConfig(files, description, lookUps(compiled).tokenToId);
   return {
     ...compiled,
+    machine: memory && { module: engineModule(folders.assetsFolder), memory },
     info: { name, built_in: false, engine: description.engine, vocab_size: description.vocabSize },
     config,
     warnings: [],
@@ -92,7 +93,7 @@ export async function createTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
   const { addedTokens, frames, unknownId, decoders } = description;
   const tokenBytes = (id: number): Uint8Array => bytesOfToken(decoders, idToToken(id) ?? "");
   return {
-    ...(await createEngine({ ...spec, vocabulary, tokenBytes })),
+    ...(await createEngine({ ...spec, vocabulary, tokenBytes }, spec.machine)),
     info,
     config,
     addedTokens,
@@ -109,10 +110,12 @@ export async function createTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
   };
 }
 
-// Each engine is loaded only when it is needed, since start-up is much of a short job's time.
-async function createEngine(parts: EngineParts): Promise<Engine> {
+// The slower engines are loaded only when they are needed, since start-up is much of a short job's time.
+async function createEngine(parts: EngineParts, machine: Machine | undefined): Promise<Engine> {
   const { plan } = parts.description;
   switch (plan.kind) {
+    case "fast":
+      return createFastEngine(plan, machine as Machine, parts);
     case "steps":
       return (await import("./steps/engine")).createStepsEngine(plan, parts);
     case "sentencepiece":

@@ -1,0 +1,249 @@
+// What a thread remembers of the words that it has seen. A slot is a key (see keys.ts) and a value: the number of ids
+// in its top byte, and below that the one id, or else where the ids are in the arena.
+//
+// `front` is small enough to stay in the processor's cache, and forgets on collision. `back` forgets everything when
+// it is full, so memory is bounded.
+import { widthOf } from "./characters";
+import { bytesMayJoin, wideMayJoin } from "./joins";
+import { copyRoughly, hashOf, longHead, longTail, SHORT, sameBytes, shortHead, shortTail } from "./keys";
+import { reserve } from "./memory";
+import { mergePiece } from "./merge";
+import { pieceEnd, stretchEnd } from "./split";
+
+const FRONT_BITS = 15;
+const FRAGMENT_BITS = 16;
+/** In bytes. src/core/tokenizer/fast/tables.ts knows it too. */
+const LONGEST_REMEMBERED: u32 = 127;
+
+export let front: usize = 0;
+let fragments: usize = 0;
+let back: usize = 0;
+let backBits: u32 = 0;
+let freeSlots: i32 = 0;
+let arena: usize = 0;
+let arenaTop: usize = 0;
+let arenaEnd: usize = 0;
+let wholeWords: usize = 0;
+let wholeWordsEnd: usize = 0;
+
+/** Where the next id goes. */
+export let out: usize = 0;
+
+@inline export function setOut(at: usize): void {
+  out = at;
+}
+
+/** `words` holds the tokens that only `ignore_merges` reaches: each an id, a length in one byte, and the bytes. */
+export function startCache(bits: u32, words: usize, wordsSize: u32): void {
+  backBits = bits;
+  front = reserve((16 << FRONT_BITS) + (16 << FRAGMENT_BITS) + (16 << bits));
+  fragments = front + (16 << FRONT_BITS);
+  back = fragments + (16 << FRAGMENT_BITS);
+  arena = reserve(8 << bits);
+  arenaEnd = arena + (8 << bits) - 1024;
+  wholeWords = words;
+  wholeWordsEnd = words + wordsSize;
+  seed();
+}
+
+function seed(): void {
+  freeSlots = 11 << (backBits - 4);
+  arenaTop = arena + 16;
+  for (let word = wholeWords; word < wholeWordsEnd; word += 5 + <usize>load<u8>(word, 4)) {
+    const length = <u32>load<u8>(word, 4);
+    const at = word + 5;
+    if (pieceEnd(at, stretchEnd(at, at + length)) != at + length) continue;
+    const head = length <= SHORT ? shortHead(at, length) : longHead(at, length);
+    const tail = length <= SHORT ? shortTail(at, length) : longTail(length);
+    const value = length <= SHORT ? valueOf(word, 1) : longValueOf(word, 1, at, length);
+    fill(findInBack(head, tail, at, length), head, tail, value);
+    freeSlots--;
+  }
+}
+
+/** Call it only while no value is held. */
+@inline export function makeRoom(): void {
+  if (isFull()) forget();
+}
+
+@inline function isFull(): bool {
+  return freeSlots <= 0 || arenaTop > arenaEnd;
+}
+
+function forget(): void {
+  for (let at = front, end = back + (16 << backBits); at < end; at += 16) v128.store(at, i32x4.splat(0));
+  seed();
+}
+
+@inline export function frontSlot(table: usize, hash: u32): usize {
+  return table + ((hash >> (32 - FRONT_BITS)) << 4);
+}
+
+@inline export function backSlot(hash: u32): usize {
+  return back + ((hash >> (32 - backBits)) << 4);
+}
+
+@inline function holds(slot: usize, head: u64, tail: u32): bool {
+  return ((load<u64>(slot) ^ head) | <u64>(load<u32>(slot, 8) ^ tail)) == 0;
+}
+
+@inline function fill(slot: usize, head: u64, tail: u32, value: u32): void {
+  store<u64>(slot, head);
+  store<u32>(slot, tail, 8);
+  store<u32>(slot, value, 12);
+}
+
+@inline function idsOf(value: u32): usize {
+  return arena + ((value & 0xffffff) << 2);
+}
+
+/** The slot that holds the piece, or the free one where it belongs. */
+@inline function findInBack(head: u64, tail: u32, at: usize, length: u32): usize {
+  let slot = backSlot(hashOf(head, tail));
+  for (let value = load<u32>(slot, 12); value != 0; value = load<u32>(slot, 12)) {
+    if (holds(slot, head, tail) && (length <= SHORT || (<u32>load<u8>(idsOf(value) - 1) == length && sameBytes(idsOf(value) + ((value >> 24) << 2), at, length)))) break;
+    slot = back + ((slot - back + 16) & ((16 << backBits) - 1));
+  }
+  return slot;
+}
+
+@inline function keep(ids: usize, count: u32): u32 {
+  const value = (count << 24) | (<u32>(arenaTop - arena) >> 2);
+  copyRoughly(arenaTop, ids, count << 2);
+  arenaTop += count << 2;
+  return value;
+}
+
+function valueOf(ids: usize, count: u32): u32 {
+  return count == 1 ? 0x1000000 | load<u32>(ids) : keep(ids, count);
+}
+
+/** A long piece's ids are always in the arena, with its length before them and its bytes after. */
+function longValueOf(ids: usize, count: u32, at: usize, length: u32): u32 {
+  store<u32>(arenaTop, length << 24);
+  arenaTop += 4;
+  const value = keep(ids, count);
+  copyRoughly(arenaTop, at, length);
+  arenaTop += (length + 3) & ~3;
+  return value;
+}
+
+/** Writes a short piece's ids at `to`, and gives the place after them. */
+@inline export function writeValue(to: usize, value: u32): usize {
+  const size = (value >> 24) << 2;
+  if (size == 4) store<u32>(to, value & 0xffffff);
+  else copyRoughly(to, idsOf(value), size);
+  return to + size;
+}
+
+/**
+ * Gives the number of ids of a text that `front` does not hold, and if `wantsIds` writes them. The text must split
+ * and merge alone as it does in its place.
+ */
+export function resolve(at: usize, length: u32, wantsIds: bool): u32 {
+  return length <= SHORT ? resolveShort(at, length, wantsIds, false) : resolveParts(at, at + length, wantsIds);
+}
+
+function resolveShort(at: usize, length: u32, wantsIds: bool, isPiece: bool): u32 {
+  const head = shortHead(at, length);
+  const tail = shortTail(at, length);
+  let value = load<u32>(findInBack(head, tail, at, 0), 12);
+  if (value == 0) {
+    const ids = out;
+    const isWhole = isPiece || pieceEnd(at, stretchEnd(at, at + length)) == at + length;
+    const count = isWhole ? mergeInFragments(at, at + length) : resolveParts(at, at + length, true);
+    if (!wantsIds) out = ids;
+    if (isFull()) return count;
+    value = valueOf(ids, count);
+    // Its parts may have taken the slot that was free.
+    fill(findInBack(head, tail, at, 0), head, tail, value);
+    freeSlots--;
+  } else if (wantsIds) out = writeValue(out, value);
+  fill(frontSlot(front, hashOf(head, tail)), head, tail, value);
+  return value >> 24;
+}
+
+function resolveParts(at: usize, end: usize, wantsIds: bool): u32 {
+  let count: u32 = 0;
+  while (at < end) {
+    const stretch = stretchEnd(at, end);
+    while (at < stretch) {
+      const length = <u32>(pieceEnd(at, stretch) - at);
+      if (length > SHORT) count += resolveLong(at, length, wantsIds);
+      else {
+        const head = shortHead(at, length);
+        const tail = shortTail(at, length);
+        const slot = frontSlot(front, hashOf(head, tail));
+        const value = load<u32>(slot, 12);
+        if (value != 0 && holds(slot, head, tail)) {
+          if (wantsIds) out = writeValue(out, value);
+          count += value >> 24;
+        } else count += resolveShort(at, length, wantsIds, true);
+      }
+      at += length;
+    }
+  }
+  return count;
+}
+
+function resolveLong(at: usize, length: u32, wantsIds: bool): u32 {
+  const isRemembered = length <= LONGEST_REMEMBERED;
+  const head = isRemembered ? longHead(at, length) : 0;
+  const slot = isRemembered ? findInBack(head, longTail(length), at, length) : 0;
+  const ids = out;
+  if (isRemembered && load<u32>(slot, 12) != 0) {
+    const value = load<u32>(slot, 12);
+    if (wantsIds) {
+      copyRoughly(ids, idsOf(value), (value >> 24) << 2);
+      out += (value >> 24) << 2;
+    }
+    return value >> 24;
+  }
+  const count = mergeInFragments(at, at + length);
+  if (!wantsIds) out = ids;
+  if (isRemembered && !isFull()) {
+    fill(slot, head, longTail(length), longValueOf(ids, count, at, length));
+    freeSlots--;
+  }
+  return count;
+}
+
+/** Merges a piece. A clause of Chinese seldom comes twice, but it falls into fragments that do. */
+function mergeInFragments(start: usize, end: usize): u32 {
+  const ids = out;
+  let from = start;
+  // A word in Latin letters has no safe cut worth looking for.
+  if (end - start > 32 || (load<i8>(end - 1) | load<i8>(start + ((end - start) >> 1))) < 0) {
+    for (let at = start + widthOf(load<u8>(start)); at < end; ) {
+      const lead = <u32>load<u8>(at);
+      const isWide = lead >> 4 == 14;
+      if (!(isWide ? wideMayJoin(at) : bytesMayJoin(at))) {
+        mergeFragment(from, <u32>(at - from));
+        from = at;
+      }
+      at += isWide ? 3 : widthOf(lead);
+    }
+  }
+  if (from == start) out += mergePiece(start, end, ids) << 2;
+  else mergeFragment(from, <u32>(end - from));
+  return <u32>(out - ids) >> 2;
+}
+
+/** Fragments have a table of their own: `ignore_merges` and the split pattern do not apply to them. */
+function mergeFragment(at: usize, length: u32): void {
+  const ids = out;
+  if (length > SHORT) {
+    out += mergePiece(at, at + length, ids) << 2;
+    return;
+  }
+  const head = shortHead(at, length);
+  const tail = shortTail(at, length);
+  const slot = fragments + ((hashOf(head, tail) >> (32 - FRAGMENT_BITS)) << 4);
+  if (load<u32>(slot, 12) != 0 && holds(slot, head, tail)) {
+    out = writeValue(ids, load<u32>(slot, 12));
+    return;
+  }
+  const count = mergePiece(at, at + length, ids);
+  out += count << 2;
+  if (!isFull()) fill(slot, head, tail, valueOf(ids, count));
+}

@@ -1,0 +1,10 @@
+// The fast engine's exports. src/core/tokenizer/fast/wasm.ts declares them for TypeScript.
+export { addToken, useAddedTokens } from "./added";
+export { noteJoins, rankOfToken } from "./build";
+export { hasUnstable } from "./characters";
+export { atLeast, reserve } from "./memory";
+export { startMerging } from "./merge";
+export { buildPairs, usePairs } from "./pairs";
+export { useSplitter, useTables } from "./tables";
+export { encodePlain, encodeText, endsAt, idsAt, startEngine, startsAt } from "./text";
+export { countWords, numWords, readCounts, startCounting, wordBytesAt, wordEndsAt } from "./words";

@@ -1,0 +1,188 @@
+// The split patterns of src/core/tokenizer/patterns.ts, by hand over UTF-8. Those expressions are the obvious twins.
+import { codePointAt, LETTER, LOWER, NUMBER, NUMERIC, read, SPACE, SYMBOL, UPPER } from "./characters";
+import { Pattern, pattern } from "./tables";
+
+const NOT_PUNCTUATION = LETTER | NUMBER | SPACE;
+
+@inline function skipWith(at: usize, end: usize, mask: u32): usize {
+  while (at < end) {
+    const character = read(at);
+    if (!(character & mask)) break;
+    at += character >> 8;
+  }
+  return at;
+}
+
+@inline function skipWithout(at: usize, end: usize, mask: u32): usize {
+  while (at < end) {
+    const character = read(at);
+    if (character & mask) break;
+    at += character >> 8;
+  }
+  return at;
+}
+
+@inline function isNewline(byte: u32): bool {
+  return byte == 10 || byte == 13;
+}
+
+@inline function isAsciiLetter(byte: u32): bool {
+  return (byte | 32) - 97 < 26;
+}
+
+function skipNewlines(at: usize, end: usize, alsoSlashes: bool): usize {
+  while (at < end && (isNewline(load<u8>(at)) || (alsoSlashes && load<u8>(at) == 47))) at++;
+  return at;
+}
+
+function skipNumbers(at: usize, end: usize, most: i32): usize {
+  for (; most > 0 && at < end; most--) {
+    const character = read(at);
+    if (!(character & NUMBER)) break;
+    at += character >> 8;
+  }
+  return at;
+}
+
+/** Past `'s`, `'t`, `'re`, `'ve`, `'m`, `'ll` or `'d`; `at` if none is there. */
+function skipContraction(at: usize, end: usize, anyCase: bool): usize {
+  if (at + 1 >= end || load<u8>(at) != 39) return at;
+  const fold: u32 = anyCase ? 32 : 0;
+  const a = <u32>load<u8>(at, 1) | fold;
+  if (a == 115 || a == 116 || a == 109 || a == 100) return at + 2;
+  if (at + 2 >= end) return at;
+  const b = <u32>load<u8>(at, 2) | fold;
+  const isLongS = anyCase && load<u16>(at, 1) == 0xbfc5;
+  return isLongS || ((a == 114 || a == 118) && b == 101) || (a == 108 && b == 108) ? at + 3 : at;
+}
+
+/** `\s*[\r\n]+|\s+(?!\S)|\s+`, the first part only where `stopsAtNewline`. */
+function skipWhitespace(start: usize, end: usize, stopsAtNewline: bool): usize {
+  let at = start;
+  let last = start;
+  let pastNewline: usize = 0;
+  while (at < end) {
+    const character = read(at);
+    if (!(character & SPACE)) break;
+    if (isNewline(load<u8>(at))) pastNewline = at + 1;
+    last = at;
+    at += character >> 8;
+  }
+  if (stopsAtNewline && pastNewline != 0) return pastNewline;
+  return at < end && last > start ? last : at;
+}
+
+function gpt2(start: usize, end: usize): usize {
+  const contraction = skipContraction(start, end, false);
+  if (contraction != start) return contraction;
+  const at = start + <usize>(load<u8>(start) == 32 && start + 1 < end);
+  const kind = read(at) & NOT_PUNCTUATION;
+  if (kind == SPACE) return skipWhitespace(start, end, false);
+  return kind == 0 ? skipWithout(at, end, NOT_PUNCTUATION) : skipWith(at, end, kind);
+}
+
+/** What Llama 3, Qwen and o200k try after words: numbers, punctuation and white space. */
+function otherThanWord(start: usize, end: usize, first: u32): usize {
+  if (first & NUMBER) return skipNumbers(start, end, pattern == Pattern.Qwen ? 1 : 3);
+  const at = start + <usize>(load<u8>(start) == 32);
+  const past = skipWithout(at, end, NOT_PUNCTUATION);
+  return past > at ? skipNewlines(past, end, pattern == Pattern.O200k) : skipWhitespace(start, end, true);
+}
+
+function llama3(start: usize, end: usize): usize {
+  const byte = <u32>load<u8>(start);
+  if (byte == 39) {
+    const contraction = skipContraction(start, end, true);
+    if (contraction != start) return contraction;
+  }
+  const first = read(start);
+  if (!(first & NUMBER) && !isNewline(byte)) {
+    const second = start + (first >> 8);
+    const past = skipWith(second, end, LETTER);
+    if (past > second || first & LETTER) return past;
+  }
+  return otherThanWord(start, end, first);
+}
+
+/** Where the last call of `upperThenLower` left the run of `UPPER`. */
+let pastUpper: usize = 0;
+
+/** `UPPER* LOWER+`, which gives back from the first run to end on a character of both sets; 0 for no match. */
+function upperThenLower(at: usize, end: usize): usize {
+  let pastBoth: usize = 0;
+  while (at < end) {
+    const character = read(at);
+    if (!(character & UPPER)) break;
+    at += character >> 8;
+    if (character & LOWER) pastBoth = at;
+  }
+  pastUpper = at;
+  const past = skipWith(at, end, LOWER);
+  return past > at ? past : pastBoth;
+}
+
+function o200k(start: usize, end: usize): usize {
+  const first = read(start);
+  const mayLead = !(first & (LETTER | NUMBER)) && !isNewline(load<u8>(start));
+  const word = mayLead ? start + (first >> 8) : start;
+  let past = upperThenLower(word, end);
+  // A mark may lead a word, and is also a word by itself.
+  if (past == 0 && mayLead && first & LOWER) past = word;
+  if (past == 0 && pastUpper > word) past = pastUpper;
+  return past != 0 ? skipContraction(past, end, true) : otherThanWord(start, end, first);
+}
+
+/** DeepSeek's last pattern, which unlike the others leaves gaps; `start` for no match. */
+function deepSeekMatch(start: usize, end: usize): usize {
+  const first = read(start);
+  const second = start + (first >> 8);
+  if (first & SYMBOL && second == start + 1) {
+    let past = second;
+    while (past < end && isAsciiLetter(load<u8>(past))) past++;
+    if (past > second) return past;
+  }
+  if (!(first & SYMBOL) && !isNewline(load<u8>(start))) {
+    const past = skipWith(second, end, UPPER | LOWER);
+    if (past > second || first & (UPPER | LOWER)) return past;
+  }
+  const at = start + <usize>(load<u8>(start) == 32);
+  const past = skipWith(at, end, SYMBOL);
+  return past > at ? skipNewlines(past, end, false) : skipWhitespace(start, end, true);
+}
+
+function deepSeek(start: usize, end: usize): usize {
+  let at = deepSeekMatch(start, end);
+  if (at != start) return at;
+  do at += read(at) >> 8;
+  while (at < end && deepSeekMatch(at, end) == at);
+  return at;
+}
+
+@inline function isKanaOrHan(at: usize): bool {
+  const code = codePointAt(at);
+  return code - 0x4e00 <= 0x9fa5 - 0x4e00 || code - 0x3040 <= 0x30ff - 0x3040;
+}
+
+/** Some tokenizers cut out digits or Chinese first. This is the end of the stretch that the main pattern then sees. */
+export function stretchEnd(at: usize, end: usize): usize {
+  if (pattern == Pattern.DigitsThenGpt2) {
+    const first = read(at);
+    return first & NUMERIC ? at + (first >> 8) : skipWithout(at, end, NUMERIC);
+  }
+  if (pattern != Pattern.DeepSeek) return end;
+  if (read(at) & NUMBER) return skipNumbers(at, end, 3);
+  const isChinese = isKanaOrHan(at);
+  while (at < end) {
+    const character = read(at);
+    if (character & NUMBER || isKanaOrHan(at) != isChinese) break;
+    at += character >> 8;
+  }
+  return at;
+}
+
+@inline export function pieceEnd(start: usize, end: usize): usize {
+  if (pattern == Pattern.Llama3 || pattern == Pattern.Qwen) return llama3(start, end);
+  if (pattern == Pattern.O200k) return o200k(start, end);
+  if (pattern == Pattern.SentencePiece) return end;
+  return pattern == Pattern.DeepSeek ? deepSeek(start, end) : gpt2(start, end);
+}

@@ -1,0 +1,106 @@
+import type { EngineParts, FastPlan } from "../compiled";
+import { wordsOf } from "../image";
+import { createSectionEngine } from "../sections";
+import type { Engine } from "../tokenizer";
+import { normalizerOf, unmarked } from "./normalize";
+import { Instance, imageOffset, type Machine, outOfMemory, patterns, placeImage, prefixes } from "./wasm";
+
+/** `Want` in assembly/text.ts. */
+const want = { count: 0, ids: 1, spans: 2 };
+
+/** Memory is never given back, so a thread starts one instance on each, however many tokenizers it asks for. */
+const started = new WeakMap<WebAssembly.Memory, Instance>();
+
+/** This thread's instance over the tokenizer's shared tables. */
+export function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EngineParts, "image">): Instance {
+  const known = started.get(machine.memory);
+  if (known) return known;
+  const usedInBytes = machine.memory.buffer.byteLength;
+  // One memory has addresses for well over a hundred threads. Any more get a copy of the tables.
+  const memory = usedInBytes < 3e9 ? machine.memory : placeImage(image).memory;
+  const instance = new Instance({ module: machine.module, memory });
+  const { exports } = instance;
+  const at = (name: string): number => imageOffset + image.layout[name][0];
+  const size = (name: string): number => image.layout[name][1];
+  exports.useSplitter(patterns.indexOf(plan.pattern), at("classes"));
+  exports.useTables(at("byteIds"), at("joins"), at("joinFilter"), at("tokenUnits"));
+  exports.usePairs(at("pairSeeds"), size("pairSeeds"), at("pairSlots"), size("pairSlots"));
+  exports.useAddedTokens(at("addedTokens"), size("addedTokens"));
+  exports.startEngine(prefixes.indexOf(plan.prefix), usedInBytes < 5e8 ? 20 : 19, at("wholeWords"), size("wholeWords"));
+  started.set(machine.memory, instance);
+  return instance;
+}
+
+/** Whether a text may need the normalizer before the engine sees it. */
+export function hasNormalizer(plan: FastPlan): boolean {
+  return plan.pattern === "sentencepiece" || plan.normalizer === "nfc";
+}
+
+/**
+ * Nearly every text goes to WebAssembly whole. The few that the normalizer changes, or that hold an added token with
+ * rules, are cut into sections here first.
+ */
+export function createFastEngine(plan: FastPlan, machine: Machine, parts: EngineParts): Engine {
+  const instance = instanceFor(plan, machine, parts);
+  const { exports } = instance;
+  const isSentencePiece = plan.pattern === "sentencepiece";
+  const idsOf = (count: number): Uint32Array => instance.words(exports.idsAt.value, count);
+
+  /** The number of ids, or less than 0 for a text that needs sections. */
+  function run(text: string, wanted: number): number {
+    try {
+      const end = instance.write(plan.normalizer === "model" ? unmarked(text) : text);
+      const isAscii = end - instance.input === text.length;
+      if (!isAscii && hasNormalizer(plan) && exports.hasUnstable(instance.input, end)) {
+        if (isSentencePiece || text.normalize("NFC") !== text) return -1;
+      }
+      return exports.encodeText(instance.input, end, wanted);
+    } catch (error) {
+      throw outOfMemory(error, "A text is too long to tokenize in one piece.", "Split it into rows of under 100 MB.");
+    }
+  }
+
+  let sectionEngine: Engine | undefined;
+  function inSections(): Engine {
+    const byteIds = wordsOf(parts.image, "byteIds");
+    sectionEngine ??= createSectionEngine(parts, {
+      form: plan.normalizer === "nfc" ? "NFC" : undefined,
+      isDropped: (byte) => byteIds[byte] === 0xffffffff,
+      normalize: normalizerOf(plan),
+      append(ids, section, isFirst) {
+        const text = isSentencePiece ? unmarked(section) : section;
+        const mayPrefix = plan.prefix === "unless-spaced" || (plan.prefix === "first-unless-spaced" && isFirst);
+        const end = instance.write(text);
+        for (const id of idsOf(exports.encodePlain(instance.input, end, mayPrefix && text[0] !== " "))) ids.push(id);
+      },
+    });
+    return sectionEngine;
+  }
+
+  return {
+    count(text) {
+      const count = run(text, want.count);
+      return count < 0 ? inSections().count(text) : count;
+    },
+    encode(text) {
+      const count = run(text, want.ids);
+      return count < 0 ? inSections().encode(text) : idsOf(count).slice();
+    },
+    encodeWithSpans(text) {
+      const count = run(text, want.spans);
+      // Spans are sums of the tokens' lengths, which fall short where the vocabulary lacks a byte.
+      if (count < 0 || (instance.words(exports.endsAt.value, count).at(-1) ?? 0) !== text.length) {
+        return inSections().encodeWithSpans(text);
+      }
+      // One buffer for the three, since to allocate one costs as much as to tokenize a line.
+      const all = new Uint32Array(count * 3);
+      all.set(idsOf(count));
+      all.set(instance.words(exports.startsAt.value, count), count);
+      all.set(instance.words(exports.endsAt.value, count), count * 2);
+      return {
+        ids: all.subarray(0, count),
+        spans: { starts: all.subarray(count, count * 2), ends: all.subarray(count * 2) },
+      };
+    },
+  };
+}

@@ -1,0 +1,145 @@
+// Decides whether the fast engine gives exactly what the reference would. Anything in doubt is left to the general one.
+import { fallbackByte, fallbackToken } from "../byte-spelling";
+import type { FastPlan } from "../compiled";
+import { deepSeekPatterns, splitPatterns } from "../patterns";
+import type { SentencePieceModel } from "../sentencepiece/model-proto";
+import { mergedPair, prependSchemeOf, type Step, type TokenizerJson } from "../tokenizer-json";
+
+/** What the tables are built from. */
+export interface BytePairModel {
+  plan: FastPlan;
+  tokens: string[];
+  idOf(token: string): number | undefined;
+  /** Four numbers a merge: left, right, merged and rank. */
+  merges: Uint32Array;
+  ignoresMerges: boolean;
+  hasUnknown: boolean;
+}
+
+/** Three ids fit in one 64-bit word of the table of pairs. */
+export const maxFastTokens = 2 ** 20;
+
+export function recognizeJson(json: TokenizerJson): BytePairModel | undefined {
+  const { model, tokens, idOf } = json;
+  const isPlain = !model.dropout && !model.continuing_subword_prefix && !model.end_of_word_suffix;
+  if (model.type !== "BPE" || !isPlain || tokens.length + json.addedTokens.length > maxFastTokens) return undefined;
+  const plan = byteLevelPlan(json) ?? sentencePiecePlan(json);
+  if (!plan) return undefined;
+
+  const isSentencePiece = plan.pattern === "sentencepiece";
+  // Splitting before every `▁` is the same as never merging there.
+  const splitsAtSpaces = json.preTokenizers.some((step) => step.type === "Metaspace" && step.split !== false);
+  const listed = model.merges ?? [];
+  const merges = new Uint32Array(listed.length * 4);
+  let length = 0;
+  for (let rank = 0; rank < listed.length; rank++) {
+    const [left, right] = mergedPair(listed[rank]);
+    const [leftId, rightId, mergedId] = [idOf(left), idOf(right), idOf(left + right)];
+    if (leftId === undefined || rightId === undefined || mergedId === undefined) return undefined;
+    if (isSentencePiece && (fallbackByte(left) ?? fallbackByte(right) ?? fallbackByte(left + right)) !== undefined)
+      return undefined;
+    if (splitsAtSpaces && right.startsWith("▁")) continue;
+    merges[length++] = leftId;
+    merges[length++] = rightId;
+    merges[length++] = mergedId;
+    merges[length++] = rank;
+  }
+  const flags = {
+    ignoresMerges: model.ignore_merges === true,
+    hasUnknown: Boolean(model.unk_token || model.byte_fallback),
+  };
+  return { plan, tokens, idOf, merges: merges.subarray(0, length), ...flags };
+}
+
+function byteLevelPlan({ normalizers, preTokenizers }: TokenizerJson): FastPlan | undefined {
+  const last = preTokenizers.at(-1);
+  const before = preTokenizers.slice(0, -1);
+  if (last?.type !== "ByteLevel" || !normalizers.every(({ type }) => type === "NFC")) return undefined;
+  if (last.add_prefix_space && before.length > 0) return undefined;
+  const pattern = last.use_regex === false ? patternOfSplits(before) : patternWithGpt2(before);
+  const prefix = last.add_prefix_space ? "unless-spaced" : "never";
+  return pattern && { kind: "fast", pattern, prefix, normalizer: normalizers.length > 0 ? "nfc" : "none" };
+}
+
+function patternWithGpt2(before: Step[]): FastPlan["pattern"] | undefined {
+  if (before.length === 0) return "gpt2";
+  return before.length === 1 && before[0].type === "Digits" && before[0].individual_digits ? "digits-gpt2" : undefined;
+}
+
+function patternOfSplits(splits: Step[]): FastPlan["pattern"] | undefined {
+  const isolates = (step: Step, regex: string): boolean =>
+    step.type === "Split" && step.pattern?.Regex === regex && step.behavior === "Isolated";
+  if (splits.length === 3 && splits.every((step, index) => isolates(step, deepSeekPatterns[index]))) return "deepseek";
+  if (splits.length !== 1) return undefined;
+  // These patterns leave no gaps, so to remove the gaps is to isolate the matches.
+  const step =
+    splits[0].invert && splits[0].behavior === "Removed" ? { ...splits[0], behavior: "Isolated" } : splits[0];
+  return (["gpt2", "llama3", "qwen", "o200k"] as const).find((name) => isolates(step, splitPatterns[name]));
+}
+
+function sentencePiecePlan({ normalizers, preTokenizers, model, idOf }: TokenizerJson): FastPlan | undefined {
+  const needed = ["▁", ...Array.from({ length: 256 }, (_, byte) => fallbackToken(byte))];
+  if (!model.byte_fallback || model.ignore_merges || needed.some((token) => idOf(token) === undefined))
+    return undefined;
+  const plan = { kind: "fast", pattern: "sentencepiece" } as const;
+  const [step] = preTokenizers;
+  if (normalizers.length === 0) {
+    if (preTokenizers.length !== 1 || step.type !== "Metaspace" || step.replacement !== "▁") return undefined;
+    const prefix = ({ always: "unless-spaced", first: "first-unless-spaced", never: "never" } as const)[
+      prependSchemeOf(step)
+    ];
+    return prefix && { ...plan, prefix, normalizer: "none" };
+  }
+  const [first] = normalizers;
+  const last = normalizers[normalizers.length - 1];
+  const prepends = first.type === "Prepend" && first.prepend === "▁";
+  const marksSpaces = last.type === "Replace" && last.pattern?.String === " " && last.content === "▁";
+  // Gemma splits at spaces, of which none are left by then.
+  const splitsNothing = preTokenizers.every(
+    ({ type, pattern, invert }) => type === "Split" && pattern?.String === " " && !invert,
+  );
+  if (!marksSpaces || !splitsNothing || normalizers.length !== (prepends ? 2 : 1)) return undefined;
+  return { ...plan, prefix: prepends ? "every-section" : "never", normalizer: "spaces" };
+}
+
+export function recognizeModel(model: SentencePieceModel): BytePairModel | undefined {
+  const { pieces } = model;
+  const keepsText = model.characterMap.length === 0 && !model.removeExtraWhitespaces && model.escapeWhitespaces;
+  if (model.type !== "bpe" || !model.byteFallback || model.whitespaceAsSuffix || !keepsText) return undefined;
+  const tokens = pieces.map(({ text }) => text);
+  const ids = new Map(tokens.map((token, id) => [token, id]));
+  const isOdd = pieces.some(
+    ({ text, type }) => type === "unused" || text.includes(" ") || (type === "unknown" && [...text].length === 1),
+  );
+  if (isOdd || !ids.has("▁") || ids.size < tokens.length || tokens.length > maxFastTokens) return undefined;
+
+  // SentencePiece merges the neighbours that make the piece with the highest score, however it is cut.
+  const scores = [...new Set(pieces.map(({ score }) => score))].sort((a, b) => b - a);
+  const ranks = new Map(scores.map((score, rank) => [score, rank]));
+  const merges: number[] = [];
+  for (const [id, { text, score, type }] of pieces.entries()) {
+    if (type !== "normal") continue;
+    let cut = 0;
+    for (const character of text) {
+      if (!ids.has(character)) return undefined;
+      const [left, right] = [ids.get(text.slice(0, cut)), ids.get(text.slice(cut))];
+      const joins =
+        left !== undefined && right !== undefined && pieces[left].type !== "byte" && pieces[right].type !== "byte";
+      if (joins) merges.push(left, right, id, ranks.get(score) ?? 0);
+      cut += character.length;
+    }
+  }
+  return {
+    plan: {
+      kind: "fast",
+      pattern: "sentencepiece",
+      prefix: model.addDummyPrefix ? "whole-text" : "never",
+      normalizer: "model",
+    },
+    tokens,
+    idOf: (token) => ids.get(token),
+    merges: Uint32Array.from(merges),
+    ignoresMerges: false,
+    hasUnknown: true,
+  };
+}
