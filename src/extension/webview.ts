@@ -24,6 +24,7 @@ export function attachView<ToView, FromView extends { type: string }>(
   const folder = vscode.Uri.joinPath(services.context.extensionUri, "dist", "webview");
   const address = (extension: string): vscode.Uri =>
     webview.asWebviewUri(vscode.Uri.joinPath(folder, name + extension));
+  // The toolkit reads the nonce from a meta element, for a style element that it probes the browser with.
   const nonce = randomUUID();
   const closed = new AbortController();
   const listener = webview.onDidReceiveMessage((message: FromView | ViewFault) => {
@@ -39,7 +40,8 @@ export function attachView<ToView, FromView extends { type: string }>(
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src data:; img-src data:">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${nonce}'; font-src data:; img-src data:">
+<meta property="csp-nonce" content="${nonce}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Tokenloom</title>
 <link rel="stylesheet" href="${address(".css")}">
