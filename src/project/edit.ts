@@ -1,5 +1,14 @@
 // Edits of a project file's text, which leave its comments and layout alone.
-import { applyEdits, createScanner, findNodeAtLocation, type JSONPath, modify, parseTree } from "jsonc-parser";
+import {
+  applyEdits,
+  createScanner,
+  type Edit,
+  findNodeAtLocation,
+  format,
+  type JSONPath,
+  modify,
+  parseTree,
+} from "jsonc-parser";
 
 /** Sets the value at a path. An index of -1 appends, and `undefined` removes. */
 export function setValue(text: string, path: JSONPath, value: unknown): string {
@@ -7,7 +16,24 @@ export function setValue(text: string, path: JSONPath, value: unknown): string {
   const started = parseTree(text) ? text : `${text}${text.trim() ? "\n" : ""}{\n  "format_version": 1\n}\n`;
   const indent = /^[ \t]+(?=")/m.exec(started)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
-  return applyEdits(started, modify(started, path, value, { formattingOptions }));
+  const [edit] = modify(started, path, value, {});
+  const placed = afterComment(started, edit);
+  const edited = applyEdits(started, placed);
+  // Only the new text is laid out, with the line that it starts on.
+  const { offset, content } = placed[placed.length - 1];
+  const range = { offset: offset + (placed.length > 1 ? placed[0].content.length : 0), length: content.length };
+  return applyEdits(edited, format(edited, range, formattingOptions));
+}
+
+/** jsonc-parser inserts right after the last value, which would part that value from the comment at its line's end. */
+function afterComment(text: string, edit: Edit): Edit[] {
+  const [trailing, comma] = /^[ \t]*(,?)[ \t]*\/\/[^\r\n]*/.exec(text.slice(edit.offset)) ?? [];
+  if (trailing === undefined || edit.length > 0 || !edit.content.startsWith(",")) return [edit];
+  const lineEnding = text.includes("\r\n") ? "\r\n" : "\n";
+  return [
+    { offset: edit.offset, length: 0, content: comma ? "" : "," },
+    { offset: edit.offset + trailing.length, length: 0, content: lineEnding + edit.content.slice(1) },
+  ];
 }
 
 // jsonc-parser's own removal takes everything up to the neighbouring value, the neighbour's comments included.

@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  type JSONPath,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { InputError } from "../contracts/errors";
 import { type Project, project } from "../contracts/project";
 import { PROJECT_FILE } from "./paths";
@@ -19,30 +26,35 @@ export async function readProjectText(file: string): Promise<string> {
   return existsSync(file) ? new TextDecoder().decode(await readFile(file)) : "";
 }
 
+const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+/** The line of the value at a path, or of the nearest one that holds it. */
+export function lineOf(text: string, path: PropertyKey[]): number {
+  const tree = parseTree(text);
+  if (!tree || path.length === 0) return 1;
+  const node = findNodeAtLocation(tree, path as JSONPath);
+  return node ? lineAt(text, node.offset) : lineOf(text, path.slice(0, -1));
+}
+
 export function parseProject(text: string, file: string): Project {
-  const refusal = (offset: number, message: string, fix: string, path?: string): InputError => {
-    const line = text.slice(0, offset).split("\n").length;
-    return new InputError({ code: "bad-project", message, fix, at: { file, line, ...(path ? { path } : {}) } });
-  };
+  const refusal = (line: number, message: string, fix: string, path?: string): InputError =>
+    new InputError({ code: "bad-project", message, fix, at: { file, line, ...(path ? { path } : {}) } });
   const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   if (errors.length > 0) {
-    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    throw refusal(errors[0].offset, `The file is not valid JSON: ${cause.toLowerCase()}.`, "Mend that line.");
+    const cause = printParseErrorCode(errors[0].error)
+      .replace(/\B[A-Z]/g, " $&")
+      .toLowerCase();
+    throw refusal(lineAt(text, errors[0].offset), `The file is not valid JSON: ${cause}.`, "Mend that line.");
   }
-  const value = tree ? getNodeValue(tree) : {};
-  const offsetOf = (path: PropertyKey[]): number =>
-    path.length === 0 || !tree
-      ? 0
-      : (findNodeAtLocation(tree, path as (string | number)[])?.offset ?? offsetOf(path.slice(0, -1)));
-  if (value?.format_version > 1) {
+  if (value.format_version > 1) {
     const message = `The file has format version ${value.format_version}, and this Tokenloom reads version 1.`;
-    throw refusal(offsetOf(["format_version"]), message, "Update Tokenloom.");
+    throw refusal(lineOf(text, ["format_version"]), message, "Update Tokenloom.");
   }
   const parsed = project.safeParse(value);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : issue.path;
   const name = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`)).join("");
-  throw refusal(offsetOf(path), `${issue.message}.`, "Mend or remove it.", name.replace(/^\./, ""));
+  throw refusal(lineOf(text, path), `${issue.message}.`, "Mend or remove it.", name.replace(/^\./, ""));
 }
