@@ -40,10 +40,13 @@ export class Datasets {
     return ref;
   }
 
-  /** Those that the project files list, then those found in the workspace. */
-  async all(): Promise<DatasetRef[]> {
+  /** Those that the project files list, then those found in the workspace but for the hidden paths. */
+  async all(hidden: string[] = []): Promise<DatasetRef[]> {
     const [listed, found] = await Promise.all([this.listed(), discover("datasets")]);
-    const refs = [...listed.map(({ ref }) => ref), ...found.map((data) => ({ data }))];
+    const refs = [
+      ...listed.map(({ ref }) => ref),
+      ...found.filter((data) => !hidden.includes(data)).map((data) => ({ data })),
+    ];
     return [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()];
   }
 
@@ -84,9 +87,7 @@ export class Datasets {
     work: (options: DatasetOptions) => Promise<Result>,
     { tokenizer = true }: { tokenizer?: boolean } = {},
   ): Promise<Result> {
-    if (tokenizer && (await this.settings(ref)).tokenizer === undefined && this.defaultTokenizer(ref) === undefined) {
-      await this.chooseTokenizer(ref);
-    }
+    if (tokenizer) await this.ensureTokenizer(ref);
     try {
       return await work(await this.options(ref));
     } catch (error) {
@@ -95,6 +96,15 @@ export class Datasets {
       await this.chooseMapping(ref);
       return work(await this.options(ref));
     }
+  }
+
+  /** Asks once for all of these datasets that have no tokenizer yet. */
+  async ensureTokenizer(...refs: DatasetRef[]): Promise<void> {
+    const chosen = await Promise.all(refs.map(async (ref) => (await this.settings(ref)).tokenizer));
+    const lacking = refs.filter(
+      (ref, index) => chosen[index] === undefined && this.defaultTokenizer(ref) === undefined,
+    );
+    if (lacking.length > 0) await this.chooseTokenizer(...lacking);
   }
 
   /** Asks for the tokenizer of one dataset or of several, and remembers it. */

@@ -3,11 +3,11 @@ import { orCancel } from "../failures";
 import { HUB_TOKEN_SECRET } from "../jobs";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
-import { type DatasetTarget, refOf } from "./ref";
+import { type DatasetTarget, selectedRefs } from "./ref";
 
 export function register({ command, context, datasets, log }: Services): void {
-  command("tokenloom.chooseTokenizer", async (target: DatasetTarget, selection?: DatasetTarget[]) => {
-    const selected = Array.isArray(selection) ? selection.flatMap((item) => refOf(item) ?? []) : [];
+  command("tokenloom.chooseTokenizer", async (target: DatasetTarget, selection?: unknown) => {
+    const selected = selectedRefs(selection);
     await datasets.chooseTokenizer(...(selected.length > 0 ? selected : [await datasets.resolve(target)]));
   });
   command("tokenloom.mapColumns", async (target: DatasetTarget) =>

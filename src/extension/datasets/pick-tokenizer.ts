@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
+import { listCachedTokenizers } from "../../remote/hub-cache";
 import { discover } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
@@ -41,38 +42,36 @@ export async function pickTokenizer({
         choose: async () => source,
       })),
   ];
-  const items = Promise.all([discover("tokenizers"), cachedTokenizers(hubCache)]).then(([found, cached]): Item[] => [
-    ...group("recent", current ? [current, ...recent] : recent),
-    ...group("workspace", [...listed, ...found]),
-    ...group("Hub cache", cached),
-    { label: "", kind: vscode.QuickPickItemKind.Separator },
-    {
-      label: "$(package) Built-in tokenizer",
-      description: `o200k_base with ChatML${current === null ? " · current" : ""}`,
-      choose: async () => undefined,
-    },
-    {
-      label: "$(cloud-download) Hub Model…",
-      description: "Only its tokenizer is downloaded",
-      alwaysShow: true,
-      choose: askHubId,
-    },
-    {
-      label: "$(folder-opened) File on Disk…",
-      description: "A tokenizer.json or a SentencePiece .model",
-      alwaysShow: true,
-      choose: browse,
-    },
-  ]);
+  const items = Promise.all([discover("tokenizers"), listCachedTokenizers(hubCache)]).then(
+    ([found, cached]): Item[] => [
+      ...group("recent", current ? [current, ...recent] : recent),
+      ...group("workspace", [...listed, ...found]),
+      ...group("Hub cache", cached),
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      {
+        label: "$(package) Built-in tokenizer",
+        description: `o200k_base with ChatML${current === null ? " · current" : ""}`,
+        choose: async () => undefined,
+      },
+      {
+        label: "$(cloud-download) Hub Model…",
+        description: "Only its tokenizer is downloaded",
+        alwaysShow: true,
+        choose: askHubId,
+      },
+      {
+        label: "$(folder-opened) File on Disk…",
+        description: "A tokenizer.json or a SentencePiece .model",
+        alwaysShow: true,
+        choose: browse,
+      },
+    ],
+  );
   const placeHolder = "Choose the tokenizer of the model that you will train";
   const item = orCancel(await vscode.window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }));
   const source = await item.choose?.();
   if (source) void memory.update(RECENT_KEY, [...new Set([source, ...recent])].slice(0, MOST_RECENT));
   return source;
-}
-
-async function cachedTokenizers(_hubCache: string): Promise<string[]> {
-  return [];
 }
 
 async function askHubId(): Promise<string> {

@@ -13,6 +13,10 @@ export function refOf(target: DatasetTarget): DatasetRef | undefined {
   return typeof data === "string" ? { data, ...(config ? { config } : {}), ...(split ? { split } : {}) } : undefined;
 }
 
+/** The datasets among the second argument of a command, which holds a tree's or the Explorer's selection. */
+export const selectedRefs = (selection: unknown): DatasetRef[] =>
+  Array.isArray(selection) ? selection.flatMap((item) => refOf(item) ?? []) : [];
+
 /** Equal for references to the same dataset. */
 export const keyOf = ({ data, config, split }: DatasetRef): string => JSON.stringify([data, config, split]);
 

@@ -1,0 +1,46 @@
+import * as vscode from "vscode";
+import { InputError } from "../../contracts/errors";
+import type { DatasetRef } from "../../contracts/project";
+import type { ReportState } from "../../contracts/report-view";
+import { datasetItem } from "../datasets/pick-dataset";
+import { type DatasetTarget, keyOf, refOf, selectedRefs } from "../datasets/ref";
+import { orCancel } from "../failures";
+import type { Services } from "../services";
+import { REPORT_VIEW_TYPE, ReportPanel } from "./panel";
+import type { ReportStore } from "./store";
+
+export function register(services: Services, store: ReportStore): void {
+  const { command, context, datasets } = services;
+  const show = (refs: DatasetRef[], always: boolean): Promise<void> =>
+    ReportPanel.of(services, store, refs).open(always);
+
+  command("tokenloom.computeStatistics", async (target: DatasetTarget, selection?: unknown) => {
+    const selected = selectedRefs(selection);
+    await (selected.length > 1 ? show(selected, false) : show([await datasets.resolve(target)], true));
+  });
+  command("tokenloom.showReport", async (target: DatasetTarget) =>
+    ReportPanel.of(services, store, [await datasets.resolve(target)]).showStored(),
+  );
+  command("tokenloom.compareDatasets", async (target: DatasetTarget, selection?: unknown) => {
+    const selected = selectedRefs(selection);
+    await show(selected.length > 1 ? selected : await pickSeveral(await datasets.all(), refOf(target)), false);
+  });
+  context.subscriptions.push(
+    vscode.window.registerWebviewPanelSerializer(REPORT_VIEW_TYPE, {
+      async deserializeWebviewPanel(panel, state: ReportState | undefined) {
+        if (state?.datasets) ReportPanel.of(services, store, state.datasets).adopt(panel);
+        else panel.dispose();
+      },
+    }),
+  );
+}
+
+async function pickSeveral(known: DatasetRef[], first: DatasetRef | undefined): Promise<DatasetRef[]> {
+  const others = known.filter((ref) => !first || keyOf(ref) !== keyOf(first)).map(datasetItem);
+  const items = first ? [{ ...datasetItem(first), picked: true }, ...others] : others;
+  const options = { title: "Compare Datasets", placeHolder: "Choose two or more", canPickMany: true } as const;
+  const picked = items.length < 2 ? [] : orCancel(await vscode.window.showQuickPick(items, options));
+  if (picked.length > 1) return picked.map(({ ref }) => ref);
+  const fix = 'Choose more, or first add them with "Tokenloom: Add Dataset…".';
+  throw new InputError({ code: "too-few-datasets", message: "A comparison needs two datasets or more.", fix });
+}

@@ -1,0 +1,171 @@
+import { isAbsolute, resolve } from "node:path";
+import * as vscode from "vscode";
+import type { DatasetRef } from "../../contracts/project";
+import type { FromReport, ReportEntry, ToReport } from "../../contracts/report-view";
+import { isRemote } from "../../project/paths";
+import { baseFolder } from "../choose-output";
+import { showsDataset } from "../datasets/pick-dataset";
+import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
+import { openPosition } from "../open-position";
+import type { Services } from "../services";
+import { attachView, createPanel, type View } from "../webview";
+import { withRelativePaths } from "./relative-paths";
+import type { ReportStore } from "./store";
+
+export const REPORT_VIEW_TYPE = "tokenloom.report";
+
+/** The report of one dataset, or of several side by side. */
+export class ReportPanel {
+  private static readonly all = new Map<string, ReportPanel>();
+  private shown?: { panel: vscode.WebviewPanel; view: View<ToReport> };
+  private working?: Promise<void>;
+  private numUpdates = 0;
+
+  static of(services: Services, store: ReportStore, refs: DatasetRef[]): ReportPanel {
+    const key = refs.map(keyOf).join();
+    const panel = ReportPanel.all.get(key) ?? new ReportPanel(services, store, refs);
+    ReportPanel.all.set(key, panel);
+    return panel;
+  }
+
+  private constructor(
+    private readonly services: Services,
+    private readonly store: ReportStore,
+    private readonly refs: DatasetRef[],
+  ) {}
+
+  /** Computes the reports (`always`, or only those that are missing or stale) and shows them. */
+  async open(always: boolean): Promise<void> {
+    if (this.working) {
+      this.shown?.panel.reveal();
+      return;
+    }
+    this.working = this.compute(always);
+    try {
+      await this.working;
+    } catch (error) {
+      if (!(await this.entries())) this.shown?.panel.dispose();
+      throw error;
+    } finally {
+      this.working = undefined;
+      await this.update();
+    }
+  }
+
+  /** Shows the last report as it is, stale or not, and computes only if there is none. */
+  async showStored(): Promise<void> {
+    if (await this.store.digest(this.refs[0])) this.reveal();
+    else await this.open(true);
+  }
+
+  adopt(panel: vscode.WebviewPanel): View<ToReport> {
+    const view = attachView<ToReport, FromReport>(this.services, panel, "report", (message) => this.handle(message));
+    const update = (): void => void this.services.guard(() => this.update());
+    const updateFor = (ref: DatasetRef): unknown => this.refs.some((own) => keyOf(own) === keyOf(ref)) && update();
+    const listeners = [
+      this.services.datasets.onDidChange(updateFor),
+      this.store.onDidChange((ref) => this.working || updateFor(ref)),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => updateFor({ data: uri.fsPath })),
+      panel.onDidChangeViewState(() => panel.active && update()),
+    ];
+    panel.onDidDispose(() => {
+      for (const listener of listeners) listener.dispose();
+      this.shown = undefined;
+    });
+    if (this.refs.length === 1) showsDataset(panel, () => this.refs[0]);
+    this.shown = { panel, view };
+    return view;
+  }
+
+  private reveal(): View<ToReport> {
+    this.shown?.panel.reveal();
+    const title =
+      this.refs.length === 1 ? `Statistics: ${labelOf(this.refs[0])}` : `Statistics: ${this.refs.length} datasets`;
+    return this.shown?.view ?? this.adopt(createPanel(this.services, REPORT_VIEW_TYPE, title));
+  }
+
+  private async compute(always: boolean): Promise<void> {
+    const { datasets } = this.services;
+    await datasets.ensureTokenizer(...this.refs);
+    // The page loads while the job runs. Closing it cancels the job.
+    const { signal } = this.reveal();
+    void this.update();
+    for (const ref of this.refs) {
+      const isFresh = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
+      if (!isFresh) await datasets.use(ref, (options) => this.store.compute(ref, options, signal));
+    }
+  }
+
+  private async entries(): Promise<ReportEntry[] | undefined> {
+    const entries: ReportEntry[] = [];
+    for (const ref of this.refs) {
+      const [digest, report, { maxLength, overflow }] = await Promise.all([
+        this.store.digest(ref),
+        this.store.read(ref),
+        this.services.datasets.options(ref),
+      ]);
+      if (!digest || !report) return undefined;
+      const hasNamesake = this.refs.some((other) => other !== ref && labelOf(other) === labelOf(ref));
+      entries.push({
+        label: hasNamesake && placeOf(ref.data) ? `${labelOf(ref)} (${placeOf(ref.data)})` : labelOf(ref),
+        tokenizerLabel: report.tokenizer.built_in ? report.tokenizer.name : tokenizerLabel(digest.options.tokenizer),
+        report: withRelativePaths(report, baseFolder(ref.data)),
+        isStale: digest.isStale,
+        saved: { maxLength, overflow },
+      });
+    }
+    return entries;
+  }
+
+  private async update(): Promise<void> {
+    const turn = ++this.numUpdates;
+    const entries = this.shown && (await this.entries());
+    if (turn !== this.numUpdates) return;
+    const isWorking = this.working !== undefined;
+    const title = `Counting the tokens of ${this.refs.map(labelOf).join(", ")}`;
+    const waiting: ToReport = isWorking ? { type: "working", title } : { type: "missing" };
+    this.shown?.view.post(entries ? { type: "show", datasets: this.refs, entries, isWorking } : waiting);
+  }
+
+  private async handle(message: FromReport): Promise<unknown> {
+    const { datasets, projects } = this.services;
+    const [first] = this.refs;
+    // Rows are opened with the options that they were counted with, so that they are the rows that were counted.
+    const optionsAt = async (index: number): Promise<object> => ({
+      ...(await this.store.digest(this.refs[index]))?.options,
+    });
+    switch (message.type) {
+      case "ready":
+        return this.update();
+      case "recompute":
+        return this.open(true);
+      case "chooseTokenizer":
+        await datasets.chooseTokenizer(...this.refs);
+        return this.open(false);
+      case "browse": {
+        const { index, lengths } = message;
+        return vscode.commands.executeCommand("tokenloom.browseRows", { ...(await optionsAt(index)), lengths });
+      }
+      case "open": {
+        const { file } = message.at;
+        const path = isRemote(file) || !isAbsolute(first.data) ? file : resolve(baseFolder(first.data), file);
+        return openPosition({ ...message.at, file: path }, await optionsAt(0));
+      }
+      case "openReport":
+        return vscode.commands.executeCommand("tokenloom.showReport", this.refs[message.index]);
+      case "saveLimit":
+        return datasets.update(first, message.limit);
+      case "saveRecipe": {
+        const { statsJob } = await import("../../contracts/stats");
+        return projects.saveRecipe(statsJob, { ...(await datasets.options(first)), ...message.limit });
+      }
+      case "export": {
+        const { exportReport } = await import("./export");
+        const entries = await this.entries();
+        return entries && exportReport(this.services, first, { entries, limit: message.limit });
+      }
+      case "next":
+        return vscode.commands.executeCommand(`tokenloom.${message.command}`, first);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { FromReport, Limit, ReportPage, ReportState, ToReport } from "../../src/contracts/report-view";
+import { Button, connect, Empty, Loading, mount } from "../ui";
+import { startingLimit } from "./limits";
+import { Mix } from "./mix";
+import { Report } from "./report";
+import "./report.css";
+import "./exported.css";
+
+const host = connect<ToReport, FromReport, ReportState>();
+
+function InEditor(): VNode {
+  const [message, setMessage] = useState<ToReport>({ type: "working", title: "Opening the report" });
+  const [chosen, setChosen] = useState(host.savedState()?.limit);
+  host.useMessages(setMessage);
+  useEffect(() => host.post({ type: "ready" }), []);
+  useEffect(() => {
+    if (message.type === "show") host.saveState({ datasets: message.datasets, limit: chosen });
+  }, [message, chosen]);
+
+  if (message.type === "working") return <Loading title={message.title} />;
+  if (message.type === "missing") {
+    return (
+      <Empty icon="graph" title="This report is no longer stored.">
+        <Button primary onClick={() => host.post({ type: "recompute" })}>
+          Compute Token Statistics
+        </Button>
+      </Empty>
+    );
+  }
+  const { entries, isWorking } = message;
+  const View = entries.length > 1 ? Mix : Report;
+  const limit = chosen ?? startingLimit(entries);
+  return <View entries={entries} limit={limit} onLimit={setChosen} isWorking={isWorking} post={host.post} />;
+}
+
+function Exported({ entries, limit: exported }: ReportPage): VNode {
+  const [limit, setLimit] = useState<Limit>(exported ?? startingLimit(entries));
+  const View = entries.length > 1 ? Mix : Report;
+  return <View entries={entries} limit={limit} onLimit={setLimit} />;
+}
+
+const page = document.getElementById("report-data")?.textContent;
+mount(page ? <Exported {...(JSON.parse(page) as ReportPage)} /> : <InEditor />);

@@ -1,0 +1,132 @@
+// Several datasets side by side, with each one's share of the tokens that a run on all of them would see.
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { ReportEntry } from "../../src/contracts/report-view";
+import { SHAPE_LABELS } from "../../src/contracts/shapes";
+import { costOfCut } from "../../src/measures/cut";
+import { type Column, formatCount, formatNumber, formatShare, Link, Meter, Notice, Page, Section, Table } from "../ui";
+import { mergeTables, scaleFor } from "./bins";
+import { Actions, Freshness, sending, type ViewProps } from "./frame";
+import { LengthChart } from "./length-chart";
+import { LimitControl } from "./limit-control";
+
+const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value));
+
+export function Mix(props: ViewProps): VNode {
+  const { entries, limit, onLimit, post } = props;
+  const all = useMemo(() => mergeTables(entries.map(({ report }) => report.length_tables.sequence ?? [])), [entries]);
+  const scale = useMemo(() => scaleFor(all, 48), [all]);
+  const costs = entries.map(({ report }) => costOfCut(report.length_tables, limit.maxLength, limit.overflow));
+  const kept = entries.map(({ report }, index) => report.total_tokens - costs[index].num_tokens_lost);
+  const shareOf = (counts: number[], index: number): number => counts[index] && counts[index] / sum(counts);
+  const tokens = entries.map(({ report }) => report.total_tokens);
+  const rows = entries.map(({ report }) => report.num_instances);
+  const trained = entries.map(({ report }) => report.total_trained_tokens ?? 0);
+  const largest = tokens.indexOf(Math.max(...tokens));
+  const hasOneTokenizer = new Set(entries.map(({ report }) => report.tokenizer.name)).size === 1;
+  const chooseTokenizer = sending(props, { type: "chooseTokenizer" });
+
+  const numeric = (
+    title: string,
+    cell: (entry: ReportEntry, index: number) => ComponentChildren,
+  ): Column<ReportEntry> => ({
+    title,
+    numeric: true,
+    cell,
+  });
+  const share = (title: string, counts: number[]): Column<ReportEntry> => ({
+    title,
+    cell: (_, index) => (
+      <span class="share">
+        <span class="numeric">{formatShare(shareOf(counts, index))}</span>
+        <Meter share={shareOf(counts, index)} />
+      </span>
+    ),
+  });
+  const name: Column<ReportEntry> = {
+    title: "Dataset",
+    cell: ({ label }, index) => <Link onClick={sending(props, { type: "openReport", index })}>{label}</Link>,
+  };
+  const mix = [
+    name,
+    numeric("Rows", (_, index) => (
+      <Link onClick={sending(props, { type: "browse", index })}>{figure(rows[index])}</Link>
+    )),
+    numeric("Tokens", (_, index) => figure(tokens[index])),
+    share("Share of tokens", tokens),
+    ...(entries.every(({ report }) => report.total_trained_tokens !== null)
+      ? [share("Share of trained tokens", trained)]
+      : []),
+  ];
+  const cuts = [
+    name,
+    numeric("Median", ({ report }) => figure(report.sequence_lengths_summary["50%"])),
+    numeric("Longest", ({ report }) => figure(report.sequence_lengths_summary.max)),
+    numeric(limit.overflow === "drop" ? "Rows dropped" : "Rows cut", (_, index) => {
+      const count = costs[index].num_rows_cut;
+      const open = sending(props, {
+        type: "browse",
+        index,
+        lengths: { measure: "sequence", min: limit.maxLength + 1 },
+      });
+      return (
+        <Link onClick={count > 0 ? open : undefined}>{`${figure(count)} (${formatShare(count / rows[index])})`}</Link>
+      );
+    }),
+    numeric("Tokens lost", (_, index) => figure(costs[index].num_tokens_lost)),
+    share("Share of kept tokens", kept),
+  ];
+  const facts = [
+    formatCount(sum(rows), "row"),
+    formatCount(sum(tokens), "token"),
+    hasOneTokenizer && <Link onClick={chooseTokenizer}>{entries[0].tokenizerLabel}</Link>,
+  ];
+
+  return (
+    <Page title={`${entries.length} datasets side by side`} facts={facts} actions={<Actions {...props} />}>
+      <Freshness {...props} />
+      {!hasOneTokenizer && (
+        <Notice severity="warning">
+          The datasets were counted with different tokenizers, so the shares are not those of one run.{" "}
+          {post && <Link onClick={chooseTokenizer}>Choose one for all</Link>}
+        </Notice>
+      )}
+      <section class="card answer">
+        <h2>
+          {entries[largest].label} holds {formatShare(shareOf(tokens, largest))} of the tokens, in{" "}
+          {formatShare(shareOf(rows, largest))} of the rows.
+        </h2>
+        <Table label="Shares of the mix" columns={mix} rows={entries} />
+      </section>
+      {all.length > 0 && (
+        <Section title={`At ${formatCount(limit.maxLength, "token")}`}>
+          <LimitControl table={all} limit={limit} onLimit={onLimit} />
+          <Table label="What the maximum length costs" columns={cuts} rows={entries} />
+        </Section>
+      )}
+      <div class="small-charts wide">
+        {entries.map(({ label, tokenizerLabel, report }, index) => (
+          <div key={index} class="card">
+            <h3>{label}</h3>
+            <p class="muted">
+              {SHAPE_LABELS[report.shape]}
+              {!hasOneTokenizer && ` · ${tokenizerLabel}`}
+              {report.num_skipped > 0 && ` · ${formatCount(report.num_skipped, "row")} skipped`}
+            </p>
+            <LengthChart
+              measure="sequence"
+              table={report.length_tables.sequence ?? []}
+              scale={scale}
+              maxLength={limit.maxLength}
+              onBrowse={post && ((lengths) => post({ type: "browse", index, lengths }))}
+            />
+          </div>
+        ))}
+      </div>
+    </Page>
+  );
+}
+
+function sum(counts: number[]): number {
+  return counts.reduce((total, count) => total + count, 0);
+}

@@ -1,0 +1,237 @@
+// One dataset's report: the answer, then the charts, then the tables.
+import type { VNode } from "preact";
+import { MEASURES, type Measure } from "../../src/contracts/measures";
+import type { LengthRange, NextCommand } from "../../src/contracts/report-view";
+import { SHAPE_LABELS } from "../../src/contracts/shapes";
+import { answerOf } from "../../src/measures/answer";
+import { costOfCut, DECIDES_LOSS } from "../../src/measures/cut";
+import {
+  Button,
+  formatBytes,
+  formatCount,
+  formatNumber,
+  formatShare,
+  Icon,
+  Link,
+  Notice,
+  Page,
+  Section,
+  Tile,
+  Tiles,
+  Toolbar,
+} from "../ui";
+import { Actions, Freshness, sending, type ViewProps } from "./frame";
+import { LengthChart } from "./length-chart";
+import { LimitControl } from "./limit-control";
+import { LongestRows, RowProblems, Summaries } from "./tables";
+
+const CHARTED: Measure[] = [
+  "trained",
+  "system",
+  "developer",
+  "user",
+  "assistant",
+  "tool",
+  "prompt",
+  "completion",
+  "chosen",
+  "rejected",
+  "turns",
+];
+
+const NEXT_STEPS: { command: NextCommand; icon: string; title: string }[] = [
+  { command: "previewTemplate", icon: "eye", title: "Preview Rows" },
+  { command: "checkDataset", icon: "checklist", title: "Check Dataset" },
+  { command: "trainTokenizer", icon: "symbol-key", title: "Train Tokenizer" },
+  { command: "exportTrainingData", icon: "save", title: "Export Training Data" },
+];
+
+const browsing = ({ post }: ViewProps): ((lengths: LengthRange) => void) | undefined =>
+  post && ((lengths) => post({ type: "browse", index: 0, lengths }));
+
+export function Report(props: ViewProps): VNode {
+  const { post, limit } = props;
+  const { label, tokenizerLabel, report } = props.entries[0];
+  const { data, tokenizer, length_tables: tables } = report;
+  // A chart of one value says nothing that the summary does not.
+  const charted = CHARTED.filter((measure) => (tables[measure]?.length ?? 0) > 1);
+  const facts = [
+    SHAPE_LABELS[report.shape],
+    data.size_in_bytes !== null && formatBytes(data.size_in_bytes),
+    data.num_files > 1 && formatCount(data.num_files, "file"),
+    <Link key="tokenizer" title="Choose another tokenizer" onClick={sending(props, { type: "chooseTokenizer" })}>
+      {tokenizerLabel}
+    </Link>,
+    `vocabulary of ${formatNumber(tokenizer.vocab_size)}`,
+    `${tokenizer.engine} engine`,
+  ];
+  return (
+    <Page title={label} facts={facts} actions={<Actions {...props} />}>
+      <Freshness {...props} />
+      {tables.sequence?.length ? (
+        <Answer {...props} />
+      ) : (
+        <Notice severity="error">{answerOf(report, undefined)}</Notice>
+      )}
+      <Totals {...props} />
+      <Caveats {...props} />
+      {charted.length > 0 && (
+        <Section title="Lengths in detail">
+          <div class="small-charts">
+            {charted.map((measure) => (
+              <div key={measure} class="card">
+                <h3>{MEASURES[measure]}</h3>
+                <LengthChart measure={measure} table={tables[measure] ?? []} onBrowse={browsing(props)} />
+              </div>
+            ))}
+          </div>
+        </Section>
+      )}
+      <Summaries report={report} />
+      <LongestRows {...props} />
+      <RowProblems {...props} />
+      {post && (
+        <Section title="Next">
+          <Toolbar>
+            {NEXT_STEPS.map(({ command, icon, title }) => (
+              <Button key={command} icon={icon} onClick={() => post({ type: "next", command })}>
+                {title}
+              </Button>
+            ))}
+            <Button icon="bookmark" onClick={() => post({ type: "saveRecipe", limit })}>
+              Save as Recipe
+            </Button>
+          </Toolbar>
+        </Section>
+      )}
+    </Page>
+  );
+}
+
+function Answer(props: ViewProps): VNode {
+  const { limit, onLimit, post } = props;
+  const { report, saved } = props.entries[0];
+  const { sequence = [] } = report.length_tables;
+  const cost = costOfCut(report.length_tables, limit.maxLength, limit.overflow);
+  const isSaved = saved.maxLength === limit.maxLength && (saved.overflow ?? "right") === limit.overflow;
+  const rowsOver = (count: number, measure: LengthRange["measure"]): VNode => {
+    const open = sending(props, { type: "browse", index: 0, lengths: { measure, min: limit.maxLength + 1 } });
+    return <Link onClick={count > 0 ? open : undefined}>{formatCount(count, "row")}</Link>;
+  };
+  return (
+    <section class="card answer">
+      <h2 aria-live="polite">{answerOf({ ...report, overflow: limit.overflow }, cost)}</h2>
+      <LengthChart large measure="sequence" table={sequence} maxLength={limit.maxLength} onBrowse={browsing(props)} />
+      <LimitControl table={sequence} limit={limit} onLimit={onLimit} />
+      <div class="costs">
+        <ul class="facts">
+          <li>
+            <span>
+              {rowsOver(cost.num_rows_cut, "sequence")} {limit.overflow === "drop" ? "dropped" : "cut"}
+            </span>
+          </li>
+          {cost.num_rows_losing_all_trained !== null && limit.overflow !== "drop" && (
+            <li>
+              <span>
+                {rowsOver(cost.num_rows_losing_all_trained, DECIDES_LOSS[limit.overflow])} left with no answer
+              </span>
+            </li>
+          )}
+          <li>
+            {formatCount(cost.num_tokens_lost, "token")} lost (
+            {formatShare(report.total_tokens && cost.num_tokens_lost / report.total_tokens)})
+          </li>
+          <li title="When every row is padded to the maximum length">{formatShare(cost.padding_share)} padding</li>
+        </ul>
+        {post && isSaved && (
+          <span class="muted saved">
+            <Icon name="check" /> This dataset's length
+          </span>
+        )}
+        {post && !isSaved && (
+          <Link title="Previews, checks and exports will use it" onClick={sending(props, { type: "saveLimit", limit })}>
+            Use this length
+          </Link>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Totals(props: ViewProps): VNode {
+  const { report } = props.entries[0];
+  const { total_tokens: total, total_trained_tokens: trained } = report;
+  const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];
+  const tryLength = (length: number): VNode => (
+    <Link
+      title="Try this maximum length"
+      onClick={() => props.onLimit({ ...props.limit, maxLength: Math.max(1, length) })}
+    >
+      {formatNumber(length)}
+    </Link>
+  );
+  return (
+    <Tiles>
+      <Tile
+        label="Rows"
+        value={<Link onClick={sending(props, { type: "browse", index: 0 })}>{formatNumber(report.num_instances)}</Link>}
+        note={report.num_skipped > 0 ? `${formatNumber(report.num_skipped)} more skipped` : "none skipped"}
+      />
+      <Tile
+        label="Tokens"
+        value={formatNumber(total)}
+        note={report.length_basis === "model" ? "as the model sees them" : "contents alone"}
+      />
+      {trained !== null && (
+        <Tile
+          label="Trained tokens"
+          value={formatNumber(trained)}
+          note={`${formatShare(total && trained / total)} of all`}
+        />
+      )}
+      {most !== null && nearlyAll !== null && (
+        <Tile label="95% of rows fit in" value={tryLength(most)} note={<>99% in {tryLength(nearlyAll)} tokens</>} />
+      )}
+    </Tiles>
+  );
+}
+
+function Caveats(props: ViewProps): VNode | null {
+  const { report } = props.entries[0];
+  const { unknown = 0 } = report.mask_sources;
+  const contextLength = report.model_max_length ?? Infinity;
+  const notices = [
+    ...report.problems
+      .filter(({ at }) => at.row === undefined)
+      .map(({ severity, message, fix }) => ({ severity, text: `${message} ${fix ?? ""}` })),
+    report.num_template_errors > 0 && {
+      severity: "error" as const,
+      text: `The template refuses ${formatCount(report.num_template_errors, "row")}, which the lengths above leave out.`,
+    },
+    props.limit.maxLength > contextLength && {
+      severity: "warning" as const,
+      text: `The tokenizer's configuration allows at most ${formatCount(contextLength, "token")}.`,
+    },
+    unknown > 0 && {
+      severity: "warning" as const,
+      text: `No loss mask can be derived for ${formatCount(unknown, "row")}, which the trained tokens leave out.`,
+    },
+  ].filter((notice) => notice !== false);
+  const isBuiltIn = report.tokenizer.built_in && report.shape !== "tokenized";
+  if (notices.length === 0 && !isBuiltIn) return null;
+  return (
+    <div class="section">
+      {notices.map(({ severity, text }) => (
+        <Notice key={text} severity={severity}>
+          {text}
+        </Notice>
+      ))}
+      {isBuiltIn && (
+        <Notice severity="info">
+          These counts are the built-in tokenizer's, and your model's will differ.{" "}
+          {props.post && <Link onClick={sending(props, { type: "chooseTokenizer" })}>Choose its tokenizer</Link>}
+        </Notice>
+      )}
+    </div>
+  );
+}
