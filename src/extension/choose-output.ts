@@ -35,10 +35,12 @@ export async function chooseOutput(request: {
   });
   const out = pathOf(orCancel(typed));
   const force = existsSync(out);
-  if (force) {
-    const question = `"${basename(out)}" exists already. Do you want to replace it?`;
-    const detail = `What ${out} holds now will be lost.`;
-    orCancel(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Replace"));
-  }
+  if (force) await confirmReplace(out);
   return { out, force };
+}
+
+export async function confirmReplace(path: string): Promise<void> {
+  const question = `"${basename(path)}" exists already. Do you want to replace it?`;
+  const detail = `What ${path} holds now will be lost.`;
+  orCancel(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Replace"));
 }

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
-import { InputError } from "../../contracts/errors";
+import { InputError, messageOf } from "../../contracts/errors";
 import type { Job, JobInput } from "../../contracts/job";
 import type { Problem } from "../../contracts/problem";
-import type { Project } from "../../contracts/project";
+import type { Project, Recipe } from "../../contracts/project";
 import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPaths } from "../../project/paths";
 import { orCancel } from "../failures";
 import { optionsOf } from "../jobs";
@@ -19,12 +19,19 @@ export interface OpenProject {
   problem?: Problem;
 }
 
+export interface ListedRecipe {
+  name: string;
+  folder: string;
+  recipe: Recipe;
+}
+
 export type Change = [path: (string | number)[], value: unknown];
 
 /** The tokenloom.json of each workspace folder. A window with no folder gets one in the extension's own storage. */
 export class Projects {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-project");
   private loaded?: Promise<OpenProject[]>;
   private lastEdit: Promise<unknown> = Promise.resolve();
 
@@ -33,18 +40,20 @@ export class Projects {
     const events = [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete];
     context.subscriptions.push(
       watcher,
+      this.diagnostics,
       ...events.map((event) => event(() => this.reload())),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reload()),
     );
   }
 
   all(): Promise<OpenProject[]> {
-    this.loaded ??= Promise.all(this.folders().map(load));
+    this.loaded ??= Promise.all(this.folders().map(load)).then((projects) => this.markProblems(projects));
     return this.loaded;
   }
 
   reload(): void {
     this.loaded = undefined;
+    void this.all();
     this.changed.fire();
   }
 
@@ -64,6 +73,12 @@ export class Projects {
   /** The tokenizers or bundles that the project files list, as absolute paths or Hub ids. */
   async listed(kind: "tokenizers" | "bundles"): Promise<string[]> {
     return (await this.all()).flatMap(({ folder, content }) => content[kind].map((at) => resolvers[kind](at, folder)));
+  }
+
+  async recipes(): Promise<ListedRecipe[]> {
+    return (await this.all()).flatMap(({ folder, content }) =>
+      Object.entries(content.recipes).map(([name, recipe]) => ({ name, folder, recipe })),
+    );
   }
 
   /** Lists a tokenizer or a bundle in the tree. */
@@ -109,6 +124,22 @@ export class Projects {
     offerNext(`Saved the recipe "${name}".`, [{ title: `Open ${PROJECT_FILE}`, command: "vscode.open", args }]);
   }
 
+  /** A broken file lists nothing, and the Problems panel and the empty views say why. */
+  private markProblems(projects: OpenProject[]): OpenProject[] {
+    const problems = projects.flatMap(({ problem }) => problem ?? []);
+    this.diagnostics.clear();
+    for (const { at, message } of problems) {
+      const line = (at.line ?? 1) - 1;
+      const diagnostic = new vscode.Diagnostic(
+        new vscode.Range(line, 0, line + 1, 0),
+        `${message} Tokenloom ignores this file until it is mended.`,
+      );
+      this.diagnostics.set(vscode.Uri.file(at.file), [Object.assign(diagnostic, { source: "Tokenloom" })]);
+    }
+    void vscode.commands.executeCommand("setContext", "tokenloom.projectIsBroken", problems.length > 0);
+    return projects;
+  }
+
   private folders(): string[] {
     const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
     return folders.length > 0 ? folders : [this.context.globalStorageUri.fsPath];
@@ -126,7 +157,12 @@ async function load(folder: string): Promise<OpenProject> {
     return { folder, file, content: parseProject(await readProjectText(file), file) };
   } catch (error) {
     if (error instanceof InputError) return { folder, file, content, problem: error.problem };
-    throw error;
+    return {
+      folder,
+      file,
+      content,
+      problem: { code: "bad-project", severity: "error", message: `${messageOf(error)}.`, at: { file } },
+    };
   }
 }
 

@@ -1,0 +1,71 @@
+// Recipes run as tasks, and a task runs `tokenloom run`: the tree, tasks.json and the terminal cannot differ.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { InputError } from "../../contracts/errors";
+import { PROJECT_FILE } from "../../project/paths";
+import { confirmReplace } from "../choose-output";
+import { orCancel } from "../failures";
+import { withoutIcons } from "../notify";
+import { openPosition } from "../open-position";
+import type { ListedRecipe } from "../project/projects";
+import type { Services } from "../services";
+import { cliTerminal } from "./terminal";
+
+const TASK_TYPE = "tokenloom";
+
+interface RecipeTask extends vscode.TaskDefinition {
+  recipe: string;
+  args?: string[];
+}
+
+export function register(services: Services): void {
+  const { command, context, projects } = services;
+
+  const taskOf = (definition: RecipeTask, folder: string, name = definition.recipe): vscode.Task => {
+    const scope = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder)) ?? vscode.TaskScope.Workspace;
+    const execution = new vscode.CustomExecution(async (resolved) => {
+      const { recipe, args = [] } = resolved as RecipeTask;
+      return cliTerminal(services, ["run", "--progress", "--project", resolve(folder, PROJECT_FILE), recipe, ...args]);
+    });
+    return new vscode.Task(definition, scope, name, TASK_TYPE, execution, []);
+  };
+
+  context.subscriptions.push(
+    vscode.tasks.registerTaskProvider(TASK_TYPE, {
+      provideTasks: async () =>
+        (await projects.recipes()).map(({ name, folder }) => taskOf({ type: TASK_TYPE, recipe: name }, folder)),
+      resolveTask: ({ definition, scope, name }) =>
+        taskOf(definition as RecipeTask, projects.folderFor(typeof scope === "object" && scope.uri.fsPath), name),
+    }),
+  );
+
+  command("tokenloom.runRecipe", async (item?: { recipe?: ListedRecipe }) => {
+    const { name, folder, recipe } = item?.recipe ?? (await pickRecipe(await projects.recipes()));
+    const out = typeof recipe.out === "string" && !recipe.force ? resolve(folder, recipe.out) : undefined;
+    const replaces = out !== undefined && existsSync(out);
+    if (replaces) await confirmReplace(out);
+    await vscode.tasks.executeTask(
+      taskOf({ type: TASK_TYPE, recipe: name, ...(replaces && { args: ["--force"] }) }, folder),
+    );
+  });
+
+  command("tokenloom.editRecipe", async ({ recipe: { name, folder } }: { recipe: ListedRecipe }) => {
+    const { lineOf, readProjectText } = await import("../../project/read");
+    const file = resolve(folder, PROJECT_FILE);
+    await openPosition({ file, line: lineOf(await readProjectText(file), ["recipes", name]) });
+  });
+}
+
+async function pickRecipe(recipes: ListedRecipe[]): Promise<ListedRecipe> {
+  if (recipes.length === 0) {
+    const fix = 'Run a job, and choose "Save as Recipe" when it ends.';
+    throw new InputError({ code: "unknown-recipe", message: `${PROJECT_FILE} has no recipes.`, fix });
+  }
+  const items = recipes.map((listed) => ({
+    label: withoutIcons(listed.name),
+    description: withoutIcons(listed.recipe.job),
+    listed,
+  }));
+  return orCancel(await vscode.window.showQuickPick(items, { title: "Run Recipe" })).listed;
+}

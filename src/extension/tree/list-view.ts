@@ -1,0 +1,66 @@
+import * as vscode from "vscode";
+import { isSkipped } from "../discovery";
+import type { Services } from "../services";
+
+/** A job that writes a file changes it many times a second. */
+const SETTLING_IN_MS = 400;
+
+interface Source<Node> {
+  list(): Promise<Node[]>;
+  item(node: Node): vscode.TreeItem | Promise<vscode.TreeItem>;
+  /** The files whose coming, going or change refreshes the list. */
+  pattern?: string;
+}
+
+/** A flat view of the Tokenloom container. It looks at the workspace only once it has been shown. */
+export class ListView<Node> {
+  private readonly changed = new vscode.EventEmitter<Node | undefined>();
+  private readonly view: vscode.TreeView<Node>;
+  private watcher?: vscode.FileSystemWatcher;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly services: Services,
+    id: `tokenloom.${string}`,
+    private readonly source: Source<Node>,
+  ) {
+    const treeDataProvider: vscode.TreeDataProvider<Node> = {
+      onDidChangeTreeData: this.changed.event,
+      getChildren: (parent) => (parent ? [] : services.guard(() => this.list())),
+      getTreeItem: (node) => source.item(node),
+    };
+    this.view = vscode.window.createTreeView(id, { treeDataProvider, canSelectMany: true });
+    services.context.subscriptions.push(
+      this.view,
+      services.projects.onDidChange(() => this.refresh()),
+      // Data outside the workspace, or of a kind that is not looked for, has no watcher.
+      vscode.window.onDidChangeWindowState(
+        ({ focused, active }) => focused && active && this.view.visible && this.refreshSoon(),
+      ),
+      { dispose: () => clearTimeout(this.timer) },
+    );
+  }
+
+  /** One node, or the whole list. */
+  refresh(node?: Node): void {
+    this.changed.fire(node);
+  }
+
+  refreshSoon(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.refresh();
+    }, SETTLING_IN_MS);
+  }
+
+  private list(): Promise<Node[]> {
+    if (this.source.pattern && !this.watcher) {
+      this.watcher = vscode.workspace.createFileSystemWatcher(this.source.pattern);
+      for (const event of [this.watcher.onDidCreate, this.watcher.onDidChange, this.watcher.onDidDelete]) {
+        event(({ fsPath }) => isSkipped(fsPath) || this.refreshSoon());
+      }
+      this.services.context.subscriptions.push(this.watcher);
+    }
+    return this.source.list();
+  }
+}
