@@ -5,7 +5,7 @@ import { type Findings, quote } from "./findings";
 import type { Token } from "./metadata";
 
 /** Far more than a model needs. Each may cost a pass over the vocabulary. */
-export const MAX_STOP_TOKENS = 256;
+export const MAX_STOP_TOKENS = 64;
 
 /** As the runtime does: one piece if there is one, else the text encoded. */
 export function idsOf(token: Token, device: DeviceTokenizer): number[] {
@@ -15,7 +15,12 @@ export function idsOf(token: Token, device: DeviceTokenizer): number[] {
 }
 
 export function spellingOf(token: Token, device: DeviceTokenizer | undefined): string {
-  return typeof token === "string" ? token : token.map((id) => device?.pieces[id] ?? `<id ${id}>`).join("");
+  if (typeof token === "string") return token;
+  // Cut, because a damaged bundle may repeat the id of one enormous piece.
+  return token
+    .slice(0, 256)
+    .map((id) => device?.pieces[id]?.slice(0, 1024) ?? `<id ${id}>`)
+    .join("");
 }
 
 function nearest(token: string, pieces: readonly (string | undefined)[]): string | undefined {

@@ -110,7 +110,9 @@ function checkEndOfTurn(
     `The model ends its turn with ${quote(token)}, which is not a stop token`,
     `Add --stop-token ${quote(token)}.`,
   ];
-  const stopsLater = settings.stopTokens?.some((stop) => suffix?.includes(spellingOf(stop, device)));
+  const stopsLater = settings.stopTokens
+    ?.slice(0, MAX_STOP_TOKENS)
+    .some((stop) => suffix?.includes(spellingOf(stop, device)));
   if (stopsLater)
     findings.note("turn-end-printed", `${cause}. A later token stops the reply, which may show this one.`, fix);
   else findings.warn("turn-end-not-stop", `${cause}, so a reply never ends.`, fix);
@@ -205,7 +207,8 @@ export async function examine(
     model: facts,
     tokenizer: device ? { kind: device.kind, vocab_size: device.pieces.length } : null,
     start_token: settings.startToken ? spellingOf(settings.startToken, device) : null,
-    stop_tokens: settings.stopTokens?.map((token) => spellingOf(token, device)) ?? [],
+    stop_tokens:
+      settings.stopTokens?.map((token, i) => spellingOf(token, i < MAX_STOP_TOKENS ? device : undefined)) ?? [],
     metadata: describeSettings(settings),
     other_fields: metadata?.otherFields ?? [],
     tokenizer_agreement: agreement ?? null,

@@ -1,8 +1,8 @@
 // What a device sends the model, and where that differs from training.
 import { diffArrays } from "diff";
 import type { BundleFormat, PromptComparison } from "../../contracts/bundle";
-import type { Json } from "../../json/value";
 import type { Message } from "../records/record";
+import { renderChat } from "../templates/chat";
 import { TemplateError } from "../templates/errors";
 import { compileTemplate } from "../templates/template";
 import { idsOf } from "./check-tokens";
@@ -16,15 +16,10 @@ const MAX_PROMPT_LENGTH = 2 ** 16;
 /** The runtime adds the start token itself, and leaves the template's `bos_token` and `eos_token` empty. */
 export function embeddedRender(source: string): Render {
   return (messages, generationPrompt) => {
-    const variables: Record<string, Json> = {
-      messages,
-      add_generation_prompt: generationPrompt,
-      bos_token: "",
-      eos_token: "",
-    };
+    const options = { generationPrompt, variables: { bos_token: "", eos_token: "" } };
     try {
       const template = compileTemplate(source, { timeLimitInMs: 1000 });
-      return template.render((name) => (Object.hasOwn(variables, name) ? variables[name] : undefined)).text;
+      return renderChat(template, { kind: "conversation", messages }, options).text;
     } catch (error) {
       if (error instanceof TemplateError) return undefined;
       throw error;
