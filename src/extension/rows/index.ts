@@ -1,3 +1,31 @@
+import * as vscode from "vscode";
+import type { RowsViewState } from "../../contracts/rows-view";
+import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
+import type { BrowseTarget } from "./open";
+import { BINARY_EDITOR, DATASET_PANEL, TEXT_EDITOR } from "./view-types";
 
-export function register(_services: Services): void {}
+export function register(services: Services): void {
+  const browsers = (): Promise<typeof import("./open")> => import("./open");
+  const provider: vscode.CustomReadonlyEditorProvider = {
+    openCustomDocument: (uri) => ({ uri, dispose: () => {} }),
+    resolveCustomEditor: async ({ uri }, panel) =>
+      void (await browsers()).attachBrowser(services, panel, { data: uri.fsPath }),
+  };
+  const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
+  services.context.subscriptions.push(
+    ...[BINARY_EDITOR, TEXT_EDITOR].map((type) => vscode.window.registerCustomEditorProvider(type, provider, options)),
+    vscode.window.registerWebviewPanelSerializer(DATASET_PANEL, {
+      async deserializeWebviewPanel(panel, state: RowsViewState | undefined) {
+        if (state?.dataset) (await browsers()).attachBrowser(services, panel, state.dataset);
+        else panel.dispose();
+      },
+    }),
+  );
+  services.command("tokenloom.browseRows", async (target: BrowseTarget) =>
+    (await browsers()).browseRows(services, target),
+  );
+  services.command("tokenloom.convertDataset", async (target: DatasetTarget) =>
+    (await import("./convert")).convertDataset(services, target),
+  );
+}

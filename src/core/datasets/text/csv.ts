@@ -64,12 +64,26 @@ function csvRow(text: string, layout: CsvLayout, at: Row["at"]): Row {
     const message = `The row has ${cells.length} ${cells.length === 1 ? "cell" : "cells"}, and the header ${width}.`;
     return brokenRow(at, "invalid-csv", message, quoting);
   }
+  if (isTotalOrUnits(cells, layout)) {
+    return brokenRow(
+      at,
+      "invalid-csv",
+      "The row holds no text, and looks like a row of totals or units.",
+      "Remove it.",
+    );
+  }
   const entries: [string, Json][] = [];
   for (const [index, { name, type, isPadding }] of columns.entries()) {
     const cell = cells[index] ?? "";
     if (isPadding && cell === "") continue;
     const value =
-      type === "text" ? cell : cell.trim() === "" ? null : type === "scalar" ? scalarOf(cell) : structureOf(cell);
+      type === "text"
+        ? cell
+        : cell.trim() === ""
+          ? null
+          : type === "scalar"
+            ? scalarOf(cell, delimiter)
+            : structureOf(cell);
     if (value === undefined) {
       const fix = "Write it with json.dumps. Excel cuts a cell at 32,767 characters, and NumPy shortens a long array.";
       return brokenRow(
@@ -85,10 +99,26 @@ function csvRow(text: string, layout: CsvLayout, at: Row["at"]): Row {
   return { at, value: objectOf(entries) };
 }
 
-function scalarOf(cell: string): Json {
-  const word = cell.trim().toLowerCase();
+function isTotalOrUnits(cells: string[], { columns }: CsvLayout): boolean {
+  const hasNoText = columns.every(({ type }, index) => type === "scalar" || index === 0 || !cells[index]?.trim());
+  if (!hasNoText || !columns.some(({ type, isPadding }, index) => index > 0 && type !== "scalar" && !isPadding))
+    return false;
+  return /^(((grand |sub)?total|sum):?)?$/i.test(cells[0].trim()) && cells.slice(1).some((cell) => cell.trim());
+}
+
+const FLOAT_WORDS = new Map([
+  ["nan", NaN],
+  ["inf", Infinity],
+  ["-inf", -Infinity],
+]);
+
+/** A cell that could be read in two ways, such as 1,234, stays text. */
+function scalarOf(cell: string, delimiter: string): Json {
+  let word = cell.trim().toLowerCase();
+  if (delimiter !== "," && /^-?\d+,(?!\d{3}$)\d+$/.test(word)) word = word.replace(",", ".");
   // Hexadecimal ids such as 12e45 are no floats, so an exponent needs its sign.
-  return /^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?)$/.test(word) ? (tryParseJson(word) ?? cell) : cell;
+  const isJson = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?)$/.test(word);
+  return (isJson ? tryParseJson(word) : FLOAT_WORDS.get(word)) ?? cell;
 }
 
 function structureOf(cell: string): Json | undefined {

@@ -3,6 +3,8 @@ import type { JsonLayout } from "./json";
 import { HEAD_SIZE_IN_BYTES, type TextFile } from "./text-file";
 
 const LARGEST_HEAD_IN_BYTES = 16 << 20;
+/** A Markdown fence or comments above the JSON, as when it was copied from a chat or a page. */
+const PREAMBLE = /^\s*(?:(?:```|\/\/|#).*\r?\n\s*){1,20}/;
 const NUM_LINES = 20;
 const LIST_KEYS = new Set(["data", "rows", "examples", "instances", "items", "records", "samples", "dataset"]);
 /** An object with one of these is a row itself, whatever lists it holds. */
@@ -13,7 +15,7 @@ export async function jsonLayoutOf(text: TextFile): Promise<JsonLayout | "lines"
   for (let size = HEAD_SIZE_IN_BYTES; ; size *= 16) {
     const { bytes, isWhole, offsetInBytes } = await text.head(size);
     // As Latin-1, JSON keeps its structure and an index is an offset in bytes.
-    const head = bytes.toString("latin1");
+    const head = bytes.toString("latin1").replace(PREAMBLE, (preamble) => " ".repeat(preamble.length));
     const lines = head
       .split("\n")
       .slice(0, isWhole ? undefined : -1)
@@ -48,7 +50,9 @@ export async function jsonLayoutOf(text: TextFile): Promise<JsonLayout | "lines"
       lines.some((line) => !/^\s*\{/.test(line)) ||
       (follows && /^\s*,|^[ \t]*\{/.test(head.slice(first.end, (first.end ?? 0) + 80)));
     const isOneByOne = !opensDocument && (numRows > 0 || first.end === undefined);
-    return isSequence && !isOneByOne ? { container: "none", offsetInBytes } : "lines";
+    return isSequence && !isOneByOne
+      ? { container: "none", offsetInBytes: offsetInBytes + head.search(/\S/) }
+      : "lines";
   }
 }
 

@@ -18,8 +18,9 @@ export interface JsonLayout {
   offsetInBytes: number;
 }
 
-const [COMMA, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from(",\\[]{}");
-const BOM_BYTES = [0xef, 0xbb, 0xbf];
+const [BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from("\\[]{}");
+/** What may stand between rows beside white space: commas, the BOM of a joined file, a closing Markdown fence. */
+const GAP_BYTES = Buffer.from(",\ufeff`");
 
 /** It follows only strings and brackets. What else is wrong inside a row is that row's problem. */
 class JsonScanner implements RowScanner {
@@ -46,7 +47,7 @@ class JsonScanner implements RowScanner {
         continue;
       }
       const byte = piece[index];
-      const isGap = byte <= SPACE || byte === COMMA || BOM_BYTES.includes(byte);
+      const isGap = byte <= SPACE || GAP_BYTES.includes(byte);
       if (this.place === "word") {
         if (isGap || byte === CLOSE_LIST) {
           sink.endRow(index);

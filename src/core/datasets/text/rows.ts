@@ -2,6 +2,12 @@ import { isUtf8 } from "node:buffer";
 import { JsonSyntaxError, parseJson } from "../../../json/parse";
 import type { Row } from "../dataset";
 
+const USUAL_FAULTS: [RegExp, string][] = [
+  [/^[[\s]*\{\s*'/, "It looks like a Python dict: write it with json.dumps, not str or print."],
+  [/^\s*(```|\/\/|#)/, "JSON has no comments and no Markdown fences: remove the line."],
+  [/,\s*[\]}]\s*\}?\s*$/, "Remove the comma after the last item."],
+];
+
 export function brokenRow(at: Row["at"], code: string, message: string, fix: string, path?: string): Row {
   return { at, problem: { code, severity: "error", message, fix, at: path === undefined ? at : { ...at, path } } };
 }
@@ -19,9 +25,7 @@ export function jsonRow(text: string, at: Row["at"]): Row {
     if (!(error instanceof JsonSyntaxError)) throw error;
     const lines = text.slice(0, error.offset).split("\n");
     const where = `column ${lines[lines.length - 1].length + 1}${lines.length > 1 ? ` of its line ${lines.length}` : ""}`;
-    const fix = /^[[\s]*\{\s*'/.test(text)
-      ? "It looks like a Python dict: write it with json.dumps, not str or print."
-      : "Mend the row or remove it.";
+    const fix = USUAL_FAULTS.find(([pattern]) => pattern.test(text))?.[1] ?? "Mend the row or remove it.";
     return brokenRow(at, "invalid-json", `The row is not valid JSON: ${error.reason} at ${where}.`, fix);
   }
 }

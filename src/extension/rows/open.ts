@@ -1,0 +1,48 @@
+import { stat } from "node:fs/promises";
+import { isAbsolute } from "node:path";
+import * as vscode from "vscode";
+import type { Measure } from "../../contracts/measures";
+import type { DatasetRef } from "../../contracts/project";
+import { ALL_ROWS } from "../../contracts/rows-view";
+import type { DatasetOptions } from "../datasets/datasets";
+import { type DatasetTarget, keyOf, labelOf } from "../datasets/ref";
+import type { Services } from "../services";
+import { createPanel } from "../webview";
+import { type BrowseRequest, RowBrowser } from "./browser";
+import { BINARY_EDITOR, DATASET_PANEL, TEXT_EDITOR } from "./view-types";
+
+/** A dataset, which may come with the settings that its rows were counted under, and with the rows to show. */
+export type BrowseTarget =
+  DatasetTarget | (DatasetOptions & { row?: number; lengths?: { measure: Measure; min?: number; max?: number } });
+
+const browsers = new Set<RowBrowser>();
+/** Requests whose editor VS Code has yet to resolve. */
+const waiting = new Map<string, BrowseRequest>();
+
+export function attachBrowser(services: Services, panel: vscode.WebviewPanel, ref: DatasetRef): void {
+  const browser = new RowBrowser(services, panel, ref, waiting.get(keyOf(ref)));
+  waiting.delete(keyOf(ref));
+  browsers.add(browser);
+  panel.onDidDispose(() => browsers.delete(browser));
+}
+
+export async function browseRows(services: Services, target: BrowseTarget): Promise<void> {
+  const ref = await services.datasets.resolve(target);
+  const request = requestOf(target);
+  const open = [...browsers].find((browser) => keyOf(browser.ref) === keyOf(ref));
+  if (open) return open.reveal(request);
+  if (request) waiting.set(keyOf(ref), request);
+  const isFile =
+    isAbsolute(ref.data) && !ref.config && !ref.split && (await stat(ref.data).catch(() => undefined))?.isFile();
+  if (!isFile) return attachBrowser(services, createPanel(services, DATASET_PANEL, `Rows: ${labelOf(ref)}`), ref);
+  const editor = /\.(parquet|arrow|feather|(jsonl?|ndjson|csv|tsv)\.(gz|zst))$/i.test(ref.data)
+    ? BINARY_EDITOR
+    : TEXT_EDITOR;
+  await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(ref.data), editor, { preview: false });
+}
+
+function requestOf(target: BrowseTarget): BrowseRequest | undefined {
+  if (!target || !("row" in target || "lengths" in target)) return undefined;
+  const { row, lengths, ...settings } = target;
+  return { settings, row, query: { ...ALL_ROWS, ...lengths } };
+}

@@ -1,0 +1,142 @@
+import type { VNode } from "preact";
+import type { Problem } from "../../src/contracts/problem";
+import type { RowsStatus } from "../../src/contracts/rows-view";
+import { SHAPE_LABELS } from "../../src/contracts/shapes";
+import {
+  Button,
+  Empty,
+  formatBytes,
+  formatCount,
+  formatNumber,
+  IconButton,
+  Link,
+  Loading,
+  mount,
+  Notice,
+  Page,
+} from "../ui";
+import { type Browser, host, useBrowser } from "./browser";
+import { Controls } from "./controls";
+import { Detail } from "./detail";
+import { RowList } from "./list";
+import "./rows.css";
+
+const FORMAT_LABELS: Record<string, string> = {
+  jsonl: "JSONL",
+  json: "JSON",
+  parquet: "Parquet",
+  arrow: "Arrow",
+  csv: "CSV",
+  text: "Plain text",
+};
+
+function countText({ numRows, isCountFinal, isSettled, isLocal, indexedInBytes, sizeInBytes }: RowsStatus): string {
+  if (isCountFinal) return formatCount(numRows, "row");
+  if (isSettled) return `${formatCount(numRows, "row")} before the fault`;
+  const share = isLocal && sizeInBytes ? `, ${Math.floor((indexedInBytes / sizeInBytes) * 100)}% indexed` : "";
+  return `${formatCount(numRows, "row")} so far${share}`;
+}
+
+const problemText = ({ at, message, fix }: Problem): string =>
+  `${at.line ? `Line ${formatNumber(at.line)}: ` : ""}${message} ${fix ?? ""}`;
+const reload = (): void => host.post({ type: "reload" });
+const chooseTokenizer = (): void => host.post({ type: "choose-tokenizer" });
+
+function Notices({ browser: { failure, uncounted }, status }: { browser: Browser; status: RowsStatus }): VNode {
+  return (
+    <>
+      {status.isStale && (
+        <Notice severity="warning">
+          The data has changed since it was opened. <Link onClick={reload}>Reload</Link>
+        </Notice>
+      )}
+      {failure && (
+        <Notice severity="error">
+          {failure} <Link onClick={reload}>Reload</Link>
+        </Notice>
+      )}
+      {status.failure && <Notice severity="error">{problemText(status.failure)}</Notice>}
+      {status.warnings.slice(0, 3).map((warning, index) => (
+        <Notice key={index} severity="warning">
+          {problemText(warning)}
+        </Notice>
+      ))}
+      {uncounted && (
+        <Notice severity="warning">
+          Tokens are not counted. {uncounted} <Link onClick={chooseTokenizer}>Choose a tokenizer</Link>
+        </Notice>
+      )}
+      {!status.shape && status.numRows > 0 && (
+        <Notice severity="info">
+          These rows have no known shape.{" "}
+          <Link onClick={() => host.post({ type: "map-columns" })}>Map the columns</Link> to read them as turns and to
+          sort them by length.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Rows({ browser }: { browser: Browser }): VNode {
+  const { list, count, pending, detail } = browser;
+  if (!list) return <Loading title={pending?.text ?? "Reading the first rows"} />;
+  if (count > 0) {
+    return (
+      <div class="panes">
+        <RowList browser={browser} list={list} />
+        {detail ? <Detail detail={detail} browser={browser} search={list.query.search} /> : <div class="detail" />}
+      </div>
+    );
+  }
+  if (list.numRows === undefined) return <Empty icon="table" title="There are no rows" />;
+  return (
+    <Empty icon="search" title="No row matches">
+      <Button onClick={browser.showAll}>Show All Rows</Button>
+    </Empty>
+  );
+}
+
+function App(): VNode {
+  const browser = useBrowser();
+  const { title, status, failure } = browser;
+  if (!status) {
+    return (
+      <Page title={title || "Rows"} fill>
+        {failure ? (
+          <Empty icon="error" title="The rows cannot be read">
+            <p>{failure}</p>
+            <Button onClick={reload}>Try Again</Button>
+          </Empty>
+        ) : (
+          <Loading title="Reading the first rows" />
+        )}
+      </Page>
+    );
+  }
+  const facts = [
+    countText(status),
+    status.shape && SHAPE_LABELS[status.shape],
+    FORMAT_LABELS[status.format] + (status.numFiles > 1 ? `, ${formatCount(status.numFiles, "file")}` : ""),
+    status.sizeInBytes !== undefined && formatBytes(status.sizeInBytes),
+    status.tokenizer && (
+      <Link key="tokenizer" title="Choose another tokenizer" onClick={chooseTokenizer}>
+        {status.tokenizer.replace(/^(?:[A-Za-z]:)?[\\/].*[\\/](?=[^\\/]+$)/, "")}
+      </Link>
+    ),
+  ];
+  const actions = (
+    <>
+      <IconButton icon="graph" label="Compute Statistics" onClick={() => host.post({ type: "statistics" })} />
+      <IconButton icon="refresh" label="Reload" onClick={reload} />
+    </>
+  );
+  return (
+    <Page title={title} facts={facts} actions={actions} fill>
+      <Notices browser={browser} status={status} />
+      <Controls browser={browser} canMeasure={status.shape !== undefined} />
+      <Rows browser={browser} />
+    </Page>
+  );
+}
+
+mount(<App />);
