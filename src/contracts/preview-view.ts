@@ -8,8 +8,6 @@ export interface PreviewColumn {
 }
 
 export interface PreviewState {
-  /** Counts up, so that `shown` can say which one reached the screen. */
-  serial: number;
   /** `chat.jsonl:12`. */
   title: string;
   /** Whether the row stays fixed while a template is edited. */
@@ -28,6 +26,5 @@ export type PreviewAction =
 
 export type FromPreview =
   | { type: "ready" }
-  | { type: "shown"; serial: number }
   | { type: "action"; action: PreviewAction; column?: number }
   | { type: "generation-prompt"; on: boolean };

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type {
   FromPreview,
   PreviewAction,
@@ -80,10 +80,6 @@ function PreviewPage(): VNode {
   });
   useEffect(() => host.post({ type: "ready" }), []);
   useEffect(() => host.saveState({ showIds }), [showIds]);
-  useLayoutEffect(() => {
-    // A task that is queued in a frame's callback runs once that frame is painted.
-    if (state) requestAnimationFrame(() => setTimeout(() => host.post({ type: "shown", serial: state.serial })));
-  }, [state]);
   if (!state) return <Loading title="Loading the tokenizer" />;
   const { title, columns, trainOn, maxLength, generationPrompt, isEditingTemplate } = state;
   const isComparing = columns.length > 1;

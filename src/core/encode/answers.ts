@@ -89,7 +89,14 @@ function headerLength(derivation: Derivation, { header }: TurnStyle, turn: Stret
   const { text, messages } = derivation.rendering;
   let start = turn.start;
   while (start < turn.end && text.charCodeAt(start) <= 32) start++;
-  const shared = sharedLength(text, start, header);
+  let shared = sharedLength(text, start, header);
+  // A loop's first turn may write BOS or a system prompt of its own before the header.
+  if (shared < header.length && (index === 0 || messages[index - 1].role === "system")) {
+    for (let at = text.indexOf(header[0], start + 1); at >= 0 && at < turn.end; at = text.indexOf(header[0], at + 1)) {
+      const length = sharedLength(text, at, header);
+      if (length > shared) [start, shared] = [at, length];
+    }
+  }
   if (shared > 0) return Math.min(start + shared, turn.end) - turn.start;
   if (header === "" || index === 0 || messages[index - 1].role === "user") return 0;
   // After a tool's result some templates prompt in other words.

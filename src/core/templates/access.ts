@@ -91,8 +91,7 @@ const loopAttributes = new Map<string, (loop: Loop) => Value>([
 ]);
 
 function ownerName(owner: Value): string {
-  if (owner instanceof Namespace)
-    return "transformers.utils.chat_template_utils._cached_compile_jinja_template.<locals>.TemplateNamespace object";
+  if (owner instanceof Namespace) return "transformers.utils.chat_template_utils.TemplateNamespace object";
   return owner === null ? "None" : `${owner instanceof Loop ? "jinja2.runtime." : ""}${typeName(owner)} object`;
 }
 

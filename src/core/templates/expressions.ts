@@ -78,10 +78,10 @@ export function compileExpression(node: Expression, scope: Scope): Evaluate {
     case "FilterExpression":
       return compileFilter(compileExpression(node.operand, scope), node.filter, scope);
     case "Ternary":
-      return choose(node.condition, node.trueExpr, compileExpression(node.falseExpr, scope), scope);
+      return scope.branch(() => choose(node.condition, node.trueExpr, compileExpression(node.falseExpr, scope), scope));
     case "SelectExpression": {
       const message = `the inline if-expression on line ${scope.line} evaluated to false and no else section was defined.`;
-      return choose(node.test, node.lhs, constant(new Undefined(() => message)), scope);
+      return scope.branch(() => choose(node.test, node.lhs, constant(new Undefined(() => message)), scope));
     }
     default:
       return raise(SYNTAX, "expected an expression", scope.line);
@@ -192,9 +192,10 @@ function compileFilter(operand: Evaluate, node: Expression, scope: Scope): Evalu
   const name = callee.value.slice(isNegated ? NEGATED_TEST.length : isTest ? TEST.length : 0);
   const plain = isTest && nodes.length === 0 && plainPredicates.get(name);
   if (plain) return (frame) => plain(operand(frame)) !== isNegated;
-  const unknown: Builtin = () =>
-    raise("TemplateRuntimeError", `No ${isTest ? "test" : "filter"} named '${name}' found.`);
-  const apply = (isTest ? predicates : filters).get(name) ?? unknown;
+  const unknown = `No ${isTest ? "test" : "filter"} named '${name}'`;
+  const known = (isTest ? predicates : filters).get(name);
+  if (!known && scope.branchDepth === 0) raise("TemplateAssertionError", `${unknown}.`, scope.line);
+  const apply: Builtin = known ?? (() => raise("TemplateRuntimeError", `${unknown} found.`));
   const { args, keywords } = compileArguments(nodes, scope);
   return (frame) => {
     const subject = operand(frame);

@@ -77,6 +77,7 @@ function testsAsFilters(original: Word[]): Word[] {
     if (name?.kind !== "name") raise(SYNTAX, "expected the name of a test after 'is'", line);
     words.splice(index, isNegated ? 3 : 2, ...made(line, "|", (isNegated ? NEGATED_TEST : TEST) + name.value));
     const start = index + 2;
+    if (isName(words[start], "is")) raise(SYNTAX, "You cannot chain multiple tests with is", line);
     if (!isOperand(words, start) && !isOperator(words[start], "[{")) continue;
     let end = skip(words, start);
     while (isOperator(words[end], ".[(")) end = isOperator(words[end], ".") ? end + 2 : skip(words, end);
@@ -106,7 +107,7 @@ function expressionTokens(original: Word[]): Token[] {
       isOperand(words, index) &&
       (word.kind !== "string" || previous.kind !== "string")
     )
-      raise(SYNTAX, `expected token ',', got '${word.kind === "name" ? word.value : word.kind}'`, word.line);
+      raise(SYNTAX, `expected token ',', got '${word.kind === "string" ? word.kind : word.value}'`, word.line);
     if (isOperator(word, "([{"))
       brackets.push({ group: index, isTuple: word.value === "(" && !endsOperand(words, index - 1) });
     if (isOperator(word, ")]}") && brackets.pop()?.isTuple && isOperator(previous, "(,"))
@@ -114,6 +115,22 @@ function expressionTokens(original: Word[]): Token[] {
     tokens.push({ ...tokenOf(word), group: brackets[brackets.length - 1].group });
   }
   return tokens;
+}
+
+/** The parser knows `a, b` as a tuple only in parentheses. */
+function withTupleEnclosed(words: Word[], start: number, end = words.length): Word[] {
+  for (let index = start; index < end; index = skip(words, index)) {
+    if (!isOperator(words[index], ",")) continue;
+    const { line } = words[index];
+    return [
+      ...words.slice(0, start),
+      ...made(line, "("),
+      ...words.slice(start, end),
+      ...made(line, ")"),
+      ...words.slice(end),
+    ];
+  }
+  return words;
 }
 
 /** `generation` and `with` become filter blocks, and a chain of filters becomes one expression. */
@@ -126,7 +143,12 @@ function statementWords(name: string, rest: Word[], line: number): [string, Word
     unsupported("a recursive loop", line);
   if (name === "set" && isOperator(rest[1], "|")) unsupported("a filter on {% set %}", line);
   // Jinja allows a colon at the end of a block's opening tag.
-  return [name, isOperator(rest.at(-1), ":") ? rest.slice(0, -1) : rest];
+  const words = isOperator(rest.at(-1), ":") ? rest.slice(0, -1) : rest;
+  if (name !== "for") return [name, words];
+  const start = words.findIndex((word) => isName(word, "in")) + 1;
+  let end = start;
+  while (end < words.length && !isName(words[end], "if")) end = skip(words, end);
+  return [name, withTupleEnclosed(words, start, end)];
 }
 
 /** The parser fails with no position, or not at all, when blocks do not nest. */
@@ -135,7 +157,9 @@ function checkNesting(tags: Tag[]): void {
   const hint = (): string => {
     const block = open.at(-1);
     if (!block) return "";
-    const expected = block.next.map((name) => `'${name}'`).join(" or ");
+    const expected = (block.name === "for" ? block.next.toReversed() : block.next)
+      .map((name) => `'${name}'`)
+      .join(" or ");
     return ` Jinja was looking for the following tags: ${expected}. The innermost block that needs to be closed is '${block.name}'.`;
   };
   for (const tag of tags) {
@@ -167,7 +191,7 @@ function tagTokens(tag: Tag): Token[] {
     return [
       marker,
       token("OpenExpression", "{{"),
-      ...expressionTokens(tag.words),
+      ...expressionTokens(withTupleEnclosed(tag.words, 0)),
       token("CloseExpression", "end of print statement"),
     ];
   const [name, rest] = statementWords(tag.words[0].value, tag.words.slice(1), tag.line);

@@ -39,6 +39,8 @@ export class Layout {
   readonly inputs = new Map<string, number>();
   /** At the top level: whether the template has a generation block anywhere. */
   hasGeneration = false;
+  /** At the top level: what is left to do once the whole template is compiled. */
+  readonly finishers: (() => void)[] = [];
   constructor(readonly parent?: Layout) {}
 
   get root(): Layout {
@@ -52,6 +54,10 @@ export class Scope {
   readonly used = new Set<string>();
   /** Set when a `{% break %}` would have a loop to leave. */
   inLoop: boolean;
+  /** How many `if`s of this scope are around what is being compiled. */
+  branchDepth = 0;
+  /** For each name that this scope itself reads or sets, whether it first sets it outside any `if`. */
+  private readonly isSetFirst = new Map<string, boolean>();
   /** The line being compiled. */
   line: number;
 
@@ -73,7 +79,33 @@ export class Scope {
     return slot;
   }
 
+  /** Declares a name that a statement sets. */
+  assign(name: string): number {
+    if (!this.isSetFirst.has(name)) this.isSetFirst.set(name, this.branchDepth === 0);
+    return this.declare(name);
+  }
+
+  /** Jinja hides a caller's variable from the start of a scope that sets it. Known once all is compiled. */
+  hides(name: string): boolean {
+    for (let scope = this.outer; scope; scope = scope.outer)
+      if (scope.has(name) || scope.isSetFirst.has(name)) return false;
+    return this.isSetFirst.get(name) === true;
+  }
+
+  /** Compiles what runs only under a condition. */
+  branch<Result>(compile: () => Result): Result {
+    this.branchDepth++;
+    const result = compile();
+    this.branchDepth--;
+    return result;
+  }
+
   reader(name: string): Evaluate {
+    if (!this.isSetFirst.has(name)) this.isSetFirst.set(name, false);
+    return this.currentValue(name);
+  }
+
+  currentValue(name: string): Evaluate {
     const { layout, slot } = this.find(name);
     let depth = 0;
     for (let own: Layout | undefined = this.layout; own !== layout; own = own?.parent) depth++;

@@ -27,6 +27,7 @@ import {
   tuple,
   typeName,
   Undefined,
+  undefinedName,
   type Value,
 } from "./values";
 
@@ -41,7 +42,13 @@ const MAX_CALL_DEPTH = 200;
 export function compileScoped(body: Statement[], scope: Scope): Execute {
   const copies = [...new Set(assignedNames(body))]
     .filter((name) => !scope.has(name))
-    .map((name) => ({ read: scope.reader(name), slot: scope.declare(name) }));
+    .map((name) => ({ name, read: scope.currentValue(name), slot: scope.declare(name) }));
+  scope.layout.root.finishers.push(() => {
+    for (const copy of copies.filter(({ name }) => scope.hides(name))) {
+      const hidden = undefinedName(copy.name);
+      copy.read = () => hidden;
+    }
+  });
   const execute = compileSequence(body, scope);
   if (copies.length === 0) return execute;
   return (frame) => {
@@ -70,7 +77,7 @@ function compileStatement(node: Statement, scope: Scope): Execute {
   const { line } = scope;
   switch (node.type) {
     case "If":
-      return compileIf(node, scope);
+      return scope.branch(() => compileIf(node, scope));
     case "For":
       return compileFor(node, scope);
     case "Set":
@@ -85,7 +92,7 @@ function compileStatement(node: Statement, scope: Scope): Execute {
     }
     case "Macro": {
       const macro = compileMacro(node.name.value, node.args, node.body, scope);
-      const slot = scope.declare(node.name.value);
+      const slot = scope.assign(node.name.value);
       return (frame) => {
         frame.slots[slot] = macro(frame);
         return undefined;
@@ -128,7 +135,7 @@ function compileIf(node: If, scope: Scope): Execute {
 
 function compileTarget(target: Expression, scope: Scope): Assign {
   if (target.type === "Identifier") {
-    const slot = scope.declare(target.value);
+    const slot = scope.assign(target.value);
     return (frame, value) => {
       frame.slots[slot] = value;
     };

@@ -4,7 +4,7 @@ import { globalsAt } from "./globals";
 import { parseTemplate } from "./parse";
 import { Layout, type Run, Scope } from "./scope";
 import { compileScoped, type Execute } from "./statements";
-import { Undefined, type Value } from "./values";
+import { undefinedName, type Value } from "./values";
 
 export interface Rendering extends Pick<Run, "turns" | "generated"> {
   text: string;
@@ -38,11 +38,12 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
       ? new TemplateError(SYNTAX, "the template is nested too deeply", scope.line)
       : error;
   }
+  for (const finish of layout.finishers) finish();
   const globals = globalsAt(now);
   const inputs = [...layout.inputs].map(([name, slot]) => ({
     name,
     slot,
-    fallback: globals.get(name) ?? new Undefined(() => `'${name}' is undefined`),
+    fallback: globals.get(name) ?? undefinedName(name),
   }));
   const blank: Value[] = Array.from({ length: layout.size }, () => null);
   return {

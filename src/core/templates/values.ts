@@ -31,6 +31,10 @@ export class Undefined extends Native {
   }
 }
 
+export function undefinedName(name: string): Undefined {
+  return new Undefined(() => `'${name}' is undefined`);
+}
+
 export class Callable extends Native {
   constructor(
     readonly call: (args: Value[], keywords: Keywords) => Value,

@@ -1,0 +1,221 @@
+// The view beside the editor. It follows the cursor and unsaved edits, of the row and of the template.
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { InputError } from "../../contracts/errors";
+import { type Preview, previewJob } from "../../contracts/preview";
+import type { FromPreview, PreviewAction, PreviewColumn, ToPreview } from "../../contracts/preview-view";
+import type { DatasetRef } from "../../contracts/project";
+import type { DatasetOptions } from "../datasets/datasets";
+import { showsDataset } from "../datasets/pick-dataset";
+import { tokenizerLabel } from "../datasets/ref";
+import { orCancel } from "../failures";
+import type { Services } from "../services";
+import { attachView, createPanel, type View } from "../webview";
+import { holdsRows, unsavedText } from "./documents";
+import { latestOnly } from "./latest";
+import { pickTemplate } from "./pick-template";
+import { SAMPLE_ROWS } from "./sample-rows";
+import { describeRow, pickRow, type RowChoice, type Subject, settingsOwner, tokenizerBeside } from "./subject";
+
+const LANE = "preview";
+/** A preview that takes longer dims the old one, which would otherwise pass for the new row's. */
+const BUSY_AFTER_IN_MS = 250;
+
+/** A key that is there, even as `undefined`, replaces the dataset's setting. */
+type Override = Pick<DatasetOptions, "tokenizer" | "template" | "templateName">;
+
+export class PreviewPanel {
+  private readonly panel: vscode.WebviewPanel;
+  private readonly view: View<ToPreview>;
+  private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-template");
+  private readonly refresh = latestOnly(() => this.services.guard(() => this.update()));
+  private row: RowChoice = SAMPLE_ROWS[0];
+  private template?: vscode.TextDocument;
+  /** What the first column changes of the dataset's settings, and what the second changes of the first. */
+  private own: Override = {};
+  private other?: Override;
+  private generationPrompt = false;
+  private columns: PreviewColumn[] = [];
+  private templateFiles: (string | undefined)[] = [];
+
+  constructor(
+    private readonly services: Services,
+    subject: Subject,
+  ) {
+    this.panel = createPanel(services, "tokenloom.preview", "Chat Template Preview", {
+      viewColumn: vscode.ViewColumn.Beside,
+      preserveFocus: true,
+    });
+    this.view = attachView(services, this.panel, "preview", (message: FromPreview) => this.receive(message));
+    showsDataset(this.panel, () => ("document" in this.row ? this.dataset : undefined));
+    const subscriptions = [
+      this.diagnostics,
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.follow(textEditor)),
+      vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.follow(editor)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => this.isShown(document) && this.refresh()),
+      vscode.workspace.onDidSaveTextDocument(this.refresh),
+      vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && this.refresh()),
+      services.datasets.onDidChange(this.refresh),
+    ];
+    this.panel.onDidDispose(() => {
+      for (const subscription of subscriptions) subscription.dispose();
+      services.jobs.closeLane(LANE);
+    });
+    this.show(subject);
+  }
+
+  get isOpen(): boolean {
+    return !this.view.signal.aborted;
+  }
+
+  show({ row = this.row, template }: Subject): void {
+    this.row = row;
+    this.template = template;
+    const tokenizer = template && tokenizerBeside(template);
+    this.own = template ? { template: template.uri.fsPath, ...(tokenizer ? { tokenizer } : {}) } : {};
+    if (!this.panel.visible) this.panel.reveal(undefined, true);
+    this.refresh();
+  }
+
+  private get dataset(): DatasetRef {
+    return settingsOwner(this.row, this.template);
+  }
+
+  private isShown(document: vscode.TextDocument): boolean {
+    return (
+      ("document" in this.row && this.row.document === document) || this.templateFiles.includes(document.uri.fsPath)
+    );
+  }
+
+  private follow({ document, selection: { active } }: vscode.TextEditor): void {
+    const isSame = "document" in this.row && this.row.document === document && this.row.line === active.line;
+    if (isSame || !holdsRows(document)) return;
+    this.row = { document, line: active.line };
+    this.refresh();
+  }
+
+  private async update(): Promise<void> {
+    if (!this.isOpen) return;
+    const { title, json } = describeRow(this.row);
+    const { generationPrompt, template } = this;
+    const first = { ...(await this.services.datasets.options(this.dataset)), ...this.own };
+    const models = this.other ? [first, { ...first, ...this.other }] : [first];
+    this.templateFiles = models.map((model) => model.template);
+    const busy = setTimeout(() => this.view.post({ type: "busy" }), BUSY_AFTER_IN_MS);
+    try {
+      this.columns = json.trim() === "" ? [] : await Promise.all(models.map((model) => this.columnOf(model, json)));
+    } finally {
+      clearTimeout(busy);
+    }
+    if (!this.isOpen) return;
+    const { trainOn = "assistant", maxLength } = first;
+    const state = {
+      title,
+      isEditingTemplate: template !== undefined,
+      generationPrompt,
+      trainOn,
+      maxLength,
+      columns: this.columns,
+    };
+    this.view.post({ type: "state", state });
+    this.markTemplateErrors();
+  }
+
+  private async columnOf(model: DatasetOptions, row: string): Promise<PreviewColumn> {
+    const isEdited = this.template !== undefined && model.template === this.template.uri.fsPath;
+    const templateSource =
+      isEdited && this.template?.isUntitled ? this.template.getText() : unsavedText(model.template);
+    const options = { ...model, row, templateSource, generationPrompt: this.generationPrompt };
+    const preview = await this.services.jobs.warm(previewJob, options, { lane: LANE }).catch((error): Preview => {
+      if (error instanceof InputError) return { sequences: [], notes: [], problem: error.problem };
+      throw error;
+    });
+    return {
+      tokenizer: tokenizerLabel(model.tokenizer),
+      template: model.template && basename(model.template),
+      preview,
+    };
+  }
+
+  private markTemplateErrors(): void {
+    this.diagnostics.clear();
+    for (const {
+      preview: { problem, templateAt },
+    } of this.columns) {
+      const document = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === templateAt?.file);
+      if (!problem || !templateAt || !document) continue;
+      const line = document.lineAt(Math.min(templateAt.line, document.lineCount) - 1);
+      const range = line.range.with(line.range.start.with(undefined, line.firstNonWhitespaceCharacterIndex));
+      const diagnostic = Object.assign(new vscode.Diagnostic(range, problem.message), {
+        source: "Tokenloom",
+        code: problem.code,
+      });
+      this.diagnostics.set(document.uri, [diagnostic]);
+    }
+  }
+
+  private async receive(message: FromPreview): Promise<void> {
+    if (message.type === "generation-prompt") this.generationPrompt = message.on;
+    if (message.type === "action") await this.act(message.action, message.column ?? 0);
+    this.refresh();
+  }
+
+  private async act(action: PreviewAction, column: number): Promise<unknown> {
+    switch (action) {
+      case "tokenizer":
+      case "template":
+        return column === 0 ? this.change(action) : this.compare(action);
+      case "compare": {
+        const items = [
+          {
+            label: "$(symbol-key) Another Tokenizer…",
+            description: "with its own template",
+            what: "tokenizer" as const,
+          },
+          { label: "$(file-code) Another Template…", description: "with this tokenizer", what: "template" as const },
+        ];
+        return this.compare(orCancel(await vscode.window.showQuickPick(items, { title: "Compare With" })).what);
+      }
+      case "stop-comparing":
+        this.other = undefined;
+        return;
+      case "row":
+        this.row = await pickRow(this.services);
+        return;
+      case "settings":
+        return vscode.commands.executeCommand("tokenloom.editDatasetSettings", this.dataset);
+      case "mapping":
+        return this.services.datasets.chooseMapping(this.dataset);
+      case "template-line": {
+        const { file, line } = orCancel(this.columns[column]?.preview.templateAt);
+        const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+        return vscode.window.showTextDocument(vscode.Uri.file(file), { selection, viewColumn: vscode.ViewColumn.One });
+      }
+    }
+  }
+
+  /** The first column is the dataset's, so a choice there is kept as its setting. */
+  private async change(what: "tokenizer" | "template"): Promise<void> {
+    const { datasets } = this.services;
+    if (what === "tokenizer") {
+      await datasets.chooseTokenizer(this.dataset);
+      delete this.own.tokenizer;
+      return;
+    }
+    const template = await pickTemplate("Chat Template");
+    if (this.template) this.own.template = template;
+    else await datasets.update(this.dataset, { template, templateName: undefined });
+  }
+
+  private async compare(what: "tokenizer" | "template"): Promise<void> {
+    this.other =
+      what === "tokenizer"
+        ? {
+            template: undefined,
+            templateName: undefined,
+            ...this.other,
+            tokenizer: await this.services.datasets.pickTokenizer("Tokenizer to Compare With"),
+          }
+        : { ...this.other, templateName: undefined, template: await pickTemplate("Template to Compare With") };
+  }
+}
