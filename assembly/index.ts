@@ -5,6 +5,7 @@ export { hasUnstable } from "./characters";
 export { atLeast, reserve } from "./memory";
 export { startMerging } from "./merge";
 export { buildPairs, usePairs } from "./pairs";
+export { answer, measureRow, startRows } from "./rows";
 export { useSplitter, useTables } from "./tables";
 export { encodePlain, encodeText, endsAt, idsAt, startEngine, startsAt } from "./text";
 export { countWords, numWords, readCounts, startCounting, wordBytesAt, wordEndsAt } from "./words";

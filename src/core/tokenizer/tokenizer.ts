@@ -1,4 +1,5 @@
 import type { TokenizerInfo } from "../../contracts/tokenizer";
+import type { Instance } from "./fast/wasm";
 
 /** Token `i` covers `text.slice(starts[i], ends[i])`. Tokens that share a character each cover all of it. */
 export interface Spans {
@@ -36,6 +37,8 @@ export interface Tokenizer {
   readonly addedTokens: readonly AddedToken[];
   readonly frames: { single: FramePart[]; pair: FramePart[] };
   readonly unknownId: number | undefined;
+  /** The fast engine itself, for code that feeds it bytes. */
+  readonly wasm?: { instance: Instance; hasNormalizer: boolean };
   count(text: string): number;
   encode(text: string): Uint32Array;
   /** There are no spans where a normalizer makes it impossible to align the tokens with the text. */
@@ -49,4 +52,4 @@ export interface Tokenizer {
 }
 
 /** The part of a tokenizer that turns text into ids. */
-export type Engine = Pick<Tokenizer, "count" | "encode" | "encodeWithSpans">;
+export type Engine = Pick<Tokenizer, "count" | "encode" | "encodeWithSpans" | "wasm">;

@@ -12,7 +12,7 @@ const want = { count: 0, ids: 1, spans: 2 };
 const started = new WeakMap<WebAssembly.Memory, Instance>();
 
 /** This thread's instance over the tokenizer's shared tables. */
-export function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EngineParts, "image">): Instance {
+function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EngineParts, "image">): Instance {
   const known = started.get(machine.memory);
   if (known) return known;
   const usedInBytes = machine.memory.buffer.byteLength;
@@ -31,11 +31,6 @@ export function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<En
   return instance;
 }
 
-/** Whether a text may need the normalizer before the engine sees it. */
-export function hasNormalizer(plan: FastPlan): boolean {
-  return plan.pattern === "sentencepiece" || plan.normalizer === "nfc";
-}
-
 /**
  * Nearly every text goes to WebAssembly whole. The few that the normalizer changes, or that hold an added token with
  * rules, are cut into sections here first.
@@ -44,6 +39,7 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
   const instance = instanceFor(plan, machine, parts);
   const { exports } = instance;
   const isSentencePiece = plan.pattern === "sentencepiece";
+  const hasNormalizer = isSentencePiece || plan.normalizer === "nfc";
   const idsOf = (count: number): Uint32Array => instance.words(exports.idsAt.value, count);
 
   /** The number of ids, or less than 0 for a text that needs sections. */
@@ -51,7 +47,7 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
     try {
       const end = instance.write(plan.normalizer === "model" ? unmarked(text) : text);
       const isAscii = end - instance.input === text.length;
-      if (!isAscii && hasNormalizer(plan) && exports.hasUnstable(instance.input, end)) {
+      if (!isAscii && hasNormalizer && exports.hasUnstable(instance.input, end)) {
         if (isSentencePiece || text.normalize("NFC") !== text) return -1;
       }
       return exports.encodeText(instance.input, end, wanted);
@@ -78,6 +74,7 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
   }
 
   return {
+    wasm: { instance, hasNormalizer },
     count(text) {
       const count = run(text, want.count);
       return count < 0 ? inSections().count(text) : count;

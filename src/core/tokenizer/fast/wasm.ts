@@ -44,6 +44,9 @@ export interface Exports {
   idsAt: Global;
   startsAt: Global;
   endsAt: Global;
+  startRows(hasNormalizer: boolean): Address;
+  measureRow(start: Address, end: Address): number;
+  answer(meaning: number): void;
   startCounting(): void;
   countWords(start: Address, end: Address): void;
   readCounts(counts: Address): void;
@@ -78,6 +81,7 @@ export class Instance {
   private readonly memory: WebAssembly.Memory;
   private view = Buffer.alloc(0);
   private inputCapacity = 0;
+  private lines = 0;
   /** Where `write` puts its input. */
   input = 0;
 
@@ -103,7 +107,7 @@ export class Instance {
   /** Copies a table into new memory. */
   place(table: ArrayBufferView): Address {
     const address = this.exports.reserve(table.byteLength) >>> 0;
-    this.bytes(address, table.byteLength).set(new Uint8Array(table.buffer, table.byteOffset, table.byteLength));
+    this.copyIn(new Uint8Array(table.buffer, table.byteOffset, table.byteLength), address);
     return address;
   }
 
@@ -117,8 +121,21 @@ export class Instance {
     }
     const view = this.reaching(this.input + this.inputCapacity);
     if (isText) return this.input + view.write(data, this.input, most);
-    view.set(data, this.input);
-    return this.input + data.length;
+    return this.copyIn(data, this.input);
+  }
+
+  /** Puts lines, and a last line feed, where `write` does not touch them, and gives their start. */
+  writeLines(bytes: Uint8Array): Address {
+    this.lines = this.exports.atLeast(this.lines, BigInt(bytes.length + 1)) >>> 0;
+    this.reaching(this.lines + bytes.length + 1)[this.copyIn(bytes, this.lines)] = 0x0a;
+    return this.lines;
+  }
+
+  private copyIn(bytes: Uint8Array, address: Address): Address {
+    const end = address + bytes.length;
+    // `set` copies to shared memory a byte at a time unless both sides are aligned alike. `fill` is a plain memcpy.
+    if (end > address) this.reaching(end).fill(bytes, address, end);
+    return end;
   }
 }
 
