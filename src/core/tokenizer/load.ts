@@ -12,6 +12,8 @@ import { type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
 import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
 import { Vocabulary } from "./vocabulary";
 
+export type { Folders };
+
 /** A loaded tokenizer. Send it to a worker thread as it is: its tables are shared, not copied. */
 export interface TokenizerSpec extends Compiled {
   info: TokenizerInfo;
