@@ -1,0 +1,74 @@
+// Writes a batch as JSON digit by digit: `JSON.stringify` on lists of numbers would take longer than the tokenizer.
+// Its obvious twin is `createPairCollator`, which the tests compare it with.
+import type { ByteBuilder } from "../byte-builder";
+import { type CollationPlan, paddingOf, type Sequence } from "./collator";
+
+const COMMA = 0x2c;
+const MOST_BYTES_PER_NUMBER = 11;
+
+function numbers(out: ByteBuilder, values: Uint32Array | Uint8Array): void {
+  out.reserve(values.length * MOST_BYTES_PER_NUMBER);
+  const { bytes } = out;
+  let end = out.size;
+  for (let index = 0; index < values.length; index++) {
+    let value = values[index];
+    end +=
+      value < 1e3
+        ? value < 10
+          ? 1
+          : value < 100
+            ? 2
+            : 3
+        : value < 1e4
+          ? 4
+          : value < 1e5
+            ? 5
+            : value < 1e6
+              ? 6
+              : String(value).length;
+    let at = end;
+    do {
+      const rest = (value / 10) >>> 0;
+      bytes[--at] = 0x30 + value - rest * 10;
+      value = rest;
+    } while (value > 0);
+    bytes[end++] = COMMA;
+  }
+  out.size = end;
+}
+
+function repeat(out: ByteBuilder, item: Uint8Array, count: number): void {
+  if (count === 0) return;
+  out.reserve(item.length * count);
+  out.bytes.fill(item, out.size, out.size + item.length * count);
+  out.size += item.length * count;
+}
+
+const [ZERO, ONE, OPEN, CLOSE] = ["0,", "1,", "[", "],"].map((text) => Buffer.from(text));
+
+/** Every item ends in a comma, so the list's last is taken back. */
+function closeList(out: ByteBuilder): void {
+  if (out.bytes[out.size - 1] === COMMA) out.size--;
+  out.append(CLOSE);
+}
+
+export function writeBatchJson(out: ByteBuilder, plan: CollationPlan, sequences: Sequence[]): void {
+  const padding = paddingOf(plan, sequences);
+  const column = (name: string, pad: Uint8Array, write: (sequence: Sequence) => void): void => {
+    out.text(`"${name}":[`);
+    sequences.forEach((sequence, row) => {
+      out.append(OPEN);
+      repeat(out, pad, padding[row].before);
+      write(sequence);
+      repeat(out, pad, padding[row].after);
+      closeList(out);
+    });
+    closeList(out);
+  };
+  out.text("{");
+  column("input_ids", Buffer.from(`${plan.padId},`), ({ ids }) => numbers(out, ids));
+  column("attention_mask", ZERO, ({ ids }) => repeat(out, ONE, ids.length));
+  if (plan.hasTypeIds) column("token_type_ids", ZERO, ({ typeIds }) => numbers(out, typeIds));
+  out.size--;
+  out.text("}\n");
+}
