@@ -1,0 +1,37 @@
+import * as vscode from "vscode";
+import { SOURCE_TITLES } from "../../contracts/pair-reasons";
+import type { DatasetRef } from "../../contracts/project";
+import { activeDataset, datasetItem, pickDataset } from "../datasets/pick-dataset";
+import { type DatasetTarget, refOf } from "../datasets/ref";
+import { orCancel } from "../failures";
+import type { Services } from "../services";
+import { askAndBuild, lastBuildOf } from "./builds";
+import { showPanel } from "./panel";
+
+async function resolveSource(services: Services, target: DatasetTarget, title: string): Promise<DatasetRef> {
+  if (refOf(target) ?? activeDataset()) return services.datasets.resolve(target);
+  const items: (vscode.QuickPickItem & { ref?: DatasetRef })[] = [
+    ...(await services.datasets.all()).map(datasetItem),
+    { label: "$(folder-opened) Another File, Folder or Address…" },
+    { label: "Fetched from OpenAI", kind: vscode.QuickPickItemKind.Separator },
+    { label: `$(cloud-download) ${SOURCE_TITLES.webgpt}`, description: "webgpt", ref: { data: "webgpt" } },
+    {
+      label: `$(cloud-download) ${SOURCE_TITLES["summarize-from-feedback"]}`,
+      description: "summarize-from-feedback",
+      ref: { data: "summarize-from-feedback" },
+    },
+  ];
+  const { ref } = orCancel(await vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
+  return services.datasets.resolve(ref ?? (await pickDataset([], title)));
+}
+
+export async function buildPairs(services: Services, target: DatasetTarget): Promise<void> {
+  const ref = await resolveSource(services, target, "Build Preference Pairs");
+  showPanel(services, await askAndBuild(services, ref), "report");
+}
+
+/** Goes on with the review of the dataset's last build, or builds first if there was none. */
+export async function reviewPairs(services: Services, target: DatasetTarget): Promise<void> {
+  const ref = await resolveSource(services, target, "Review Preference Pairs");
+  showPanel(services, lastBuildOf(services, ref) ?? (await askAndBuild(services, ref)), "review");
+}

@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { pairsOptions } from "../../contracts/pairs";
+import { pickDataset } from "../datasets/pick-dataset";
+import { orCancel } from "../failures";
+import type { Services } from "../services";
+import type { Choices } from "./settings";
+
+/** A key is kept for the server that it was typed for, and goes to no other. */
+const secretOf = (server: string): string => `serverKey:${new URL(server).origin}`;
+
+export async function keyOfServer(services: Services, server: string): Promise<string | undefined> {
+  return services.context.secrets.get(secretOf(server));
+}
+
+async function askServer(choices: Choices, services: Services): Promise<Partial<Choices>> {
+  const ask = async (options: vscode.InputBoxOptions): Promise<string> =>
+    orCancel(
+      await vscode.window.showInputBox({ title: "Negatives from a Server", ignoreFocusOut: true, ...options }),
+    ).trim();
+  const server = await ask({
+    prompt: "The address of an OpenAI-compatible server, such as llama.cpp, Ollama or vLLM.",
+    value: choices.server ?? "http://127.0.0.1:8080/v1",
+    validateInput: (text) =>
+      pairsOptions.shape.server.safeParse(text.trim()).success ? undefined : "Type an http:// or https:// address.",
+  });
+  const model = await ask({
+    prompt: "The model's name. Leave it empty if the server has only one.",
+    value: choices.model,
+  });
+  const key = await ask({
+    prompt: "The server's API key, if it needs one. It is kept in VS Code's secret storage.",
+    value: await keyOfServer(services, server),
+    password: true,
+  });
+  const { secrets } = services.context;
+  await (key ? secrets.store(secretOf(server), key) : secrets.delete(secretOf(server)));
+  return { server, model: model || undefined };
+}
+
+export async function askNegatives(choices: Choices, services: Services): Promise<Partial<Choices>> {
+  const items = [
+    { label: "None", ask: async () => ({}) },
+    { label: "From a Server…", description: "llama.cpp, Ollama, vLLM", ask: () => askServer(choices, services) },
+    {
+      label: "From a File of Generations…",
+      description: "prompt, completion, model",
+      ask: async () => ({
+        generations: (await pickDataset(await services.datasets.all(), "File of Generations")).data,
+      }),
+    },
+  ];
+  const { ask } = orCancel(await vscode.window.showQuickPick(items, { title: "Negatives from Another Model" }));
+  return { server: undefined, model: undefined, generations: undefined, ...(await ask()) };
+}
