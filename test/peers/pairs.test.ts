@@ -1,0 +1,181 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { build, collateWith, dataFile } from "../jobs/pairs/support";
+import { cliJson } from "../support/cli";
+import { packagedTokenizer, readJsonl, repository, scratchFolder } from "../support/files";
+import { askPeer, realData } from "./support";
+
+const script = (name) => join(import.meta.dirname, "pairs", `${name}.py`);
+
+test.each([
+  ["oasst_trees.jsonl", "oasst", 754],
+  ["tulu3_preference.jsonl", "tulu", 100],
+  ["dpo_sharegpt_en.json", "sharegpt", 300],
+  ["orca_openai_dpo.jsonl", "openai", 284],
+])("the pairs and the accounts of %s equal an independent computation", async (name, kind, numBeforeDrops) => {
+  const path = realData(`pairs/${name}`);
+  const [{ report, lines }, expected] = await Promise.all([
+    build(path),
+    askPeer(script("expected_pairs"), { path, kind }),
+  ]);
+  expect(expected.num_candidates).toBe(numBeforeDrops);
+  expect(lines).toEqual(expected.pairs);
+  expect(report.dropped).toEqual(expected.dropped);
+  expect(report).toMatchObject({ num_rows: expected.num_rows, num_rows_used: expected.num_rows_used });
+  expect(report.length_bias.num_chosen_longer).toBe(expected.num_chosen_longer);
+});
+
+test("KTO rows are taken for unpaired preferences, and each is accounted for", async () => {
+  const failure = await build(realData("pairs/kto_unpaired.json")).catch((error) => error);
+  expect(failure.message).toBe("No pair is left. Dropped: 300 no-comparison.");
+});
+
+describe("batches equal those of transformers", () => {
+  const cases = [
+    ...["longest", "max_length", "none"].flatMap((padding) =>
+      [33, 128].flatMap((maxLength) =>
+        [undefined, 8].map((padToMultipleOf) => ({ batchSize: 3, padding, maxLength, padToMultipleOf })),
+      ),
+    ),
+    { batchSize: 1 },
+    { batchSize: 5, maxLength: 6, dropTokenType: true },
+    { batchSize: 4, maxLength: 64, paddingSide: "left" },
+    { batchSize: 4, maxLength: 64, paddingSide: "right" },
+  ];
+  const edges = [
+    { prompt: "An empty answer?", pairs: [["", " leading space"]] },
+    { prompt: "", pairs: [["好 😀", "</s> [SEP] <|endoftext|>"]] },
+    {
+      prompt: "one ".repeat(40),
+      pairs: [
+        ["two ".repeat(40), "two ".repeat(39)],
+        ["two ".repeat(41), "two ".repeat(700)],
+      ],
+    },
+  ];
+
+  test.each([
+    ["BERT", "google-bert/bert-base-uncased", undefined],
+    ["RoBERTa", "FacebookAI/roberta-base", undefined],
+    ["XLM-R", "FacebookAI/xlm-roberta-base", undefined],
+    ["GPT-2", "openai-community/gpt2", "<|endoftext|>"],
+    ["Llama, SentencePiece style", packagedTokenizer("llama2"), "</s>"],
+    ["Llama 3", packagedTokenizer("llama3_1"), "<|end_of_text|>"],
+  ])("for %s", async (_, source, padToken) => {
+    const grouped = async (name) =>
+      (await build(realData(`pairs/${name}`), { format: "grouped", form: "standard", maxComparisons: 2 })).lines;
+    const lines = [
+      ...edges,
+      ...(await grouped("oasst_trees.jsonl")).slice(0, 6),
+      ...(await grouped("tulu3_preference.jsonl")).slice(0, 4),
+    ];
+    const { folder, batches } = await askPeer(script("expected_batches"), {
+      tokenizer: source,
+      padToken,
+      lines,
+      cases,
+    });
+    const data = dataFile(lines);
+    for (const [place, options] of cases.entries()) {
+      const ours = await collateWith({ data, tokenizer: folder, padToken, ...options });
+      expect(ours.batches, JSON.stringify(options)).toEqual(batches[place]);
+    }
+  });
+});
+
+test("the safetensors library reads the batches", async () => {
+  const { lines, expected } = JSON.parse(
+    readFileSync(join(repository, "test/core/pairs/goldens/batches.json"), "utf8"),
+  );
+  const out = join(scratchFolder(), "batches.safetensors");
+  await collateWith({
+    data: dataFile(lines),
+    tokenizer: join(repository, expected[0].tokenizer),
+    batchSize: 2,
+    out,
+  });
+  const tensors = expected[0].batches[0].flatMap((batch, number) =>
+    Object.entries(batch).map(([name, rows]) => [`${number}.${name}`, rows]),
+  );
+  expect(await askPeer(script("read_safetensors"), out)).toEqual(Object.fromEntries(tensors));
+});
+
+test("RewardTrainer and DPOTrainer take a step on both forms, as JSONL and as Parquet", async () => {
+  const scratch = scratchFolder();
+  const data = join(repository, "samples/comparisons.jsonl");
+  const outputs = [
+    { out: join(scratch, "standard.jsonl"), withMargin: true },
+    { out: join(scratch, "standard.parquet") },
+    { out: join(scratch, "chat.jsonl"), form: "conversational" },
+    { out: join(scratch, "chat.parquet"), form: "conversational", withMargin: true },
+  ];
+  for (const options of outputs) await build(data, options);
+  const request = { files: outputs.map(({ out }) => out), tokenizer: packagedTokenizer("qwen3"), scratch };
+  const step = { moved: true, num_rows: 10, loss: expect.toSatisfy((loss) => loss > 0) };
+  expect(await askPeer(script("trl_step"), request, "training")).toEqual(
+    outputs.map(() => ({ reward: step, dpo: step })),
+  );
+});
+
+// pairs/make_gguf.py makes a small model for this, in the environment bench-gguf.
+const { TOKENLOOM_LLAMA_SERVER: llamaServer, TOKENLOOM_LLAMA_MODEL: llamaModel } = process.env;
+
+test.runIf(llamaServer && llamaModel)("a real llama.cpp server gives negatives, and needs its key", async () => {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const key = "a-key-for-this-test";
+  const flags = [
+    "-m",
+    llamaModel,
+    "--alias",
+    "small",
+    "--host",
+    "127.0.0.1",
+    "--port",
+    `${port}`,
+    "-c",
+    "1024",
+    "-t",
+    "1",
+    "--api-key",
+    key,
+  ];
+  const child = spawn(llamaServer, flags, { stdio: "ignore" });
+  onTestFinished(() => void child.kill());
+  const server = `http://127.0.0.1:${port}`;
+  await vi.waitUntil(
+    () =>
+      fetch(`${server}/health`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    { timeout: 120_000, interval: 250 },
+  );
+
+  const data = dataFile([
+    { prompt: "What is the capital of France?", completion: "Paris, on the Seine." },
+    { prompt: "What is 2 + 2?", completion: "Four." },
+    { prompt: "Write a long story about a lighthouse.", completion: "Once there was a lighthouse." },
+  ]);
+  const out = join(scratchFolder(), "pairs.jsonl");
+  const args = ["pairs", data, "--out", out, "--server", server, "--temperature", 0, "--max-new-tokens", 24, "--force"];
+  await expect(cliJson(args, { env: { TOKENLOOM_API_KEY: "wrong" } })).rejects.toThrow("It refused the key");
+  const run = () => cliJson(args, { env: { TOKENLOOM_API_KEY: key } });
+  expect(await run()).toMatchObject({
+    num_pairs: 2,
+    dropped: { "cut-off-generation": 1 },
+    negatives: { num_generated: 3 },
+  });
+  expect(readJsonl(out)[0]).toMatchObject({
+    rejected: expect.stringContaining("Paris"),
+    synthetic: true,
+    model: "small",
+  });
+  expect((await run()).negatives).toMatchObject({ num_generated: 0, num_resumed: 3 });
+});
