@@ -55,7 +55,7 @@ export async function encodeBatch(format: TableFormat, schema: Field[], columns:
   return (await codecOf(format)).encode(schema, columns);
 }
 
-const SAVED_DATA_FILE = "data-00000-of-00001.arrow";
+export const SAVED_DATA_FILE = "data-00000-of-00001.arrow";
 
 /** Writes a table batch by batch. Equal batches give equal bytes. */
 export class TableWriter {

@@ -1,0 +1,68 @@
+// The files that `tokenize` writes.
+import { createHash } from "node:crypto";
+import { open } from "node:fs/promises";
+import { endianness } from "node:os";
+import type { Column, Field } from "../datasets/schema";
+import { encodeBatch, type TableFormat, TableWriter } from "../datasets/write";
+import type { Sequences } from "./sequences";
+
+const IGNORED_LABEL = -100;
+
+export type Layout = { format: TableFormat; packed: boolean } | { format: "bin"; dtype: "uint16" | "uint32" };
+
+export interface SequenceFile {
+  /** Copies what it needs, and gives the step that writes it. Packed row `i` starts at sequence `firstOfRow[i]`. */
+  encode(sequences: Sequences, firstOfRow?: Uint32Array): Promise<() => Promise<void>>;
+  /** Gives the SHA-256 of the data. */
+  close(): Promise<string>;
+  abandon(): Promise<void>;
+}
+
+export function openSequenceFile(path: string, layout: Layout): Promise<SequenceFile> {
+  return layout.format === "bin" ? openFlat(path, layout.dtype) : openTable(path, layout.format, layout.packed);
+}
+
+async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<SequenceFile> {
+  const file = await open(path, "w");
+  const hash = createHash("sha256");
+  return {
+    async encode({ ids }) {
+      const bytes = Buffer.from((dtype === "uint16" ? new Uint16Array(ids) : ids.slice()).buffer);
+      if (endianness() === "BE") bytes[dtype === "uint16" ? "swap16" : "swap32"]();
+      hash.update(bytes);
+      return () => file.writeFile(bytes);
+    },
+    async close() {
+      await file.close();
+      return hash.digest("hex");
+    },
+    abandon: () => file.close(),
+  };
+}
+
+async function openTable(path: string, format: TableFormat, packed: boolean): Promise<SequenceFile> {
+  const schema: Field[] = [
+    { name: "input_ids", type: { list: "int32" } },
+    { name: "attention_mask", type: { list: "int8" } },
+    { name: "labels", type: { list: "int32" } },
+  ];
+  if (packed) schema.push({ name: "seq_lengths", type: { list: "int32" } });
+  const writer = await TableWriter.open(path, format, schema);
+  return {
+    async encode(sequences, firstOfRow) {
+      const batch = await encodeBatch(format, schema, columnsOf(sequences, firstOfRow));
+      return () => writer.append(batch);
+    },
+    close: () => writer.close(),
+    abandon: () => writer.abandon(),
+  };
+}
+
+function columnsOf({ ids, mask, offsets }: Sequences, firstOfRow: Uint32Array | undefined): Column[] {
+  const labels = new Int32Array(ids.length);
+  for (let index = 0; index < ids.length; index++) labels[index] = mask[index] === 0 ? IGNORED_LABEL : ids[index];
+  const rowOffsets = firstOfRow?.map((sequence) => offsets[sequence]) ?? offsets;
+  const columns = [ids, new Int8Array(ids.length).fill(1), labels].map((values) => ({ values, offsets: rowOffsets }));
+  if (!firstOfRow) return columns;
+  return [...columns, { values: offsets.subarray(1).map((end, index) => end - offsets[index]), offsets: firstOfRow }];
+}

@@ -1,0 +1,39 @@
+import { createHash } from "node:crypto";
+import { InputError } from "../../contracts/errors";
+import type { Problem } from "../../contracts/problem";
+import type { Origin, ProblemTally } from "../../contracts/problem-log";
+import type { Dataset } from "../../core/datasets/dataset";
+import type { InputFiles, Manifest } from "../../core/prepare/manifest";
+import type { Json } from "../../json/value";
+import { SkippedRows } from "../skipped";
+
+/** Adds up what the chunks of a dataset held. */
+export class RowsRead extends SkippedRows {
+  numUsed = 0;
+  numSkipped = 0;
+  private readonly hash = createHash("sha256");
+
+  count(chunk: { tally: ProblemTally; fingerprint?: string }, origin: Origin, used: number, skipped: number): void {
+    this.absorb(chunk.tally, origin);
+    this.hash.update(chunk.fingerprint ?? "");
+    this.numUsed += used;
+    this.numSkipped += skipped;
+  }
+
+  /** For the job's result. */
+  get report(): { num_rows: number; num_skipped: number; counts: Record<string, number>; problems: Problem[] } {
+    return { num_rows: this.numUsed, num_skipped: this.numSkipped, counts: this.counts, problems: this.problems };
+  }
+
+  inputs(files: InputFiles): Manifest["inputs"] {
+    const rows_fingerprint = this.hash.copy().digest("hex");
+    return { ...files, num_rows: this.numUsed, num_skipped: this.numSkipped, rows_fingerprint };
+  }
+}
+
+export async function sampleOf(dataset: Dataset): Promise<Json[]> {
+  const sample = await dataset.sample();
+  const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
+  if (values.length === 0 && sample[0]?.problem) throw new InputError(sample[0].problem);
+  return values;
+}
