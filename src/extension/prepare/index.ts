@@ -1,3 +1,45 @@
+import * as vscode from "vscode";
+import type { Comparison, TokenizerViewState } from "../../contracts/prepare-view";
+import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
 
-export function register(_services: Services): void {}
+/** A tokenizer's item in the tree. */
+type TokenizerTarget = { tokenizer: string };
+
+const tokenizerOf = (target: unknown): string | undefined => (target as TokenizerTarget | undefined)?.tokenizer;
+
+export function register(services: Services): void {
+  const { command, context, datasets } = services;
+  command("tokenloom.trainTokenizer", async (target: DatasetTarget) =>
+    (await import("./train")).trainTokenizer(services, await datasets.resolve(target)),
+  );
+  command("tokenloom.prepareShard", async (target: DatasetTarget) =>
+    (await import("./train")).prepareShard(services, await datasets.resolve(target)),
+  );
+  command("tokenloom.exportTrainingData", async (target: DatasetTarget) =>
+    (await import("./export")).exportTrainingData(services, await datasets.resolve(target)),
+  );
+  command("tokenloom.compareTokenizers", async (target: DatasetTarget | TokenizerTarget) => {
+    const tokenizer = tokenizerOf(target);
+    const ref = await datasets.resolve(tokenizer ? undefined : (target as DatasetTarget));
+    await (await import("./compare")).compareTokenizers(services, ref, tokenizer ? [tokenizer] : []);
+  });
+  command("tokenloom.openTokenizerPlayground", async (target?: TokenizerTarget | vscode.Uri) => {
+    const given = target instanceof vscode.Uri ? target.fsPath : tokenizerOf(target);
+    const tokenizer = given ?? (await datasets.pickTokenizer("Tokenizer Playground"));
+    (await import("./playground")).openPlayground(services, tokenizer);
+  });
+  context.subscriptions.push(
+    vscode.window.registerWebviewPanelSerializer("tokenloom.playground", {
+      async deserializeWebviewPanel(panel, state: TokenizerViewState | undefined) {
+        (await import("./playground")).attachPlayground(services, panel, state?.tokenizer);
+      },
+    }),
+    vscode.window.registerWebviewPanelSerializer("tokenloom.comparison", {
+      async deserializeWebviewPanel(panel, state: Comparison | undefined) {
+        if (state) (await import("./compare")).attachComparison(services, panel, state);
+        else panel.dispose();
+      },
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import * as vscode from "vscode";
+import { compareJob } from "../../contracts/prepare";
+import type { Comparison, FromComparison, ToComparison } from "../../contracts/prepare-view";
+import type { DatasetRef } from "../../contracts/project";
+import { labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
+import { discover } from "../discovery";
+import { orCancel } from "../failures";
+import { withoutIcons } from "../notify";
+import type { Services } from "../services";
+import { attachView, createPanel } from "../webview";
+import { openPlayground } from "./playground";
+import { browseStep } from "./skipped";
+import { withTextColumn } from "./text-column";
+
+/** No source is the built-in tokenizer. */
+type Source = string | undefined;
+
+export async function compareTokenizers(services: Services, ref: DatasetRef, first: string[]): Promise<void> {
+  const { tokenizer } = await services.datasets.options(ref);
+  const comparison = await measure(services, ref, [...first, tokenizer]);
+  attachComparison(
+    services,
+    createPanel(services, "tokenloom.comparison", `Tokenizers on ${labelOf(ref)}`),
+    comparison,
+  );
+}
+
+export function attachComparison(services: Services, panel: vscode.WebviewPanel, first: Comparison): void {
+  let comparison = first;
+  const view = attachView<ToComparison, FromComparison>(services, panel, "comparison", async (message) => {
+    const { dataset, tokenizers, result } = comparison;
+    if (message.type === "playground") return openPlayground(services, tokenizers[message.index].source);
+    if (message.type === "skipped") {
+      const { command, args } = browseStep(dataset, result.problems);
+      return vscode.commands.executeCommand(command, ...args);
+    }
+    if (message.type === "choose") {
+      comparison = await measure(
+        services,
+        dataset,
+        tokenizers.map(({ source }) => source),
+      );
+    }
+    view.post({ type: "comparison", comparison });
+  });
+}
+
+async function measure(services: Services, ref: DatasetRef, ticked: Source[]): Promise<Comparison> {
+  const picked = await pickTokenizers(services, `Compare Tokenizers on ${labelOf(ref)}`, ticked);
+  const tokenizers = picked.filter((source) => source !== undefined);
+  const builtIn = picked.includes(undefined);
+  const result = await withTextColumn(services, ref, (source) =>
+    services.jobs.run(compareJob, { ...source, tokenizers, builtIn }, { title: `Comparing on ${labelOf(ref)}` }),
+  );
+  const sources = result.tokenizers.map((_, index): Source => tokenizers[index]);
+  const labels = sources.map(tokenizerLabel);
+  const labelled = sources.map((source, index) => {
+    const isShared = labels.indexOf(labels[index]) !== labels.lastIndexOf(labels[index]);
+    return { label: isShared && source ? vscode.workspace.asRelativePath(source) : labels[index], source };
+  });
+  return { title: labelOf(ref), dataset: ref, tokenizers: labelled, result };
+}
+
+async function pickTokenizers({ datasets, projects }: Services, title: string, first: Source[]): Promise<Source[]> {
+  const known = [...(await projects.listed("tokenizers")), ...(await discover("tokenizers")), undefined];
+  const another = { label: "$(add) Another Tokenizer…", description: "From the Hub or the disk", source: undefined };
+  for (let ticked = first; ; ) {
+    const items = [...new Set([...ticked, ...known])].map((source) => ({
+      label: withoutIcons(tokenizerLabel(source)),
+      description: source ? withoutIcons(placeOf(source)) : "o200k_base",
+      picked: ticked.includes(source),
+      source,
+    }));
+    const options = { title, placeHolder: "Choose two or more", canPickMany: true, ignoreFocusOut: true } as const;
+    const picked = orCancel(await vscode.window.showQuickPick([...items, another], options));
+    ticked = picked.filter((item) => item !== another).map(({ source }) => source);
+    // With only the built-in one there is nothing to compare yet.
+    if (!picked.includes(another) && ticked.some(Boolean)) return ticked;
+    ticked.push(await datasets.pickTokenizer("Add a Tokenizer"));
+  }
+}
