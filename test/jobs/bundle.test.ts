@@ -293,6 +293,29 @@ describe("training against serving", () => {
     expect(seenBy(litertlm, "training")).toContain("Q");
   });
 
+  test.each([
+    [
+      "a bos before each exchange",
+      "{{ bos_token }}[{{ m.content }}]",
+      "{{ m.content }}<|im_end|>",
+      "<|im_end|><|endoftext|>",
+    ],
+    [
+      "a line break between turns only",
+      "{{ bos_token if loop.first }}[{{ m.content }}]",
+      "{{ m.content }}<|im_end|>{{ '\\n' if not loop.last }}",
+      "<|im_end|>\n",
+    ],
+  ])("%s goes into the model's suffix", async (_, user, assistant, suffix) => {
+    const template = `{% for m in messages %}{% if m.role == 'user' %}${user}{% else %}${assistant}{% endif %}{% endfor %}`;
+    const tokenizerModel = tokenizerFolder({ bos_token: "<|endoftext|>", chat_template: template });
+    expect(await bundle({ ...chat, tokenizerModel })).toMatchObject({
+      start_token: "<|endoftext|>",
+      metadata: { prompt_prefix_user: "[", prompt_suffix_model: suffix },
+      problems: [],
+    });
+  });
+
   test("inspect compares a finished bundle with training", async () => {
     const { path } = await bundle({ ...chat, propose: false, stopTokens: ["<|im_end|>"] });
     const report = await inspect(path, { tokenizer: chat.tokenizerModel, prompt: "Z" });

@@ -53,8 +53,13 @@ export function checkAffixes(
   if (format === "task" && settings.systemPrompt && (settings.promptPrefixSystem || settings.promptSuffixSystem)) {
     const message = "The bundle has both a system prompt and system affixes, which Google's bundler does not allow.";
     findings.warn("system-prompt-and-affixes", message, "Keep one of the two.");
+  } else if (settings.systemPrompt) {
+    const message = "The system prompt is for MediaPipe. LiteRT-LM loads a .task too, but does not send it.";
+    findings.note("system-prompt-ignored", message, "On LiteRT-LM, send it from the app as a system message.");
   }
-  const text = [settings.systemPrompt, ...AFFIXES.flat().map((name) => settings[name])].join("\n");
+  // The model writes its own suffix.
+  const sent = AFFIXES.flat().filter((name) => name !== "promptSuffixModel");
+  const text = [settings.systemPrompt, ...sent.map((name) => settings[name])].join("\n");
   const control = device?.controlPieces.slice(0, 4096).find((piece) => text.includes(piece));
   if (control === undefined) return;
   const message = `The affixes hold ${quote(control)}, a control piece. SentencePiece never matches one in text, so the model gets its characters.`;

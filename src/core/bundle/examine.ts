@@ -88,6 +88,14 @@ function checkMapping({ format, settings }: Metadata, device: DeviceTokenizer, f
   } else if (settings.bytesToUnicode && !device.spellsBytes) {
     const message = "The bytes-to-unicode mapping turns each space into Ġ, and this tokenizer does not spell it so.";
     findings.warn("mapping-unneeded", message, "Leave out --bytes-to-unicode.");
+  } else if (settings.bytesToUnicode) {
+    const message =
+      "The tokenizer needs the bytes-to-unicode mapping, which LiteRT-LM ignores: there, every space is unknown.";
+    findings.warn(
+      "mapping-ignored",
+      message,
+      "Try it on the MediaPipe that you ship, or bundle the tokenizer.json without the mapping.",
+    );
   }
 }
 

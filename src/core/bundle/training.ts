@@ -66,13 +66,18 @@ export function turnsOf({ tokenizer, render }: Training): Turns | undefined {
   if (head === undefined) return undefined;
   const userSuffix = sharedStart(tail, gaps(false, "user")?.[1] ?? tail, tokenizer);
   const end = gaps(false, "user", "assistant")?.[2] ?? "";
-  const between = gaps(true, "user", "assistant", "user")?.[2];
-  const modelSuffix = (between === undefined ? end : sharedStart(end, between, tokenizer)) || end;
-  const later = between?.startsWith(modelSuffix) ? between.slice(modelSuffix.length) : undefined;
-  // Some templates end the last reply with another token than the earlier ones, and some open every turn alike.
-  const opening = [later, between?.slice(between.search(/(?<=.)<|$/s))].find((each) => each && head.endsWith(each));
+  const between = gaps(true, "user", "assistant", "user")?.[2] ?? "";
+  // Some templates end the last reply otherwise than the earlier ones.
+  const closing = sharedStart(end, between, tokenizer) || end;
+  const rest = between.slice(between.startsWith(closing) ? closing.length : between.search(/(?<=.)<|$/s));
   const bos = tokenizer.config.specialTokens.bos_token ?? "";
-  const userPrefix = opening ?? (head.startsWith(bos) ? head.slice(bos.length) : head);
+  const opening = [rest, rest.trimStart()].find((each) => each && head.endsWith(each));
+  // A bos before every user turn, and before no reply, belongs to the sequence: Llama 2 starts one for each exchange.
+  const keepsBos = opening !== undefined && tail.includes(bos);
+  const whole = opening ?? head;
+  const userPrefix = whole.startsWith(bos) && !keepsBos ? whole.slice(bos.length) : whole;
+  const isRegular = opening !== undefined && between.startsWith(closing);
+  const modelSuffix = isRegular ? between.slice(0, between.length - userPrefix.length) : closing;
   const [systemHead, systemTail] = gaps(true, "system", "user") ?? [];
   const hasSystemTurn = systemTail?.endsWith(userPrefix);
   return {
