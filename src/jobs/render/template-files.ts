@@ -65,9 +65,12 @@ async function fromJson(file: string): Promise<TemplateSource[]> {
 
 async function fromGguf(file: string): Promise<TemplateSource[]> {
   const { gguf } = await import("@huggingface/gguf");
-  const { metadata } = await gguf(file, { allowLocalFile: true }).catch((error) => {
+  const { metadata, tensorInfoByteRange } = await gguf(file, { allowLocalFile: true }).catch((error) => {
     throw unusable(file, `The file cannot be read as GGUF: ${messageOf(error)}.`, "Download it again.");
   });
+  // The library reads zeros past the end of a file.
+  if (tensorInfoByteRange[0] > (await stat(file)).size)
+    throw unusable(file, "The GGUF file is cut off inside its metadata.", "Download it again.");
   const entries = Object.entries(metadata).filter(([key]) => key === GGUF_KEY || key.startsWith(`${GGUF_KEY}.`));
   return named(
     entries.map(([key, source]) => [key.slice(GGUF_KEY.length + 1) || "default", source as Json]),

@@ -47,7 +47,7 @@ export default {
     editor.write("chat.jsonl", rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
     editor.write(
       "tokenloom.json",
-      JSON.stringify({ datasets: [{ data: "chat.jsonl", tokenizer: "./models/qwen3", maxLength: 80 }] }),
+      JSON.stringify({ datasets: [{ data: "chat.jsonl", tokenizer: "./models/qwen3", maxLength: 70 }] }),
     );
     await editor.setting("editor.wordWrap", "on");
     await editor.open("chat.jsonl");
@@ -79,7 +79,7 @@ export default {
     await editor.until(async () => (await trainedText(frame)) === " world<|im_end|>");
     await moveTo(editor, 1);
     await frame.getByText(/The template leaves out \d+ tokens of messages\[2\]\.reasoning_content/).waitFor();
-    await frame.getByText("Cut after 80 tokens").waitFor();
+    await frame.getByText("Cut after 70 tokens").waitFor();
     assert.equal(await frame.locator("img").count(), 0);
     await frame.locator(".tokens").press("ArrowRight");
     await frame.getByText('Token 1 · id 151644 · "<|im_start|>" · special · not trained').waitFor();
