@@ -223,7 +223,9 @@ export const pairsPreviewJob = defineJob({
 
 /** Which comparisons a review goes through: those behind one number of the report. */
 const pairFilter = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["all", "chosen-longer", "rejected-longer", "same-length", "cut", "identical-after-cut"]) }),
+  z.object({
+    kind: z.enum(["all", "written", "chosen-longer", "rejected-longer", "same-length", "cut", "identical-after-cut"]),
+  }),
   z.object({ kind: z.literal("dropped"), reason: dropReason, wholeRows: z.boolean().optional() }),
   z.object({ kind: z.literal("margin"), from: z.number(), to: z.number() }),
   z.object({ kind: z.literal("model"), name: z.string() }),

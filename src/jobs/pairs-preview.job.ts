@@ -1,8 +1,7 @@
 import { InputError } from "../contracts/errors";
 import type { pairsPreviewJob, ShownPair } from "../contracts/pairs";
-import { readChunk } from "../core/datasets/read-chunk";
 import { Comparisons } from "../core/pairs/comparisons";
-import { EntryWriter } from "../core/pairs/entries";
+import type { BlockEntries } from "../core/pairs/entries";
 import { Groups } from "../core/pairs/groups";
 import { joinScored } from "../core/pairs/join";
 import { showPair } from "../core/pairs/review";
@@ -11,12 +10,15 @@ import type { Source } from "../core/pairs/sources/source";
 import { KEPT } from "../core/pairs/table";
 import { isObject, keysOf } from "../json/value";
 import type { JobHandler } from "./context";
-import { rulesOf, sharedSpoolFolder } from "./pairs/build";
+import { rulesOf } from "./pairs/build";
 import { openComparisons, sampleOf, sourceOf } from "./pairs/open-comparisons";
+import type { PairsSetup } from "./pairs.task";
+import { mapChunks } from "./pool";
 
 const NUM_SHOWN = 3;
+const MOST_ENTRIES = 100_000;
 
-/** Builds from the first chunk alone, so a later row may yet contradict a pair that it shows. */
+/** Builds from the first rows alone, so a later row may yet contradict a pair that it shows. */
 export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) => {
   const dataset = await openComparisons(options, context);
   const sample = await sampleOf(dataset, options.data);
@@ -30,11 +32,13 @@ export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) 
   }
 
   const rules = rulesOf(options, sample, source);
-  const comparisons = new Comparisons(rules.form, await sharedSpoolFolder(context));
+  const comparisons = new Comparisons(rules.form, await context.scratchFolder());
   const { table } = comparisons;
-  for await (const chunk of dataset.chunks()) {
-    comparisons.add(new EntryWriter(rules).readBlock(await readChunk(chunk), source));
-    if (table.size > 0) break;
+  const work = { task: "pairs", setup: { source, rules }, dataset, phase: "Reading the first rows", workers: 1 };
+  for await (const { result, origin } of mapChunks<PairsSetup, BlockEntries>(work, context)) {
+    comparisons.add(result, origin);
+    // Whole files of summaries can belong to another split.
+    if (result.part.columns.reason.includes(KEPT) || table.size > MOST_ENTRIES) break;
   }
   joinScored(comparisons, options);
   const groups = new Groups(table);

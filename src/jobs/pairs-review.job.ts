@@ -1,8 +1,9 @@
+import { mkdir } from "node:fs/promises";
 import type { PairFilter, pairsReviewJob } from "../contracts/pairs";
 import { type Decisions, readDecisions, recordDecision } from "../core/pairs/decisions";
 import { entriesBehind, showPair } from "../core/pairs/review";
 import type { JobHandler } from "./context";
-import { type Build, buildPairs, decisionsPathOf, openInputs, sharedSpoolFolder } from "./pairs/build";
+import { type Build, buildPairs, decisionsPathOf, openInputs } from "./pairs/build";
 
 /** The list stays as it was when it was opened, so that a decision moves no pair under the reviewer. */
 interface Walk {
@@ -22,9 +23,12 @@ function startWalk(build: Build, filter: PairFilter, decisions: Decisions): Walk
 export const run: JobHandler<typeof pairsReviewJob> = async ({ build: options, filter, index, decide }, context) => {
   const key = JSON.stringify(options);
   if (held?.key !== key) {
+    // The spool outlives this call, and so the job's scratch folder.
+    const { cacheFolder } = context.environment;
+    await mkdir(cacheFolder, { recursive: true });
     const inputs = await openInputs(options, context);
     const build = await buildPairs(inputs, options, context, {
-      spoolFolder: await sharedSpoolFolder(context),
+      spoolFolder: cacheFolder,
       isOffline: true,
     });
     held?.build.comparisons.spool.close();

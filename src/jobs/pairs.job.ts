@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { InputError } from "../contracts/errors";
-import { listDrops } from "../contracts/pair-reasons";
+import { type DropReason, listDrops } from "../contracts/pair-reasons";
 import type { PairsOptions, PairsReport, pairsJob } from "../contracts/pairs";
 import { applyDecisions, type Decisions, readDecisions } from "../core/pairs/decisions";
 import { accountsOf, cutCountsOf, lengthBiasOf, marginsOf, modelsOf } from "../core/pairs/report";
@@ -40,6 +40,23 @@ function hasMarginColumn({ source, sample }: Inputs): boolean {
   return ["preference", "grouped"].includes(source.name) && sample.some((row) => isObject(row) && "margin" in row);
 }
 
+const FIXES: Partial<Record<DropReason, string>> = {
+  "no-comparison":
+    "Rows are compared only if their prompts are equal. To pair each with a generation, --map prompt and completion.",
+  tie: "--ties keep lets the second answer win.",
+  "small-margin": "Lower --min-margin.",
+  "low-confidence": "Lower --conf-threshold.",
+  "no-generation": "A generation's prompt must equal the data's exactly.",
+  "cut-off-generation": "Raise --max-new-tokens.",
+  "identical-after-cut": "Raise --max-length.",
+};
+
+function noPairs(dropped: PairsReport["dropped"], file: string): InputError {
+  const [[commonest]] = Object.entries(dropped).sort((a, b) => b[1] - a[1]);
+  const message = `No pair is left. Dropped: ${listDrops(dropped)}.`;
+  return new InputError({ code: "no-pairs", message, fix: FIXES[commonest as DropReason], at: { file } });
+}
+
 export const run: JobHandler<typeof pairsJob> = async (options, context) => {
   const { out, force, validationShare } = options;
   formatOf(out);
@@ -49,14 +66,23 @@ export const run: JobHandler<typeof pairsJob> = async (options, context) => {
   const staged: string[] = [];
   for (const path of paths) staged.push(await context.stage(path, { force }));
 
-  const build = await buildPairs(inputs, options, context, { spoolFolder: dirname(staged[0]), isOffline: false });
+  const build = await buildPairs(inputs, options, context, {
+    spoolFolder: await context.scratchFolder(),
+    isOffline: false,
+  });
   const { table, groups } = build;
   const isHeldOut = validationShare && chooseValidation(table, groups, validationShare, options.seed);
   const review = applyReview(build, decisions, options);
   const accounts = accountsOf(table, build.numRows);
-  if (accounts.num_pairs === 0) {
-    const message = `No pair is left. Dropped: ${listDrops(accounts.dropped)}.`;
-    throw new InputError({ code: "no-pairs", message, at: { file: options.data } });
+  if (accounts.num_pairs === 0) throw noPairs(accounts.dropped, options.data);
+  if (isHeldOut && !isHeldOut.includes(1)) {
+    const message = "All pairs have the same prompt, which cannot be in both splits.";
+    throw new InputError({
+      code: "one-prompt",
+      message,
+      fix: "Leave out --validation-share.",
+      at: { file: options.data },
+    });
   }
 
   const models = modelsOf(table);

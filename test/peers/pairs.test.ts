@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { createPairCollator } from "../../src/core/pairs/collate/collator";
+import { load } from "../core/tokenizer/support";
 import { build, collateWith, dataFile } from "../jobs/pairs/support";
 import { cliJson } from "../support/cli";
 import { packagedTokenizer, readJsonl, repository, scratchFolder } from "../support/files";
@@ -16,6 +18,7 @@ test.each([
   ["tulu3_preference.jsonl", "tulu", 100],
   ["dpo_sharegpt_en.json", "sharegpt", 300],
   ["orca_openai_dpo.jsonl", "openai", 284],
+  ["kto_unpaired.json", "kto", 3],
 ])("the pairs and the accounts of %s equal an independent computation", async (name, kind, numBeforeDrops) => {
   const path = realData(`pairs/${name}`);
   const [{ report, lines }, expected] = await Promise.all([
@@ -27,11 +30,6 @@ test.each([
   expect(report.dropped).toEqual(expected.dropped);
   expect(report).toMatchObject({ num_rows: expected.num_rows, num_rows_used: expected.num_rows_used });
   expect(report.length_bias.num_chosen_longer).toBe(expected.num_chosen_longer);
-});
-
-test("KTO rows are taken for unpaired preferences, and each is accounted for", async () => {
-  const failure = await build(realData("pairs/kto_unpaired.json")).catch((error) => error);
-  expect(failure.message).toBe("No pair is left. Dropped: 300 no-comparison.");
 });
 
 describe("batches equal those of transformers", () => {
@@ -46,6 +44,7 @@ describe("batches equal those of transformers", () => {
     { batchSize: 4, maxLength: 64, paddingSide: "left" },
     { batchSize: 4, maxLength: 64, paddingSide: "right" },
   ];
+  const KEYS = ["input_ids", "attention_mask", "token_type_ids"];
   const edges = [
     { prompt: "An empty answer?", pairs: [["", " leading space"]] },
     { prompt: "", pairs: [["好 😀", "</s> [SEP] <|endoftext|>"]] },
@@ -79,11 +78,14 @@ describe("batches equal those of transformers", () => {
       lines,
       cases,
     });
-    const data = dataFile(lines);
-    for (const [place, options] of cases.entries()) {
-      const ours = await collateWith({ data, tokenizer: folder, padToken, ...options });
-      expect(ours.batches, JSON.stringify(options)).toEqual(batches[place]);
+    const tokenizer = await load(folder);
+    for (const [place, { batchSize, ...options }] of cases.entries()) {
+      const collate = createPairCollator(tokenizer, { padToken, ...options });
+      const ours = batches[place].map((_, batch) => collate(lines.slice(batch * batchSize, (batch + 1) * batchSize)));
+      expect(JSON.stringify(ours, KEYS), JSON.stringify(options)).toBe(JSON.stringify(batches[place], KEYS));
     }
+    const job = await collateWith({ data: dataFile(lines), tokenizer: folder, padToken, ...cases[1] });
+    expect(job.batches).toEqual(batches[1]);
   });
 });
 

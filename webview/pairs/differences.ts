@@ -13,7 +13,7 @@ const MOST_EDITS = 1500;
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
-/** Words with the spaces after them, so that two spaces alone never count as common text. */
+/** Words with the spaces after them, so that a space alone never counts as common text. */
 function wordsOf(text: string): string[] {
   const words: string[] = [];
   for (const { segment } of segmenter.segment(text)) {
@@ -23,17 +23,35 @@ function wordsOf(text: string): string[] {
   return words;
 }
 
+function stretchesOf(words: string[], changes: { count: number; added: boolean; removed: boolean }[]): Stretch[] {
+  let end = 0;
+  return changes.flatMap(({ count, added, removed }) => {
+    end += count;
+    const text = words.slice(end - count, end).join("");
+    const marked = added || removed ? text.trimEnd() : "";
+    return [
+      { text: marked, isOwn: true },
+      { text: text.slice(marked.length), isOwn: false },
+    ].filter((stretch) => stretch.text !== "");
+  });
+}
+
 /** Both texts in stretches, or nothing if they have little in common. */
 export function differences(first: string, second: string): [Stretch[], Stretch[]] | undefined {
-  const changes = diffArrays(wordsOf(first), wordsOf(second), { maxEditLength: MOST_EDITS });
+  const [before, after] = [wordsOf(first), wordsOf(second)];
+  const trimmed = (words: string[]): string[] => words.map((word) => word.trimEnd());
+  const changes = diffArrays(trimmed(before), trimmed(after), { maxEditLength: MOST_EDITS });
   if (!changes) return undefined;
-  const stretches = changes.map(({ value, added, removed }) => ({
-    text: value.join(""),
-    isOwn: added || removed,
-    added,
-    removed,
-  }));
-  const numShared = stretches.reduce((sum, { text, isOwn }) => sum + (isOwn ? 0 : text.length), 0);
-  if (numShared < LEAST_SHARED * Math.min(first.length, second.length)) return undefined;
-  return [stretches.filter(({ added }) => !added), stretches.filter(({ removed }) => !removed)];
+  const stretches: [Stretch[], Stretch[]] = [
+    stretchesOf(
+      before,
+      changes.filter(({ added }) => !added),
+    ),
+    stretchesOf(
+      after,
+      changes.filter(({ removed }) => !removed),
+    ),
+  ];
+  const numShared = stretches[0].reduce((sum, { text, isOwn }) => sum + (isOwn ? 0 : text.length), 0);
+  return numShared < LEAST_SHARED * Math.min(first.length, second.length) ? undefined : stretches;
 }

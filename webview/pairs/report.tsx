@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { DROP_REASONS, type DropReason, SOURCE_TITLES } from "../../src/contracts/pair-reasons";
-import type { PairFilter, PairsReport } from "../../src/contracts/pairs";
+import type { Decision, PairFilter, PairsReport } from "../../src/contracts/pairs";
 import type { PairsBuild } from "../../src/contracts/pairs-view";
 import {
   Button,
@@ -19,7 +19,7 @@ import {
   Tiles,
 } from "../ui";
 import { host } from "./host";
-import { fileName, marginText, placeText } from "./wording";
+import { DECISION_LABELS, fileName, marginText, placeText } from "./wording";
 
 /** Beyond this share either way, a reward model can do well by length alone. */
 const STRONG_BIAS = 0.65;
@@ -72,7 +72,7 @@ function Accounts({ report }: { report: PairsReport }): VNode {
     })),
   ];
   const filterOf = (reason: DropReason | undefined, wholeRows: boolean): PairFilter =>
-    reason ? { kind: "dropped", reason, wholeRows } : { kind: "all" };
+    reason ? { kind: "dropped", reason, wholeRows } : { kind: "written" };
   return (
     <Section title="Kept and Dropped" note="A row can hold several comparisons, and counts as kept if any of them is.">
       <Table
@@ -139,12 +139,19 @@ function Findings({ build }: { build: PairsBuild }): VNode {
 
 function Figures({ report }: { report: PairsReport }): VNode {
   const { length_bias, truncation, review } = report;
+  const decided = (count: number, decision: Decision): VNode => (
+    <Count
+      count={count}
+      filter={{ kind: "decided", decision }}
+      text={`${formatNumber(count)}\u00a0${DECISION_LABELS[decision].toLowerCase()}`}
+    />
+  );
   const numDropped = report.num_comparisons - report.num_pairs;
   return (
     <Tiles>
       <Tile
         label="Pairs"
-        value={<Count count={report.num_pairs} filter={{ kind: "all" }} />}
+        value={<Count count={report.num_pairs} filter={{ kind: "written" }} />}
         note={`for ${formatCount(report.num_prompts, "prompt")}`}
       />
       <Tile
@@ -174,8 +181,7 @@ function Figures({ report }: { report: PairsReport }): VNode {
           value={formatNumber(review.num_kept + review.num_swapped + review.num_dropped)}
           note={
             <>
-              <Count count={review.num_swapped} filter={{ kind: "decided", decision: "swap" }} /> swapped,{" "}
-              <Count count={review.num_dropped} filter={{ kind: "decided", decision: "drop" }} /> dropped
+              {decided(review.num_swapped, "swap")}, {decided(review.num_dropped, "drop")}
             </>
           }
         />
@@ -191,7 +197,7 @@ function Distributions({ report }: { report: PairsReport }): VNode {
     { label: "Shorter", count: bias.num_rejected_longer, filter: { kind: "rejected-longer" } },
     { label: "As long", count: bias.num_same_length, filter: { kind: "same-length" } },
   ];
-  const means = `On average, chosen answers have ${formatNumber(bias.mean_chosen_length)} characters and rejected ones ${formatNumber(bias.mean_rejected_length)}.`;
+  const means = `Mean characters: ${formatNumber(bias.mean_chosen_length)} chosen, ${formatNumber(bias.mean_rejected_length)} rejected.`;
   return (
     <div class="columns">
       <Section title="Length Bias" note={means}>

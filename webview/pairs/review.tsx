@@ -125,6 +125,8 @@ function Controls({ page, canUndo, pair }: NonNullable<ReviewState["shown"]> & {
   const isDropped = pair.dropped !== undefined;
   const goTo = (typed: string): void => {
     if (/^\s*\d+\s*$/.test(typed)) act({ goTo: Number(typed) - 1 });
+    // The next key is a decision, and not more of the number.
+    (document.activeElement as HTMLElement | null)?.blur();
   };
   return (
     <div class="controls">

@@ -18,6 +18,8 @@ export function filterText(filter: PairFilter): string {
   switch (filter.kind) {
     case "all":
       return "All pairs";
+    case "written":
+      return "Pairs in the output";
     case "chosen-longer":
       return "The chosen answer is longer";
     case "rejected-longer":

@@ -24,7 +24,7 @@ function findings({ length_bias, margins, truncation, negatives, review }: Pairs
   if (length_bias.longer_wins_share !== null) {
     lines.push(`The longer answer wins ${formatShare(length_bias.longer_wins_share)} of the time.`);
   }
-  if (margins.length > 0) lines.push(`Margins run from ${margins[0].from} to ${margins.at(-1)?.to}.`);
+  if (margins.length > 1) lines.push(`Margins run from ${margins[0].from} to ${margins.at(-1)?.to}.`);
   if (truncation) {
     const { max_length, tokenizer, num_cut, num_identical } = truncation;
     lines.push(

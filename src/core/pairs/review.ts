@@ -38,6 +38,8 @@ function testOf(filter: PairFilter, table: PairTable, decisions: Decisions): (en
   switch (filter.kind) {
     case "all":
       return () => true;
+    case "written":
+      return written(() => true);
     case "dropped":
       return (entry) => decisionOf(entry) === "drop";
     case "decided":

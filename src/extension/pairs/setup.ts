@@ -30,10 +30,10 @@ function excerpt(text: string, length: number): string {
 
 function pairItem({ prompt, chosen, rejected, at }: ShownPair, dataset: DatasetRef): Item {
   return {
-    label: excerpt(prompt, 80),
+    label: excerpt(prompt, 70),
     detail: rejected
-      ? `$(thumbsup) ${excerpt(chosen, 40)}   $(thumbsdown) ${excerpt(rejected, 40)}`
-      : excerpt(chosen, 80),
+      ? `$(thumbsup) ${excerpt(chosen, 32)}   $(thumbsdown) ${excerpt(rejected, 32)}`
+      : excerpt(chosen, 70),
     async change() {
       await openPosition(at, dataset);
       return {};

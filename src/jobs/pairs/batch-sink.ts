@@ -1,6 +1,5 @@
 // Where batches go: to the caller as lines, to a JSONL file, or to a safetensors file.
 import { appendFile, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import { InputError } from "../../contracts/errors";
 import { ByteBuilder } from "../../core/pairs/byte-builder";
 import { writeBatchJson } from "../../core/pairs/collate/batch-json";
@@ -35,8 +34,8 @@ function buffered(
 }
 
 /** The header comes first and names every tensor, so the tensors wait on disk until it is known. */
-function tensorSink(path: string, plan: CollationPlan): BatchSink {
-  const [tensors, spool] = [new BatchTensors(), new Spool(dirname(path))];
+function tensorSink(path: string, plan: CollationPlan, spoolFolder: string): BatchSink {
+  const [tensors, spool] = [new BatchTensors(), new Spool(spoolFolder)];
   const sink = buffered(
     (out, sequences) => tensors.write(out, plan, sequences),
     (bytes) => spool.append(bytes),
@@ -74,5 +73,7 @@ export async function openBatchSink(
     throw refusal("A tensor's rows must have one length.", "Use --padding longest or max_length, or write .jsonl.");
   }
   const path = await context.stage(out, { force });
-  return isTensors ? tensorSink(path, plan) : buffered(asJson, (bytes) => appendFile(path, bytes));
+  return isTensors
+    ? tensorSink(path, plan, await context.scratchFolder())
+    : buffered(asJson, (bytes) => appendFile(path, bytes));
 }

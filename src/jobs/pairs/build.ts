@@ -1,6 +1,5 @@
 // From DATA to a table in which every comparison is kept or has its reason, before review decisions apply.
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { resolve } from "node:path";
 import { InputError } from "../../contracts/errors";
 import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT } from "../../contracts/pair-reasons";
@@ -45,12 +44,6 @@ export function decisionsPathOf({ decisions, data, out }: PairsOptions): string 
   return decisions === undefined
     ? `${resolve(data !== "-" && existsSync(data) ? data : out)}.review`
     : resolve(decisions);
-}
-
-/** For a build with no output to stand beside. The system's temporary folder may be in memory. */
-export async function sharedSpoolFolder({ environment }: JobContext): Promise<string> {
-  await mkdir(environment.cacheFolder, { recursive: true });
-  return environment.cacheFolder;
 }
 
 export function rulesOf(options: Omit<PairsOptions, "out" | "force">, sample: Json[], source: Source): EntryRules {

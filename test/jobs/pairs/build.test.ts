@@ -114,6 +114,12 @@ test("a validation split has its share of the prompts, and none that is also in 
   expect(await heldOut(2)).not.toEqual(await heldOut(1));
 });
 
+test("one prompt cannot be split", async () => {
+  expect((await failureOf([pair("q", "a", "b"), pair("q", "c", "d")], { validationShare: 0.5 })).code).toBe(
+    "one-prompt",
+  );
+});
+
 test("pairs that truncation makes identical are counted, and can be dropped", async () => {
   const start = "the ".repeat(20);
   const rows = [

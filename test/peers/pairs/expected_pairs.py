@@ -44,9 +44,31 @@ def key(side):
     return json.dumps(side, sort_keys=True)
 
 
+def expected_of_labels(rows):
+    prompts = {}
+    for number, row in enumerate(rows):
+        prompts.setdefault(key(row["messages"][:-1]), []).append(number)
+    dropped, pairs, used, num_candidates = Counter(), [], set(), 0
+    for numbers in prompts.values():
+        if len(numbers) == 1:
+            dropped["no-comparison"] += 1
+        for both in combinations(numbers, 2):
+            num_candidates += 1
+            bad, good = sorted((rows[number] for number in both), key=lambda row: row["label"])
+            if good["label"] == bad["label"]:
+                dropped["tie"] += 1
+                continue
+            used.update(both)
+            *prompt, chosen = good["messages"]
+            pairs.append({"prompt": prompt, "chosen": [chosen], "rejected": bad["messages"][-1:]})
+    return answer(pairs, dropped, len(rows), len(used), num_candidates)
+
+
 def expected(path, kind):
     with open(path, encoding="utf-8") as file:
         rows = json.load(file) if path.endswith(".json") else [json.loads(line) for line in file]
+    if kind == "kto":
+        return expected_of_labels(rows)
     read = {"oasst": oasst, "tulu": tulu, "sharegpt": sharegpt, "openai": openai}[kind]
     dropped, prompts, num_candidates = Counter(), {}, 0
     for number, row in enumerate(rows):
@@ -75,12 +97,16 @@ def expected(path, kind):
                 seen.add(vote)
                 used.add(number)
                 pairs.append({"prompt": prompt, "chosen": chosen, "rejected": rejected})
+    return answer(pairs, dropped, len(rows), len(used), num_candidates)
+
+
+def answer(pairs, dropped, num_rows, num_rows_used, num_candidates):
     longer = sum(len(pair["chosen"][0]["content"]) > len(pair["rejected"][0]["content"]) for pair in pairs)
     return {
         "pairs": pairs,
         "dropped": dropped,
-        "num_rows": len(rows),
-        "num_rows_used": len(used),
+        "num_rows": num_rows,
+        "num_rows_used": num_rows_used,
         "num_candidates": num_candidates,
         "num_chosen_longer": longer,
     }
