@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import * as vscode from "vscode";
 import { toStored } from "../project/paths";
+import { labelOf } from "./datasets/ref";
 import { orCancel } from "./failures";
 
 /** The folder that a typed path counts from. */
@@ -13,7 +14,8 @@ export function baseFolder(near?: string): string {
 
 /** A path beside a dataset: `data/chat.jsonl.gz` and `.clean.jsonl` give `data/chat.clean.jsonl`. */
 export function besideData(data: string, suffix: string): string {
-  const stem = parse(basename(data).replace(/\.(gz|zst)$/i, "")).name.replace(/[*?{}[\]:]/g, "") || "dataset";
+  const stem =
+    parse(basename(labelOf({ data })).replace(/\.(gz|zst)$/i, "")).name.replace(/[*?{}[\]:]/g, "") || "dataset";
   return join(isAbsolute(data) && existsSync(data) ? dirname(data) : baseFolder(data), stem + suffix);
 }
 

@@ -36,6 +36,7 @@ export function optionsOf<J extends Job>(job: J, options: JobInput<J>): JobInput
 /** Runs jobs in other processes, with the user's settings and Hub token. */
 export class Jobs implements vscode.Disposable {
   private readonly lanes = new Map<string, WarmProcess>();
+  private readonly warned = new Set<string>();
   private readonly shutdown = new AbortController();
 
   constructor(
@@ -69,7 +70,7 @@ export class Jobs implements vscode.Disposable {
           onWarning: (problem) => {
             this.log.warn(describeProblem(problem));
             if (onWarning) onWarning(problem);
-            else if (!quiet && problem.severity !== "info") offerNext(problemText(problem), [], "warning");
+            else if (!quiet && problem.severity !== "info") this.warnOnce(problemText(problem));
           },
         });
         this.log.info(`${title}: done in ${Date.now() - startInMs} ms.`);
@@ -106,6 +107,12 @@ export class Jobs implements vscode.Disposable {
 
   async environment(apiKey?: string): Promise<JobEnvironment> {
     return { ...readEnvironment(await this.variables()), ...(apiKey ? { apiKey } : {}) };
+  }
+
+  /** Every job on a dataset meets the same warnings, and the log has the repeats. */
+  private warnOnce(text: string): void {
+    if (!this.warned.has(text)) offerNext(text, [], "warning");
+    this.warned.add(text);
   }
 
   dispose(): void {

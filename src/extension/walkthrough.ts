@@ -8,8 +8,8 @@ const STEPS: Record<string, { command: string; sample: string }> = {
   statistics: { command: "computeStatistics", sample: "chat.jsonl" },
   preview: { command: "previewTemplate", sample: "chat.jsonl" },
   check: { command: "checkDataset", sample: "faulty.jsonl" },
-  train: { command: "trainTokenizer", sample: "chat.jsonl" },
-  pairs: { command: "buildPairs", sample: "chat.jsonl" },
+  train: { command: "trainTokenizer", sample: "corpus.jsonl" },
+  pairs: { command: "buildPairs", sample: "comparisons.jsonl" },
 };
 
 export function register({ command, context, datasets }: Services): void {

@@ -19,9 +19,9 @@ export function setValue(text: string, path: JSONPath, value: unknown): string {
   const [edit] = modify(started, path, value, {});
   const placed = afterComment(started, edit);
   const edited = applyEdits(started, placed);
-  // Only the new text is laid out, with the line that it starts on.
+  // Only the new text is laid out, with the bracket or comma on each side of it.
   const { offset, content } = placed[placed.length - 1];
-  const range = { offset: offset + (placed.length > 1 ? placed[0].content.length : 0), length: content.length };
+  const range = { offset: offset - 1 + (placed.length > 1 ? placed[0].content.length : 0), length: content.length + 2 };
   return applyEdits(edited, format(edited, range, formattingOptions));
 }
 

@@ -18,6 +18,7 @@ test("the first edit starts a file that names its version", () => {
 test("an added value follows the file's indentation and line endings", () => {
   const edited = setValue('{\r\n\t"bundles": [\r\n\t\t"a"\r\n\t]\r\n}\r\n', ["bundles", -1], "b");
   expect(edited).toBe('{\r\n\t"bundles": [\r\n\t\t"a",\r\n\t\t"b"\r\n\t]\r\n}\r\n');
+  expect(setValue('{\n  "bundles": []\n}', ["bundles", -1], "a")).toBe('{\n  "bundles": [\n    "a"\n  ]\n}');
 });
 
 test("a removed entry takes its line with it, and leaves its neighbours' comments", () => {

@@ -97,7 +97,7 @@ export function RowProblems(props: ViewProps): VNode | null {
     },
   ];
   const note = [
-    numSkipped > 0 && `No figure above counts the ${formatCount(numSkipped, "skipped row")}.`,
+    numSkipped > 0 && `The figures above leave out ${formatCount(numSkipped, "row")} that could not be used.`,
     rows.length < numSkipped + numRefused && `The first ${formatNumber(rows.length)} are listed.`,
   ];
   const title = numSkipped >= rows.length ? "Skipped rows" : "Rows with problems";

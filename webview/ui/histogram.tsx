@@ -129,7 +129,7 @@ function frame(bins: readonly Bin[], logarithmic?: boolean): Omit<uPlot.Options,
       {
         ...axis,
         size: 24,
-        space: 64,
+        space: 44,
         grid: { show: false },
         ...(logarithmic ? { splits: powersOfTwo, filter: (_, splits) => splits } : {}),
         ...(!logarithmic && end - start > 4 ? { incrs: wholeSteps } : {}),

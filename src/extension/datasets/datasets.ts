@@ -92,6 +92,7 @@ export class Datasets {
       return await work(await this.options(ref));
     } catch (error) {
       const needsMapping = error instanceof InputError && /^(unknown-shape|bad-map)$/.test(error.problem.code);
+      // Some rows, such as trees of answers, cannot be mapped, and their message names another fix.
       if (!needsMapping || !error.problem.fix?.match(/--map|columns/)) throw error;
       await this.chooseMapping(ref);
       return work(await this.options(ref));

@@ -26,7 +26,8 @@ export function register(services: Services): void {
     const scope = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder)) ?? vscode.TaskScope.Workspace;
     const execution = new vscode.CustomExecution(async (resolved) => {
       const { recipe, args = [] } = resolved as RecipeTask;
-      return cliTerminal(services, ["run", "--progress", "--project", resolve(folder, PROJECT_FILE), recipe, ...args]);
+      const cliArgs = ["run", "--progress", "--project", resolve(folder, PROJECT_FILE), recipe, ...args];
+      return cliTerminal(services, cliArgs, await serverKey(services, folder, { ...definition, recipe, args }));
     });
     return new vscode.Task(definition, scope, name, TASK_TYPE, execution, []);
   };
@@ -55,6 +56,21 @@ export function register(services: Services): void {
     const file = resolve(folder, PROJECT_FILE);
     await openPosition({ file, line: lineOf(await readProjectText(file), ["recipes", name]) });
   });
+}
+
+/** The stored key of the recipe's generation server, unless the task's flags send the job to another. */
+async function serverKey(
+  services: Services,
+  folder: string,
+  { recipe, args = [] }: RecipeTask,
+): Promise<string | undefined> {
+  // The CLI reads the file as it is now, and so must this.
+  services.projects.reload();
+  const listed = (await services.projects.recipes()).find((known) => known.folder === folder && known.name === recipe);
+  const server = listed?.recipe.server;
+  if (typeof server !== "string" || !URL.canParse(server) || args.some((arg) => /^--(server|project)/.test(arg)))
+    return undefined;
+  return (await import("../pairs/negatives")).keyOfServer(services, server);
 }
 
 async function pickRecipe(recipes: ListedRecipe[]): Promise<ListedRecipe> {

@@ -9,7 +9,7 @@ const CONTROL_C = "\x03";
  * Runs the CLI in a task's terminal. A plain process task would be simpler, but VS Code may store its variables to
  * restore the terminal, and they hold the Hub token.
  */
-export function cliTerminal({ context, jobs }: Services, args: string[]): vscode.Pseudoterminal {
+export function cliTerminal({ context, jobs }: Services, args: string[], apiKey?: string): vscode.Pseudoterminal {
   const written = new vscode.EventEmitter<string>();
   const closed = new vscode.EventEmitter<number>();
   const write = (text: string): void => written.fire(text.replaceAll("\n", "\r\n"));
@@ -20,7 +20,11 @@ export function cliTerminal({ context, jobs }: Services, args: string[]): vscode
     child?.kill();
   };
   const start = async (): Promise<number> => {
-    const env = { ...(await jobs.variables()), ELECTRON_RUN_AS_NODE: "1" };
+    const env = {
+      ...(await jobs.variables()),
+      ...(apiKey && { TOKENLOOM_API_KEY: apiKey }),
+      ELECTRON_RUN_AS_NODE: "1",
+    };
     if (isCancelled) return 130;
     const cli = fork(context.asAbsolutePath("dist/cli.js"), args, {
       env,

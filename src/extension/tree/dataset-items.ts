@@ -29,6 +29,7 @@ const GLANCE_DEADLINE_IN_MS = 30_000;
 export class DatasetItems {
   private readonly glances = new Map<string, { inputs: string; node: Node; glance?: Glance }>();
   private numPending = 0;
+  private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly services: Services,
@@ -93,24 +94,24 @@ export class DatasetItems {
     // The last glance serves until the new one is there, so that a growing file does not flicker.
     const entry = { inputs, node, glance: known?.glance };
     this.glances.set(keyOf(node.dataset), entry);
-    void this.describe(options).then((glance) => {
-      entry.glance = glance;
-      this.refresh(entry.node);
+    this.numPending++;
+    this.queue = this.queue.then(async () => {
+      const isWanted = this.glances.get(keyOf(node.dataset)) === entry;
+      if (isWanted) entry.glance = await this.describe(options);
+      if (isWanted) this.refresh(entry.node);
+      if (--this.numPending === 0) this.services.jobs.closeLane(LANE);
     });
     return entry.glance ?? {};
   }
 
   private async describe(options: DatasetOptions): Promise<Glance> {
     const { jobs } = this.services;
-    this.numPending++;
     try {
       const { describeJob } = await import("../../contracts/datasets");
       const found = await jobs.warm(describeJob, options, { lane: LANE, deadlineInMs: GLANCE_DEADLINE_IN_MS });
       return { shape: found.shape, numRows: found.num_rows ?? undefined, sizeInBytes: found.size ?? undefined };
     } catch (error) {
       return error instanceof CancelledError ? {} : { failure: messageOf(error) };
-    } finally {
-      if (--this.numPending === 0) jobs.closeLane(LANE);
     }
   }
 }
