@@ -57,7 +57,8 @@ export async function startCodeServer({ root, userData, extensions, vsix, env, v
     // Its own process group, so that its extension hosts end with it.
     detached: true,
   });
-  process.once("exit", () => server.exitCode === null && process.kill(-server.pid, "SIGKILL"));
+  const kill = () => server.exitCode === null && process.kill(-server.pid, "SIGKILL");
+  process.once("exit", kill);
   const listening = new Promise((resolve) =>
     createInterface({ input: server.stdout }).on("line", (line) => {
       const port = /listening on http:\/\/127\.0\.0\.1:(\d+)/.exec(line)?.[1];
@@ -81,6 +82,10 @@ export async function startCodeServer({ root, userData, extensions, vsix, env, v
       await page.goto(`http://localhost:${port}/?folder=${encodeURIComponent(workspace)}`, { timeout: 0 });
       return { page, close: () => page.close() };
     },
-    stop: () => browser.close(),
+    async stop() {
+      await browser.close();
+      process.off("exit", kill);
+      kill();
+    },
   };
 }

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 export const timeoutInMs = Number(process.env.TOKENLOOM_EDITOR_TIMEOUT ?? 60_000);
 
 export async function listenForDriver() {
-  const server = createServer().listen(0, "127.0.0.1");
+  const server = createServer().listen(0, "127.0.0.1").unref();
   await once(server, "listening");
   const waiting = new Map();
   let socket;

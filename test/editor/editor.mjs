@@ -121,12 +121,16 @@ export class Editor {
     await this.menu(this.page.locator(".explorer-folders-view .monaco-list-row.selected"), ...entries);
   }
 
+  menuItem(entry) {
+    const label = this.page.locator(".action-label", { hasText: exactly(entry) });
+    return this.page.locator(".monaco-menu .action-menu-item").filter({ has: label }).last();
+  }
+
   /** Opens the context menu of anything, and follows it. */
   async menu(target, ...entries) {
     await target.click({ button: "right" });
     for (const entry of entries) {
-      const label = this.page.locator(".action-label", { hasText: exactly(entry) });
-      const item = this.page.locator(".monaco-menu .action-menu-item").filter({ has: label }).last();
+      const item = this.menuItem(entry);
       await item.hover();
       // A menu ignores the mouse for its first 100 ms.
       await item.click({ delay: 150 });

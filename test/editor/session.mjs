@@ -24,6 +24,7 @@ const settings = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
   "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   // Playwright cannot reach the desktop's native menus and dialogs.
@@ -60,7 +61,7 @@ async function startHub() {
   const server = createServer((request, response) =>
     hub.handle ? hub.handle(request, response) : response.writeHead(404).end(),
   );
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
   hub.url = `http://127.0.0.1:${server.address().port}`;
   return hub;
 }
@@ -99,7 +100,8 @@ export async function startSession({ desktop, unpackaged }) {
       const [{ page, close }] = await Promise.all([application.openWindow(workspace), driver.nextHost()]);
       const editor = new Editor({ name, page, workspace, driver, hub });
       await editor.theme("dark");
-      return { editor, close };
+      // With its folder go the recent tokenizers, which the next window would otherwise offer.
+      return { editor, close: () => close().then(() => rmSync(workspace, { recursive: true, maxRetries: 5 })) };
     },
     ownLog: () => logs("Tokenloom.log").join(""),
     /** Our errors in the extension host's log and in our own, since the last call. */

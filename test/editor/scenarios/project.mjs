@@ -5,6 +5,7 @@ const shows = (editor, label, text) => editor.treeItem(label).getByText(text).wa
 
 export default {
   "the walkthrough counts a sample with no question asked": async (editor) => {
+    await editor.command("workbench.action.closeSidebar");
     await editor.palette("Tokenloom: Get Started");
     const button = editor.page.getByRole("button", { name: "Count the Sample" }).last();
     await button.waitFor();

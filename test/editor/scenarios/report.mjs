@@ -70,6 +70,13 @@ export default {
     await link.click();
     await editor.until(() => editor.host((vscode) => vscode.window.activeTextEditor?.selection.start.line === 1));
   },
+  "a bar opens its rows": async (editor) => {
+    const chart = (await reopen(editor)).getByRole("application").first();
+    await chart.press("ArrowLeft");
+    await chart.press("Enter");
+    await (await editor.webview("rows")).getByText("word word word").first().waitFor();
+    await editor.screenshot("bar");
+  },
   "the report is exported as JSON, and as a page that needs nothing else": async (editor) => {
     const frame = await reopen(editor);
     await setLength(frame, 100);
@@ -77,7 +84,7 @@ export default {
       ["JSON", "chat.stats.json"],
       ["HTML page", "chat.stats.html"],
     ]) {
-      await frame.getByRole("button", { name: "Export" }).click();
+      await frame.getByRole("button", { name: "Export…" }).click();
       await editor.pick(format);
       await editor.answer("Where to write");
       await editor.until(() => existsSync(editor.path(name)));
