@@ -19,9 +19,11 @@ export function setValue(text: string, path: JSONPath, value: unknown): string {
   const [edit] = modify(started, path, value, {});
   const placed = afterComment(started, edit);
   const edited = applyEdits(started, placed);
-  // Only the new text is laid out, with the bracket or comma on each side of it.
+  // Only the new text is laid out, with any bracket that it touches.
   const { offset, content } = placed[placed.length - 1];
-  const range = { offset: offset - 1 + (placed.length > 1 ? placed[0].content.length : 0), length: content.length + 2 };
+  const start = offset + (placed.length > 1 ? placed[0].content.length : 0);
+  const touchesEnd = /[\]}]/.test(edited[start + content.length]);
+  const range = { offset: start - 1, length: content.length + (touchesEnd ? 2 : 1) };
   return applyEdits(edited, format(edited, range, formattingOptions));
 }
 
