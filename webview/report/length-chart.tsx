@@ -31,7 +31,7 @@ export function LengthChart({ measure, table, scale: shared, large, maxLength, o
   const select = (bin: Bin): void => onBrowse?.({ measure, min: minOf(bin), max: bin.to - 1 });
   return (
     <Histogram
-      label={`${item === "row" ? "Rows" : "Turns"} by number of ${unit}s${scale.logarithmic ? ", on a log scale" : ""}`}
+      label={`${item === "row" ? "Rows" : "Turns"} by number of ${unit}s${scale.logarithmic ? " (log scale)" : ""}`}
       bins={bins}
       logarithmic={scale.logarithmic}
       height={large ? 190 : 120}

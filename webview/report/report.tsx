@@ -77,7 +77,7 @@ export function Report(props: ViewProps): VNode {
       <Caveats {...props} />
       {charted.length > 0 && (
         <Section title="Lengths in detail">
-          <div class="small-charts">
+          <div class={charted.length === 4 ? "small-charts wide" : "small-charts"}>
             {charted.map((measure) => (
               <div key={measure} class="card">
                 <h3>{MEASURES[measure]}</h3>

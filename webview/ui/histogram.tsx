@@ -25,7 +25,14 @@ interface HistogramProps {
   height?: number;
 }
 
-const themeValue = (name: string): string => getComputedStyle(document.body).getPropertyValue(name).trim();
+const chartFont = (sizeInPixels: number): string => `${sizeInPixels}px ${getComputedStyle(document.body).fontFamily}`;
+
+/** A canvas takes only a plain colour, and a variable may hold `light-dark()`. An element resolves it. */
+function themeColour(plot: uPlot, name: string): string {
+  plot.under.style.color = `var(${name})`;
+  return getComputedStyle(plot.under).color;
+}
+
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
 export function Histogram(props: HistogramProps): VNode {
@@ -58,9 +65,12 @@ export function Histogram(props: HistogramProps): VNode {
     // A canvas does not follow CSS variables, which VS Code rewrites on the root when the theme changes.
     const theme = new MutationObserver(() => plot.redraw(false, true));
     theme.observe(document.documentElement, { attributeFilter: ["style"] });
+    const scheme = matchMedia("(prefers-color-scheme: dark)");
+    scheme.onchange = () => plot.redraw(false, true);
     return () => {
       resize.disconnect();
       theme.disconnect();
+      scheme.onchange = null;
       plot.destroy();
     };
   }, [bins, logarithmic, height]);
@@ -103,19 +113,22 @@ export function Histogram(props: HistogramProps): VNode {
 /** The scales and axes. uPlot's own bars have one width and one colour, so `drawBars` draws them. */
 function frame(bins: readonly Bin[], logarithmic?: boolean): Omit<uPlot.Options, "width" | "height"> {
   const axis = {
-    stroke: () => themeValue("--muted"),
-    font: `11px ${themeValue("--vscode-font-family")}`,
+    stroke: (plot: uPlot) => themeColour(plot, "--muted"),
+    font: chartFont(11),
     ticks: { show: false },
   };
-  const start = bins[0].from;
-  const end = bins[bins.length - 1].to;
+  const isCounting = !logarithmic && bins.every(({ from, to }) => Number.isInteger(from) && to === from + 1);
+  // A lone bar would fill the chart.
+  const margin = isCounting ? Math.max(0, 5 - bins.length) / 2 : 0;
+  const start = bins[0].from - margin;
+  const end = bins[bins.length - 1].to + margin;
   const tallest = Math.max(1, ...bins.map((bin) => bin.count));
   const wholeSteps = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
-  const powersOfTwo = ({ width }: uPlot): number[] => {
-    const all = Array.from({ length: 40 }, (_, power) => 2 ** power).filter((at) => at >= start && at <= end);
-    const stride = Math.ceil((all.length * 56) / width);
-    return all.filter((_, index) => index % stride === 0);
-  };
+  const thinned = (ticks: number[], { width }: uPlot): number[] =>
+    ticks.filter((_, index) => index % Math.ceil((ticks.length * 52) / width) === 0);
+  const powersOfTwo = Array.from({ length: 40 }, (_, power) => 2 ** power).filter((at) => at >= start && at <= end);
+  // A bar that holds one value has that value under its middle.
+  const ownTicks = logarithmic ? powersOfTwo : isCounting ? bins.map(({ from }) => from + 0.5) : undefined;
   return {
     legend: { show: false },
     padding: [18, 20, 0, 0],
@@ -131,15 +144,16 @@ function frame(bins: readonly Bin[], logarithmic?: boolean): Omit<uPlot.Options,
         size: 24,
         space: 44,
         grid: { show: false },
-        ...(logarithmic ? { splits: powersOfTwo, filter: (_, splits) => splits } : {}),
+        ...(ownTicks ? { splits: (plot) => thinned(ownTicks, plot), filter: (_, splits) => splits } : {}),
         ...(!logarithmic && end - start > 4 ? { incrs: wholeSteps } : {}),
-        values: (_, splits) => splits.map((at) => (Number.isInteger(at) ? formatNumber(at) : String(at))),
+        values: (_, splits) =>
+          splits.map((at) => (isCounting || Number.isInteger(at) ? formatNumber(Math.floor(at)) : String(at))),
       },
       {
         ...axis,
         size: 40,
         incrs: wholeSteps,
-        grid: { stroke: () => themeValue("--grid"), width: 1 },
+        grid: { stroke: (plot) => themeColour(plot, "--grid"), width: 1 },
         values: (_, splits) => splits.map(compact.format),
       },
     ],
@@ -163,7 +177,9 @@ function drawBars(
   const xOf = (value: number): number => Math.round(plot.valToPos(value, "x", true));
   const bottom = box.top + box.height;
   const markerX = marker ? xOf(marker.value) : Infinity;
-  const [within, past, ink] = ["--chart", "--chart-warning", "--vscode-foreground"].map(themeValue);
+  const [within, past, ink] = ["--chart", "--chart-warning", "--vscode-foreground"].map((name) =>
+    themeColour(plot, name),
+  );
   canvas.save();
   bins.forEach((bin, index) => {
     if (bin.count === 0) return;
@@ -180,7 +196,7 @@ function drawBars(
   if (marker && markerX >= box.left && markerX <= box.left + box.width) {
     canvas.fillStyle = ink;
     canvas.fillRect(markerX, box.top - 14 * pixel, pixel, box.height + 14 * pixel);
-    canvas.font = `${11 * pixel}px ${themeValue("--vscode-font-family")}`;
+    canvas.font = chartFont(11 * pixel);
     canvas.textBaseline = "top";
     const onRightHalf = markerX > box.left + box.width / 2;
     canvas.textAlign = onRightHalf ? "right" : "left";

@@ -102,6 +102,11 @@ export default {
     await page.getByText(MARKUP).waitFor();
     await setLength(page, 256);
     await page.screenshot({ path: join(repository, "screenshots/report-exported.png"), fullPage: true });
+    const hasBlueBars = await page.locator(".answer canvas").evaluate((canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      return data.some((red, at) => at % 4 === 0 && data[at + 2] > red + 100);
+    });
+    assert.ok(hasBlueBars);
     await editor.axe(page);
     assert.deepEqual(faults, []);
     await page.close();
