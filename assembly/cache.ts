@@ -7,13 +7,15 @@ import { widthOf } from "./characters";
 import { bytesMayJoin, wideMayJoin } from "./joins";
 import { copyRoughly, hashOf, longHead, longTail, SHORT, sameBytes, shortHead, shortTail } from "./keys";
 import { reserve } from "./memory";
-import { mergePiece } from "./merge";
+import { mergePiece, mergeQueued, MOST_QUEUED, queue, takeIds } from "./merge";
 import { pieceEnd, stretchEnd } from "./split";
 
 const FRONT_BITS = 15;
 const FRAGMENT_BITS = 16;
 /** In bytes. src/core/tokenizer/fast/tables.ts knows it too. */
 const LONGEST_REMEMBERED: u32 = 127;
+/** In characters of three bytes, anything longer is a clause and not a word. */
+const LONGEST_WIDE: u32 = 21;
 
 export let front: usize = 0;
 let fragments: usize = 0;
@@ -25,6 +27,10 @@ let arenaTop: usize = 0;
 let arenaEnd: usize = 0;
 let wholeWords: usize = 0;
 let wholeWordsEnd: usize = 0;
+let longestWideWord: u32 = LONGEST_WIDE;
+/** For each piece in the queue of merge.ts: where it is, its length, and where its value is wanted. */
+let waiting: usize = 0;
+let numWaiting: u32 = 0;
 
 /** Where the next id goes. */
 export let out: usize = 0;
@@ -41,6 +47,7 @@ export function startCache(bits: u32, words: usize, wordsSize: u32): void {
   back = fragments + (16 << FRAGMENT_BITS);
   arena = reserve(8 << bits);
   arenaEnd = arena + (8 << bits) - 1024;
+  waiting = reserve(MOST_QUEUED * 12);
   wholeWords = words;
   wholeWordsEnd = words + wordsSize;
   seed();
@@ -52,7 +59,8 @@ function seed(): void {
   for (let word = wholeWords; word < wholeWordsEnd; word += 5 + <usize>load<u8>(word, 4)) {
     const length = <u32>load<u8>(word, 4);
     const at = word + 5;
-    if (pieceEnd(at, stretchEnd(at, at + length)) != at + length) continue;
+    if (!isOnePiece(at, at + length)) continue;
+    if (endsWide(at + length)) longestWideWord = max(longestWideWord, length);
     const head = length <= SHORT ? shortHead(at, length) : longHead(at, length);
     const tail = length <= SHORT ? shortTail(at, length) : longTail(length);
     const value = length <= SHORT ? valueOf(word, 1) : longValueOf(word, 1, at, length);
@@ -136,6 +144,55 @@ function longValueOf(ids: usize, count: u32, at: usize, length: u32): u32 {
   return to + size;
 }
 
+@inline function endsWide(end: usize): bool {
+  return load<u8>(end - 3) >> 4 == 14;
+}
+
+@inline function isOnePiece(at: usize, end: usize): bool {
+  return pieceEnd(at, stretchEnd(at, end)) == end;
+}
+
+/**
+ * Puts the value of a text that `front` does not hold at `valueAt`, now or by the end of `finishFetching`. It leaves
+ * alone the texts that are long or of several pieces: those need `resolve`.
+ */
+@inline export function fetch(at: usize, length: u32, hash: u32, valueAt: usize): void {
+  if (length > SHORT) return;
+  const head = shortHead(at, length);
+  const tail = shortTail(at, length);
+  const value = load<u32>(findInBack(head, tail, at, 0), 12);
+  store<u32>(valueAt, value);
+  if (value == 0) enqueue(at, length, valueAt);
+  else fill(frontSlot(front, hash), head, tail, value);
+}
+
+function enqueue(at: usize, length: u32, valueAt: usize): void {
+  if (numWaiting == MOST_QUEUED) finishFetching();
+  if (!isOnePiece(at, at + length)) return;
+  const entry = waiting + numWaiting * 12;
+  store<usize>(entry, at);
+  store<u32>(entry, length, 4);
+  store<usize>(entry, valueAt, 8);
+  queue(numWaiting++, at, at + length);
+}
+
+export function finishFetching(): void {
+  mergeQueued(numWaiting);
+  for (let index: u32 = 0; index < numWaiting && !isFull(); index++) {
+    const entry = waiting + index * 12;
+    const head = shortHead(load<usize>(entry), load<u32>(entry, 4));
+    const tail = shortTail(load<usize>(entry), load<u32>(entry, 4));
+    const slot = findInBack(head, tail, 0, 0);
+    // A word may wait twice.
+    if (load<u32>(slot, 12) == 0) {
+      fill(slot, head, tail, valueOf(out, takeIds(index, out)));
+      freeSlots--;
+    }
+    store<u32>(load<usize>(entry, 8), load<u32>(slot, 12));
+  }
+  numWaiting = 0;
+}
+
 /**
  * Gives the number of ids of a text that `front` does not hold, and if `wantsIds` writes them. The text must split
  * and merge alone as it does in its place.
@@ -150,7 +207,7 @@ function resolveShort(at: usize, length: u32, wantsIds: bool, isPiece: bool): u3
   let value = load<u32>(findInBack(head, tail, at, 0), 12);
   if (value == 0) {
     const ids = out;
-    const isWhole = isPiece || pieceEnd(at, stretchEnd(at, at + length)) == at + length;
+    const isWhole = isPiece || isOnePiece(at, at + length);
     const count = isWhole ? mergeInFragments(at, at + length) : resolveParts(at, at + length, true);
     if (!wantsIds) out = ids;
     if (isFull()) return count;
@@ -187,7 +244,7 @@ function resolveParts(at: usize, end: usize, wantsIds: bool): u32 {
 }
 
 function resolveLong(at: usize, length: u32, wantsIds: bool): u32 {
-  const isRemembered = length <= LONGEST_REMEMBERED;
+  const isRemembered = length <= (endsWide(at + length) ? longestWideWord : LONGEST_REMEMBERED);
   const head = isRemembered ? longHead(at, length) : 0;
   const slot = isRemembered ? findInBack(head, longTail(length), at, length) : 0;
   const ids = out;

@@ -15,7 +15,7 @@ export let numSlots: u32 = 0;
 
 export function usePairs(seedsAt: usize, seedsSize: u32, slotsAt: usize, slotsSize: u32): void {
   pairSeeds = seedsAt;
-  numBuckets = seedsSize >> 1;
+  numBuckets = seedsSize >> 2;
   pairSlots = slotsAt;
   numSlots = slotsSize / SLOT_SIZE;
 }
@@ -28,13 +28,22 @@ export function usePairs(seedsAt: usize, seedsSize: u32, slotsAt: usize, slotsSi
   return <usize>((((key * 0x9e3779b97f4a7c15) >> 32) * numBuckets) >> 32);
 }
 
-@inline function slotOf(key: u64, seed: u64): usize {
-  const hash = (key * (0xd6e8feb86659fd93 + seed * 0x94d049bb133111ea)) >> 32;
-  return pairSlots + <usize>((hash * numSlots) >> 32) * SLOT_SIZE;
+@inline function slotOf(key: u64, seed: u64): u32 {
+  // Without the shift, two keys that are close in one product are close in all, and no seed parts them.
+  const mixed = key * 0x9e3779b97f4a7c15;
+  const hash = ((mixed ^ (mixed >> 32)) * (0xd6e8feb86659fd93 + seed * 0x94d049bb133111ea)) >> 32;
+  return <u32>((hash * numSlots) >> 32) * SLOT_SIZE;
 }
 
+/** One of the 16 bits above a bucket's seed, by which the bucket turns away most keys that it lacks. */
+@inline function markOf(key: u64): u32 {
+  return 16 + (<u32>((key * 0x9e3779b97f4a7c15) >> 32) & 15);
+}
+
+/** A key that is turned away gets the first slot, which stays in the processor's cache. */
 @inline export function findPair(key: u64): usize {
-  return slotOf(key, load<u16>(pairSeeds + (bucketOf(key) << 1)));
+  const bucket = load<u32>(pairSeeds + (bucketOf(key) << 2));
+  return pairSlots + (slotOf(key, bucket & 0xffff) & -((bucket >> markOf(key)) & 1));
 }
 
 /** `NO_RANK` if the slot holds another pair. */
@@ -63,6 +72,7 @@ export function buildPairs(records: usize, count: u32): void {
     if (same != 0) continue;
     store<u32>(links + (index - 1) * 4, load<u32>(heads + bucket));
     store<u32>(heads + bucket, index);
+    store<u32>(pairSeeds + bucket, load<u32>(pairSeeds + bucket) | (1 << markOf(key)));
     store<u32>(sizes + bucket, load<u32>(sizes + bucket) + 1);
     largest = max(largest, load<u32>(sizes + bucket));
   }
@@ -72,7 +82,7 @@ export function buildPairs(records: usize, count: u32): void {
       if (load<u32>(sizes + bucket * 4) != size) continue;
       let seed: u32 = 0;
       while (!place(records, links, load<u32>(heads + bucket * 4), seed)) if (++seed > 0xffff) unreachable();
-      store<u16>(pairSeeds + bucket * 2, seed);
+      store<u16>(pairSeeds + bucket * 4, seed);
     }
   }
 }
@@ -90,7 +100,7 @@ export function buildPairs(records: usize, count: u32): void {
 function place(records: usize, links: usize, index: u32, seed: u32): bool {
   if (index == 0) return true;
   const key = keyOfRecord(records, index);
-  const slot = slotOf(key, seed);
+  const slot = pairSlots + slotOf(key, seed);
   if (load<u32>(slot, 8) != NO_RANK) return false;
   const record = records + (index - 1) * 16;
   store<u64>(slot, key | ((<u64>load<u32>(record, 8)) << 42));

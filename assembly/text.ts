@@ -1,6 +1,6 @@
 // From a text in UTF-8 to its ids, their number, or their spans.
 import { findAddedToken, foundEnd, foundToken, HAS_RULES } from "./added";
-import { backSlot, front, frontSlot, makeRoom, out, resolve, setOut, startCache, writeValue } from "./cache";
+import { backSlot, fetch, finishFetching, front, frontSlot, makeRoom, out, resolve, setOut, startCache, writeValue } from "./cache";
 import { findCuts } from "./cuts";
 import { fillings, hashOf, SHORT, startKeys } from "./keys";
 import { atLeast, reserve } from "./memory";
@@ -67,10 +67,18 @@ function lookUp(cuts: usize, last: usize, wantsIds: bool): u32 {
   for (let entry = misses; entry < miss; entry += 4) touched |= load<u32>(backSlot(load<u32>(load<usize>(entry), HASHES)));
   store<u32>(miss, touched);
 
-  if (!wantsIds) {
-    for (let entry = misses; entry < miss; entry += 4) count += resolveChunk(load<usize>(entry), false);
-    return count;
+  for (let entry = misses; entry < miss; entry += 4) {
+    const cut = load<usize>(entry);
+    fetch(load<usize>(cut), <u32>(load<usize>(cut, 4) - load<usize>(cut)), load<u32>(cut, HASHES), cut + VALUES);
   }
+  finishFetching();
+
+  for (let entry = misses; entry < miss; entry += 4) {
+    const value = load<u32>(load<usize>(entry), VALUES);
+    count += value >> 24;
+    if (value == 0 && !wantsIds) count += resolveChunk(load<usize>(entry), false);
+  }
+  if (!wantsIds) return count;
   let to = out;
   for (let entry = cuts; entry < last; entry += 4) {
     const value = load<u32>(entry, VALUES);

@@ -12,6 +12,7 @@ export interface BytePairModel {
   idOf(token: string): number | undefined;
   /** Four numbers a merge: left, right, merged and rank. */
   merges: Uint32Array;
+  numRanks: number;
   ignoresMerges: boolean;
   hasUnknown: boolean;
 }
@@ -48,7 +49,7 @@ export function recognizeJson(json: TokenizerJson): BytePairModel | undefined {
     ignoresMerges: model.ignore_merges === true,
     hasUnknown: Boolean(model.unk_token || model.byte_fallback),
   };
-  return { plan, tokens, idOf, merges: merges.subarray(0, length), ...flags };
+  return { plan, tokens, idOf, merges: merges.subarray(0, length), numRanks: listed.length, ...flags };
 }
 
 function byteLevelPlan({ normalizers, preTokenizers }: TokenizerJson): FastPlan | undefined {
@@ -139,6 +140,7 @@ export function recognizeModel(model: SentencePieceModel): BytePairModel | undef
     tokens,
     idOf: (token) => ids.get(token),
     merges: Uint32Array.from(merges),
+    numRanks: scores.length,
     ignoresMerges: false,
     hasUnknown: true,
   };

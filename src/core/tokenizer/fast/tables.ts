@@ -49,15 +49,15 @@ export function fastTables(
   const records = isSentencePiece ? withCharacters(model) : model.merges;
   const allPairs = buildPairs(instance, records);
   // Wherever a token is made, its last merge is the one that its bytes alone end with. The others never apply.
-  const usedRanks = new Set<number>();
+  const usedRanks = new Uint8Array(model.numRanks);
   const unmerged: number[] = [];
   for (let id = 0; id < model.tokens.length; id++) {
     if (spelled.ends[id] === spelled.ends[id + 1]) continue;
     const rank = exports.rankOfToken(bytesAt + spelled.ends[id], bytesAt + spelled.ends[id + 1], id);
     if (rank === -1) unmerged.push(id);
-    else usedRanks.add(rank);
+    else if (rank >= 0) usedRanks[rank] = 1;
   }
-  const used = keepRecords(records, (at) => records[at] === character || usedRanks.has(records[at + 3]));
+  const used = keepRecords(records, (at) => records[at] === character || usedRanks[records[at + 3]] === 1);
   const pairs = used.length === records.length ? allPairs : buildPairs(instance, used);
   exports.noteJoins(instance.place(used), used.length / 4, bytesAt, instance.place(spelled.ends));
   // The neighbours of a dropped byte merge across it, so no cut is safe.
@@ -143,7 +143,7 @@ function keepRecords(records: Uint32Array, keeps: (at: number) => boolean): Uint
 function buildPairs(instance: Instance, records: Uint32Array): Tables {
   const { exports } = instance;
   const count = records.length / 4;
-  const sizes = [Math.ceil(count / 3 + 1) * 2, Math.ceil(count * 1.2 + 64) * 12];
+  const sizes = [Math.ceil(count / 2.5 + 1) * 4, Math.ceil(count * 1.2 + 64) * 12];
   const [pairSeeds, pairSlots] = sizes.map((size) => instance.bytes(exports.reserve(size), size));
   exports.usePairs(pairSeeds.byteOffset, pairSeeds.length, pairSlots.byteOffset, pairSlots.length);
   exports.buildPairs(instance.place(records), count);
