@@ -190,6 +190,7 @@ export function slice(owner: Value, from: Value, to: Value, by: Value): Value {
   }
   if (Math.abs(step) > 1) part = itemsOf(part).filter((_, index) => index % step === 0);
   if (typeof owner === "string") return joined(part as string | string[]);
+  if (owner instanceof View) return new View("range", part as Value[]);
   return owner instanceof Tuple ? tuple(part as Value[]) : part;
 }
 

@@ -70,7 +70,8 @@ const modulo = onNumbers(
 
 function floatPower(x: number, y: number): number {
   if (y < 0) divisor(x, "0.0 cannot be raised to a negative power");
-  return x < 0 && !Number.isInteger(y) ? unsupported("a complex number") : x ** y;
+  // V8 and C round such a power differently.
+  return Number.isInteger(y) ? x ** y : unsupported("a power with a fractional exponent");
 }
 
 const fractionalPower = onNumbers("** or pow()", floatPower);

@@ -4,6 +4,7 @@ import { RUNAWAY, raise } from "./errors";
 
 export const TIME_LIMIT_IN_MS = 4000;
 const MAX_TEXT_LENGTH = 2 ** 26;
+const LONG_TEXT_LENGTH = 2 ** 16;
 const MAX_LIST_LENGTH = 2 ** 22;
 const MAX_HEAP_GROWTH_IN_BYTES = 256 * 2 ** 20;
 /** A step is one turn of a loop, one call, or 64 items or characters handled. */
@@ -39,7 +40,10 @@ function check(): void {
     raise(RUNAWAY, `it took more than ${MAX_HEAP_GROWTH_IN_BYTES / 2 ** 20} MB of memory`);
 }
 
+/** To join texts is free, but the first use of the result copies it, so a long one is paid for here. */
 export function allowText(length: number): void {
+  if (length < LONG_TEXT_LENGTH) return;
+  spend(length >> 10);
   if (length > MAX_TEXT_LENGTH)
     raise(RUNAWAY, `it made a text of more than ${MAX_TEXT_LENGTH.toLocaleString("en")} characters`);
 }

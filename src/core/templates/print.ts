@@ -55,7 +55,8 @@ export function repr(value: Value): string {
   if (isDict(value)) return `{${joinMapped(dictEntries(value), ([key, item]) => `${repr(key)}: ${repr(item)}`, ", ")}}`;
   if (value instanceof Undefined) return "Undefined";
   if (value instanceof Markup) return `Markup(${quote(value.text)})`;
-  if (value instanceof View) return `${value.typeName}(${value.bounds ?? repr(value.items)})`;
+  if (value instanceof View && (value.bounds || value.typeName !== "range"))
+    return `${value.typeName}(${value.bounds ?? repr(value.items)})`;
   // Python prints these with their address in memory, which differs from run to run.
   return unsupported(`a ${typeName(value)} as text`);
 }

@@ -1,5 +1,5 @@
 // The methods of Python's `str`.
-import { allowList, allowText } from "./budget";
+import { allowList, allowText, spendOn } from "./budget";
 import { raise, typeError, unsupported } from "./errors";
 import { braceFormat, pad } from "./format";
 import { joinMapped } from "./print";
@@ -32,12 +32,15 @@ export function strip(text: string, sides: "left" | "right" | "both", characters
   if (set !== null && typeof set !== "string")
     typeError(`${sides === "both" ? "" : sides[0]}strip arg must be None or str`);
   const units = set !== null && typeof codePoints(set) !== "string" ? Array.from(text) : text;
+  const isStripped = (index: number): boolean => {
+    if (set === null) return isSpace(text, index);
+    spendOn(set);
+    return set.includes(units[index]);
+  };
   let start = 0;
   let end = units.length;
-  if (sides !== "right")
-    while (start < end && (set === null ? isSpace(text, start) : set.includes(units[start]))) start++;
-  if (sides !== "left")
-    while (end > start && (set === null ? isSpace(text, end - 1) : set.includes(units[end - 1]))) end--;
+  if (sides !== "right") while (start < end && isStripped(start)) start++;
+  if (sides !== "left") while (end > start && isStripped(end - 1)) end--;
   return joined(units.slice(start, end));
 }
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { DatasetTarget } from "../datasets/ref";
+import { type DatasetTarget, refOf } from "../datasets/ref";
 import type { Services } from "../services";
 import { InlineCounts } from "./inline-counts";
 import type { PreviewPanel } from "./panel";
@@ -22,6 +22,10 @@ export function register(services: Services): void {
     const { SelectionCount } = await import("./selection-count");
     selection ??= new SelectionCount(services);
     await selection.show(options?.chooseTokenizer === true);
+  });
+  command("tokenloom.editDatasetSettings", async (target: DatasetTarget) => {
+    const { editDatasetSettings } = await import("./dataset-settings");
+    await editDatasetSettings(services, refOf(target) ?? (await services.datasets.resolve()));
   });
   command("tokenloom.toggleInlineCounts", () => {
     const settings = vscode.workspace.getConfiguration("tokenloom");

@@ -21,6 +21,9 @@ const LANE = "preview";
 /** A preview that takes longer dims the old one, which would otherwise pass for the new row's. */
 const BUSY_AFTER_IN_MS = 250;
 
+/** For what the template's own budget cannot stop. A tokenizer's first load has none, since it may be a download. */
+const DEADLINE_IN_MS = 9000;
+
 /** A key that is there, even as `undefined`, replaces the dataset's setting. */
 type Override = Pick<DatasetOptions, "tokenizer" | "template" | "templateName">;
 
@@ -36,6 +39,7 @@ export class PreviewPanel {
   private other?: Override;
   private generationPrompt = false;
   private columns: PreviewColumn[] = [];
+  private readonly loaded = new Set<string | undefined>();
   private templateFiles: (string | undefined)[] = [];
 
   constructor(
@@ -126,10 +130,14 @@ export class PreviewPanel {
     const templateSource =
       isEdited && this.template?.isUntitled ? this.template.getText() : unsavedText(model.template);
     const options = { ...model, row, templateSource, generationPrompt: this.generationPrompt };
-    const preview = await this.services.jobs.warm(previewJob, options, { lane: LANE }).catch((error): Preview => {
-      if (error instanceof InputError) return { sequences: [], notes: [], problem: error.problem };
-      throw error;
-    });
+    const deadlineInMs = this.loaded.has(model.tokenizer) ? DEADLINE_IN_MS : undefined;
+    const preview = await this.services.jobs
+      .warm(previewJob, options, { lane: LANE, deadlineInMs })
+      .catch((error): Preview => {
+        if (error instanceof InputError) return { sequences: [], notes: [], problem: error.problem };
+        throw error;
+      });
+    if (preview.tokenizer !== undefined) this.loaded.add(model.tokenizer);
     return {
       tokenizer: tokenizerLabel(model.tokenizer),
       template: model.template && basename(model.template),

@@ -62,6 +62,8 @@ test.each([
   [`{% set s = 'ab' * 4000000 %}${FOREVER("{% if 'c' in s|upper %}{% endif %}")}`, "ran for more than"],
   ["{% macro m(n) %}{% if n %}{{ m(n - 1) }}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(99) }}", "ran for more than"],
   [`${GROWING("[]", "[ns.x, ns.x]")}{{ ns.x|tojson }}`, "ran for more than"],
+  ["{{ ('a' * 9000000).strip('b' * 9000000 ~ 'a') }}", "ran for more than"],
+  [`{% set s = 'a' * 9000000 %}${FOREVER("{{ ordered[s ~ b] }}")}`, "ran for more than"],
   ["{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "called itself"],
   [GROWING("'a'", "ns.x ~ ns.x"), "a text of more than"],
   [FOREVER("{{ 'a' * 1000000 }}"), "a text of more than"],

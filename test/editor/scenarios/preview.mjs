@@ -87,6 +87,10 @@ export default {
     await frame.getByRole("checkbox", { name: "Token ids" }).click();
     await editor.screenshot("ids");
     await frame.getByRole("checkbox", { name: "Token ids" }).click();
+    await frame.getByRole("button", { name: /^train on answers/ }).click();
+    await editor.pick("Train On");
+    await editor.pick("The last answer");
+    await editor.until(async () => (await trainedText(frame)).startsWith("<think>"));
     await frame.getByRole("button", { name: /^Compare/ }).click();
     await editor.pick("Another Tokenizer");
     await editor.pick("Built-in tokenizer");
