@@ -1,32 +1,42 @@
-"""Building and collating pairs the Python way: pairs.py build DATA OUT, or pairs.py row|batch DATA TOKENIZER LENGTH.
+"""Building and collating pairs the Python way: pairs.py json|datasets DATA OUT, or row|batch DATA TOKENIZER LENGTH.
 
-`build` groups WebGPT rows in a dict with the standard library alone. `row` then collates as Open-Assistant does, one
-call of the tokenizer for each sequence, and `batch` with one call for each batch, which uses every core. Neither
-writes its batches.
+`json` groups WebGPT rows in a dict with the standard library alone, and `datasets` reads them with `load_dataset`, as
+Open-Assistant does. `row` and `batch` build as `json` does and then collate, with one call of the tokenizer for each
+sequence, as Open-Assistant does, or with one for each batch, which uses every core. Neither writes its batches.
 """
 
 import json
 import sys
+import tempfile
 
 BATCH_SIZE = 8
 
 
-def build(path):
+def read(path, mode):
+    if mode == "datasets":
+        from datasets import load_dataset
+
+        with tempfile.TemporaryDirectory() as cache:
+            yield from load_dataset("json", data_files=path, split="train", cache_dir=cache)
+    else:
+        with open(path, encoding="utf-8") as file:
+            yield from map(json.loads, file)
+
+
+def build(rows):
     prompts = {}
-    with open(path, encoding="utf-8") as file:
-        for line in file:
-            row = json.loads(line)
-            answers = row["answer_0"], row["answer_1"]
-            if row["score_0"] == row["score_1"] or answers[0] == answers[1] or not all(map(str.strip, answers)):
-                continue
-            pair = answers if row["score_0"] > row["score_1"] else answers[::-1]
-            prompts.setdefault(row["question"]["full_text"], []).append(pair)
+    for row in rows:
+        answers = row["answer_0"], row["answer_1"]
+        if row["score_0"] == row["score_1"] or answers[0] == answers[1] or not all(map(str.strip, answers)):
+            continue
+        pair = answers if row["score_0"] > row["score_1"] else answers[::-1]
+        prompts.setdefault(row["question"]["full_text"], []).append(pair)
     return list(prompts.items())
 
 
 mode, data, *rest = sys.argv[1:]
-groups = build(data)
-if mode == "build":
+groups = build(read(data, mode))
+if mode in ("json", "datasets"):
     with open(rest[0], "w", encoding="utf-8") as out:
         for prompt, pairs in groups:
             out.write(json.dumps({"prompt": prompt, "pairs": pairs}, ensure_ascii=False) + "\n")

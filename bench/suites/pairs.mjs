@@ -20,7 +20,7 @@ const webgptRow = (question, answer_0, answer_1, number) => {
 };
 
 export default async function pairs(bench) {
-  const corpus = readFileSync(bench.corpus("text", 40), "utf8").trimEnd().split("\n");
+  const corpus = readFileSync(bench.corpus("text", 30), "utf8").trimEnd().split("\n");
   const text = corpus.map((line) => JSON.parse(line).text).join("\n");
   const cut = (start, length) => text.slice(start, start + length).toWellFormed();
   const [data, built, batches] = ["comparisons.jsonl", "pairs.jsonl", "batches.jsonl"].map((name) =>
@@ -35,7 +35,8 @@ export default async function pairs(bench) {
   const build = bench.cli("pairs", data, "--out", built, "--format", "grouped", "--force", "--json");
   const [building] = await bench.compare(`Building pairs (${size})`, [
     { name: "tokenloom pairs, with its checks and report", command: build, runs: 3 },
-    { name: "Python: json and a dict", command: bench.peer("pairs.py", ["build", data, `${built}.python`]), runs: 3 },
+    { name: "Python: json and a dict", command: bench.peer("pairs.py", ["json", data, `${built}.python`]), runs: 3 },
+    { name: "Python: load_dataset and a dict", command: bench.peer("pairs.py", ["datasets", data, `${built}.python`]) },
   ]);
 
   for (const [name, padToken] of [

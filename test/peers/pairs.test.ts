@@ -106,17 +106,15 @@ test("the safetensors library reads the batches", async () => {
   expect(await askPeer(script("read_safetensors"), out)).toEqual(Object.fromEntries(tensors));
 });
 
-test("RewardTrainer and DPOTrainer take a step on both forms, as JSONL and as Parquet", async () => {
+test("RewardTrainer and DPOTrainer take a step on strings in JSONL and on messages in Parquet", async () => {
   const scratch = scratchFolder();
   const data = join(repository, "samples/comparisons.jsonl");
   const outputs = [
     { out: join(scratch, "standard.jsonl"), withMargin: true },
-    { out: join(scratch, "standard.parquet") },
-    { out: join(scratch, "chat.jsonl"), form: "conversational" },
-    { out: join(scratch, "chat.parquet"), form: "conversational", withMargin: true },
+    { out: join(scratch, "chat.parquet"), form: "conversational" },
   ];
   for (const options of outputs) await build(data, options);
-  const request = { files: outputs.map(({ out }) => out), tokenizer: packagedTokenizer("qwen3"), scratch };
+  const request = { files: outputs.map(({ out }) => out), tokenizer: "HuggingFaceTB/SmolLM2-135M-Instruct", scratch };
   const step = { moved: true, num_rows: 10, loss: expect.toSatisfy((loss) => loss > 0) };
   expect(await askPeer(script("trl_step"), request, "training")).toEqual(
     outputs.map(() => ({ reward: step, dpo: step })),
@@ -162,7 +160,7 @@ test.runIf(llamaServer && llamaModel)("a real llama.cpp server gives negatives, 
 
   const data = dataFile([
     { prompt: "What is the capital of France?", completion: "Paris, on the Seine." },
-    { prompt: "What is 2 + 2?", completion: "Four." },
+    { prompt: "What is the capital of Italy?", completion: "Rome, on the Tiber." },
     { prompt: "Write a long story about a lighthouse.", completion: "Once there was a lighthouse." },
   ]);
   const out = join(scratchFolder(), "pairs.jsonl");

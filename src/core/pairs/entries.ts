@@ -7,9 +7,10 @@ import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import { stringifyJson } from "../../json/stringify";
 import type { RowBlock } from "../datasets/dataset";
 import { ByteBuilder } from "./byte-builder";
+import { writeJsonString } from "./json-string";
 import { answerIn, type Form, identityOf, isBlank, type Prompt, plainText, promptIn, type Side } from "./pair";
 import { type Item, NoContext, type SourceRules } from "./sources/item";
-import { itemsOfRow, problemOf } from "./sources/row-items";
+import { itemsOfRow, problemOf, rowReader } from "./sources/row-items";
 import type { GenerationSource, Source } from "./sources/source";
 import { KEPT, Kind, PairTable, Reason, type TablePart } from "./table";
 import type { CutCheck } from "./truncation";
@@ -33,7 +34,15 @@ interface StoredText {
   at: number;
   size: number;
   length: number;
-  isBlank: boolean;
+}
+
+const [PROMPT_KEY, NO_KEY] = [Buffer.from('"prompt":'), new Uint8Array()];
+const KEY_SIZE = 6;
+
+function keyAt(digest: string, start: number): number {
+  let key = 0;
+  for (let place = start; place < start + KEY_SIZE; place++) key = key * 256 + digest.charCodeAt(place);
+  return key;
 }
 
 const ASTRAL = /[\ud800-\udbff][\udc00-\udfff]/g;
@@ -48,9 +57,10 @@ export function promptJson(form: Form, { prompt, context }: Prompt): string {
 export class EntryWriter {
   private table = new PairTable();
   private readonly texts = new ByteBuilder();
+  private readonly scratch = new ByteBuilder();
   /** The pairs of one row share their prompt and their answers, which are stored once. */
-  private readonly prompts = new Map<Side, StoredText>();
-  private readonly answers = new Map<Side, StoredText>();
+  private prompts?: Map<Side, StoredText>;
+  private answers?: Map<Side, StoredText>;
 
   constructor(
     private readonly rules: EntryRules,
@@ -60,8 +70,9 @@ export class EntryWriter {
   readBlock(block: RowBlock, source: Source | GenerationSource): BlockEntries {
     const log = new ProblemLog(this.rules.maxProblems);
     const otherSplits = new Map<string, number>();
+    const rowAt = rowReader(block, source);
     for (let index = 0; index < block.numRows; index++) {
-      const row = block.row(index);
+      const row = rowAt(index);
       let items = itemsOfRow(row, source, this.rules);
       if (Array.isArray(items) && items.some((item) => item.kind !== "nothing" && isBlank(item.prompt))) {
         items = problemOf(new NoContext(""), row);
@@ -82,6 +93,8 @@ export class EntryWriter {
   }
 
   addRow(items: Item[], at: Position): void {
+    this.prompts = items.length > 1 ? new Map() : undefined;
+    this.answers = items.length > 1 ? new Map() : undefined;
     for (const item of items) {
       const entry = this.table.add();
       const { columns } = this.table;
@@ -92,8 +105,6 @@ export class EntryWriter {
       const reason = item.kind === "nothing" ? item.dropped : this.fill(entry, item);
       columns.reason[entry] = reason ? Reason[reason] : KEPT;
     }
-    this.prompts.clear();
-    this.answers.clear();
   }
 
   take(): EntryBatch {
@@ -115,35 +126,46 @@ export class EntryWriter {
     columns.margin[entry] = item.kind === "scored" ? item.score : item.kind === "pair" ? (item.margin ?? NaN) : NaN;
     if ("model" in item && item.model) columns.model[entry] = this.table.placeOf(item.model);
     if (item.kind === "generation") {
-      return item.isCutOff ? "cut-off-generation" : chosen.isBlank ? "empty-generation" : undefined;
+      return item.isCutOff ? "cut-off-generation" : isBlank(item.answer) ? "empty-generation" : undefined;
     }
-    if (item.kind !== "pair") return chosen.isBlank && !keep.includes("empty") ? "empty" : undefined;
+    if (item.kind !== "pair") return isBlank(item.answer) && !keep.includes("empty") ? "empty" : undefined;
 
     const rejected = this.storeAnswer(entry, "rejected", item.rejected);
     if (item.dropped) return item.dropped;
-    if ((chosen.isBlank || rejected.isBlank) && !keep.includes("empty")) return "empty";
+    if ((isBlank(item.chosen) || isBlank(item.rejected)) && !keep.includes("empty")) return "empty";
     if (chosen.key === rejected.key && !keep.includes("identical")) return "identical";
     if (this.checkCut) columns.cut[entry] = this.checkCut(item);
     return undefined;
   }
 
   private storePrompt(item: Prompt): StoredText {
-    let stored = this.prompts.get(item.prompt);
+    let stored = this.prompts?.get(item.prompt);
     if (!stored) {
-      const identity = identityOf(item.prompt, "user") + (item.context ? `\0${stringifyJson(item.context)}` : "");
-      stored = this.store(identity, promptJson(this.rules.form, item));
-      this.prompts.set(item.prompt, stored);
+      const { prompt, context } = item;
+      stored =
+        this.isPlain(prompt) && !context
+          ? this.storePlain(PROMPT_KEY, prompt)
+          : this.store(
+              identityOf(prompt, "user") + (context ? `\0${stringifyJson(context)}` : ""),
+              promptJson(this.rules.form, item),
+              0,
+            );
+      this.prompts?.set(prompt, stored);
     }
     return stored;
   }
 
   private storeAnswer(entry: number, side: "chosen" | "rejected", answer: Side): StoredText {
-    let stored = this.answers.get(answer);
+    let stored = this.answers?.get(answer);
     if (!stored) {
-      stored = this.store(identityOf(answer, "assistant"), stringifyJson(answerIn(this.rules.form, answer)));
-      stored.length = lengthInCharacters(plainText(answer));
-      stored.isBlank = isBlank(answer);
-      this.answers.set(answer, stored);
+      stored = this.isPlain(answer)
+        ? this.storePlain(NO_KEY, answer)
+        : this.store(
+            identityOf(answer, "assistant"),
+            stringifyJson(answerIn(this.rules.form, answer)),
+            lengthInCharacters(plainText(answer)),
+          );
+      this.answers?.set(answer, stored);
     }
     const { columns } = this.table;
     const isChosen = side === "chosen";
@@ -154,12 +176,31 @@ export class EntryWriter {
     return stored;
   }
 
-  private store(identity: string, json: string): StoredText {
-    // Review decisions name pairs by these keys, so the hash is part of that file's format.
-    const digest = hash("sha256", identity);
-    const [key, key2] = [Number.parseInt(digest.slice(0, 12), 16), Number.parseInt(digest.slice(12, 24), 16)];
+  /** Whether a side is a string that stays one, and that UTF-8 can hold. */
+  private isPlain(side: Side): side is string {
+    return typeof side === "string" && this.rules.form === "standard" && side.isWellFormed();
+  }
+
+  /** Gives what `store` would, from one encoding of the text. */
+  private storePlain(opening: Uint8Array, text: string): StoredText {
+    const { texts, scratch } = this;
+    const at = texts.size;
+    scratch.size = 0;
+    scratch.text(text);
+    const utf8 = scratch.bytes.subarray(0, scratch.size);
+    texts.append(opening);
+    return this.stored(utf8, at, writeJsonString(texts, utf8));
+  }
+
+  private store(identity: string, json: string, length: number): StoredText {
     const at = this.texts.size;
     this.texts.text(json);
-    return { key, key2, at, size: this.texts.size - at, length: 0, isBlank: false };
+    return this.stored(identity, at, length);
+  }
+
+  private stored(identity: string | Uint8Array, at: number, length: number): StoredText {
+    // Review decisions name pairs by these keys, so the hash is part of that file's format.
+    const digest = hash("sha256", identity, "binary");
+    return { key: keyAt(digest, 0), key2: keyAt(digest, KEY_SIZE), at, size: this.texts.size - at, length };
   }
 }

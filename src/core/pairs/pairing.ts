@@ -20,7 +20,8 @@ export function pairUp(scores: number[], rules: PairingRules): Match[] {
   const order = scores.map((_, place) => place).sort((a, b) => scores[b] - scores[a] || b - a);
   const match = (winner: number, loser: number): Match => {
     // Rounded, or 0.3 against 0.1 would fall short of a minimum margin of 0.2.
-    const margin = Number((scores[winner] - scores[loser]).toPrecision(12));
+    const difference = scores[winner] - scores[loser];
+    const margin = Number.isInteger(difference) ? difference : Number(difference.toPrecision(12));
     if (margin === 0) return { winner, loser, margin, dropped: rules.ties === "keep" ? undefined : "tie" };
     return { winner, loser, margin, dropped: margin < rules.minMargin ? "small-margin" : undefined };
   };

@@ -21,6 +21,11 @@ test("each of those can be kept", async () => {
   expect((await build(faulty, { keep: ["empty", "identical", "repeated", "contradictory"] })).lines).toEqual(faulty);
 });
 
+test("half of a surrogate pair is written as it came", async () => {
+  const rows = [pair("q\ud83d", "a\ude00", "b")];
+  expect((await build(rows)).lines).toEqual(rows);
+});
+
 test("turns are the same whatever the order of their keys", async () => {
   const row = (turn) =>
     pair([turn("system", "s"), turn("user", "q")], [turn("assistant", "a")], [turn("assistant", "b")]);

@@ -1,0 +1,32 @@
+// Writes UTF-8 as a JSON string byte by byte. `JSON.stringify` was the largest cost of a build: it is slow on long
+// texts, and its result must then be encoded again. The tests compare the two.
+import type { ByteBuilder } from "./byte-builder";
+
+const ESCAPES = Array.from({ length: 0x80 }, (_, code) =>
+  Buffer.from(JSON.stringify(String.fromCharCode(code)).slice(1, -1)),
+);
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const LONGEST_ESCAPE = 6;
+
+/** Gives the number of characters. */
+export function writeJsonString(out: ByteBuilder, utf8: Uint8Array): number {
+  out.reserve(utf8.length * LONGEST_ESCAPE + 2);
+  const { bytes } = out;
+  let end = out.size;
+  let numContinuations = 0;
+  bytes[end++] = QUOTE;
+  for (let index = 0; index < utf8.length; index++) {
+    const byte = utf8[index];
+    if (byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH) {
+      bytes[end++] = byte;
+      if ((byte & 0xc0) === 0x80) numContinuations++;
+    } else {
+      const spelling = ESCAPES[byte];
+      for (let place = 0; place < spelling.length; place++) bytes[end++] = spelling[place];
+    }
+  }
+  bytes[end++] = QUOTE;
+  out.size = end;
+  return utf8.length - numContinuations;
+}
