@@ -101,6 +101,8 @@ export class Browser {
         this.preview = message;
         break;
       case "detail":
+        // The benchmark reads this mark.
+        if (!this.detail) requestAnimationFrame(() => performance.mark("rows shown"));
         this.detail = message.detail;
         this.isDetailCounted = this.asked.detail?.isCounted ?? false;
         this.asked.detail = undefined;

@@ -28,7 +28,9 @@ function GoTo({ browser }: { browser: Browser }): VNode {
   const [text, setText] = useState("");
   const submit = ({ key, target }: KeyboardEvent): void => {
     const row = key === "Enter" ? wholeNumber((target as HTMLInputElement).value) : undefined;
-    if (row !== undefined) browser.goTo(Math.max(row, 1));
+    if (row === undefined) return;
+    browser.goTo(Math.max(row, 1));
+    setText("");
   };
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the field inside takes the keys, and tells only of changes

@@ -3,6 +3,7 @@ import { asBuffer } from "../../../io/bytes";
 /** Feather's default compression. The Parquet library decodes single blocks only, and a frame's blocks are linked. */
 export function decodeLz4Frame(frame: Uint8Array, sizeInBytes: number): Uint8Array {
   const input = asBuffer(frame);
+  if (sizeInBytes > input.length * 256) throw new Error("an LZ4 frame is too short for its size");
   const output = Buffer.alloc(sizeInBytes);
   const flags = input[4];
   let at = 7 + (flags & 0x08 ? 8 : 0) + (flags & 0x01 ? 4 : 0);

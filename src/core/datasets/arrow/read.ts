@@ -1,4 +1,12 @@
-import { CompressionType, type DataType, type Field, setCompressionCodec, Type, tableFromIPC } from "@uwdata/flechette";
+import {
+  type Batch,
+  CompressionType,
+  type DataType,
+  type Field,
+  setCompressionCodec,
+  Type,
+  tableFromIPC,
+} from "@uwdata/flechette";
 import { decompress } from "fzstd";
 import { loadBytes, type PortableBytes } from "../../../io/bytes";
 import { float, type Json, objectOf } from "../../../json/value";
@@ -31,6 +39,12 @@ export async function readArrow({ file, messages, columns }: ArrowChunk): Promis
   const fields = table.schema.fields
     .map((field, index) => ({ field, column: table.getChildAt(index) }))
     .filter(({ field }) => columns?.includes(field.name) ?? true);
+  guarded(() => {
+    for (const { column } of fields) {
+      if (column.length !== table.numRows) throw new Error("its columns differ in length");
+      column.data.forEach(checkBatch);
+    }
+  });
   return {
     numRows: table.numRows,
     numLines: 0,
@@ -41,6 +55,20 @@ export async function readArrow({ file, messages, columns }: ArrowChunk): Promis
       ),
     }),
   };
+}
+
+/** The library trusts lengths and offsets, and would build a list of billions of items from a damaged one. */
+function checkBatch({ type, length, values, offsets, sizes, children }: Batch<unknown>): void {
+  const capacity = children?.[0]?.length ?? values?.length;
+  const hasRanges = offsets && !sizes && type.typeId !== Type.Union && length > 0;
+  // A boolean takes one bit.
+  let isSound = length >= 0 && (hasRanges ? offsets.length > length : !values || length <= values.length * 8);
+  for (let index = 0; isSound && hasRanges && index < length; index++) {
+    isSound = offsets[index] >= 0 && offsets[index] <= offsets[index + 1] && offsets[index + 1] <= capacity;
+  }
+  if (type.typeId === Type.Struct) isSound &&= children.every((child) => child.length >= length);
+  if (!isSound) throw new Error("a column does not fit its buffers");
+  children?.forEach(checkBatch);
 }
 
 function fieldValue(value: unknown, { type, metadata }: Field): Json {

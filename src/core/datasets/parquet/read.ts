@@ -1,7 +1,7 @@
-import { brotliDecompressSync, gunzipSync } from "node:zlib";
+import { brotliDecompressSync, crc32, gunzipSync } from "node:zlib";
 import type { CompressionCodec, Compressors, DecodedArray, SchemaElement, SchemaTree } from "hyparquet";
 import { assembleColumn } from "hyparquet/src/assemble.js";
-import { readColumn } from "hyparquet/src/column.js";
+import { parquetHeader, readColumn } from "hyparquet/src/column.js";
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import { getSchemaPath, getTreePath, isFlatColumn } from "hyparquet/src/schema.js";
 import { compressors as libraryCompressors } from "hyparquet-compressors";
@@ -105,6 +105,7 @@ async function readPart(chunk: ParquetChunk, tree: SchemaTree, part: GroupPart):
 
 async function readLeaf(pages: LeafPages, schemaPath: SchemaTree[], optionalFields: string[][]): Promise<Leaf> {
   const pieces = await Promise.all(pages.bytes.map(loadBytes));
+  pieces.forEach(checkPages);
   const { element } = schemaPath[schemaPath.length - 1];
   const writtenNull = isOptionalField(schemaPath, optionalFields) ? WRITTEN_NULL : null;
   const leaf = readColumn(
@@ -127,6 +128,24 @@ async function readLeaf(pages: LeafPages, schemaPath: SchemaTree[], optionalFiel
     skipped: pages.firstRow,
     data: isVariant ? leaf.data : leaf.data.map((page) => asJson(page, element)),
   };
+}
+
+/** The library trusts a page's header, and loops for minutes on the counts of a damaged one. */
+function checkPages(bytes: Uint8Array): void {
+  const reader = readerOf(bytes);
+  // Some old writers count a byte too many into a column.
+  while (reader.offset < bytes.length - 1) {
+    const { compressed_page_size: size, crc, data_page_header_v2: second, ...header } = parquetHeader(reader);
+    const details = second ?? header.data_page_header ?? header.dictionary_page_header;
+    const counts = [size, header.uncompressed_page_size, details?.num_values];
+    if (second)
+      counts.push(second.num_nulls, second.definition_levels_byte_length, second.repetition_levels_byte_length);
+    const isSound = details?.encoding && counts.every((count) => count !== undefined && count >= 0);
+    if (!isSound || reader.offset + size > bytes.length) throw new Error("a page has a faulty header");
+    const body = bytes.subarray(reader.offset, reader.offset + size);
+    if (crc !== undefined && crc32(body) !== crc >>> 0) throw new Error("a page fails its checksum");
+    reader.offset += size;
+  }
 }
 
 /** Values as Python sees them: a whole float stays a float, and a small 64-bit integer is a number. */
