@@ -47,7 +47,12 @@ export function optionOf(name: string, schema: z.ZodType): Option {
   const { value, description = "" } = metaOf(schema);
   const core = coreOf(schema);
   const preset = defaultOf(schema);
-  if (core.def.type === "boolean") return new Option(preset === true ? `--no-${flag}` : `--${flag}`, description);
+  if (core.def.type === "boolean") {
+    const option = new Option(preset === true ? `--no-${flag}` : `--${flag}`, description);
+    // `--no-template` is an option of its own, which commander would take for the opposite of `--template FILE`.
+    option.negate = preset === true;
+    return option;
+  }
   const item = core.def.type === "array" ? coreOf((core as z.ZodArray<z.ZodType>).element) : core;
   const choices = item.def.type === "enum" ? (item as z.ZodEnum).options : undefined;
   const placeholder =

@@ -11,16 +11,13 @@ import { printerOf } from "./print/printers";
 import { ProgressBar, print, printable } from "./terminal";
 
 /** Gives the exit code, and throws what the job throws. */
-export async function invoke(
-  job: Job,
-  { json = false, shard, ...options }: CliOptions,
-  child: JobProcess,
-): Promise<number> {
-  if (shard !== undefined) {
-    const { out, force } = options;
-    const part = { job: job.name, options: parseOptions(job, options), shard, out, force };
-    return invoke(partJob, { ...part, json }, child);
-  }
+export function invoke(job: Job, { json = false, shard, ...options }: CliOptions, child: JobProcess): Promise<number> {
+  if (shard === undefined) return runAndPrint(job, options, json, child);
+  const { out, force } = options;
+  return runAndPrint(partJob, { job: job.name, options: parseOptions(job, options), shard, out, force }, json, child);
+}
+
+async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: JobProcess): Promise<number> {
   const bar = new ProgressBar();
   const cancel = new AbortController();
   const abort = (): void => cancel.abort();

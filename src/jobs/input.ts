@@ -49,6 +49,11 @@ export async function shapeOf(dataset: Dataset, options: Pick<DataOptions, "data
   try {
     return detectShape(values, options.map);
   } catch (error) {
-    throw error instanceof InputError ? new InputError({ ...error.problem, at: { file: options.data } }) : error;
+    throw error instanceof InputError
+      ? new InputError({
+          ...error.problem,
+          at: { file: dataset.files.length === 1 ? dataset.files[0].name : options.data },
+        })
+      : error;
   }
 }

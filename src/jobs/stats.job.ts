@@ -37,7 +37,12 @@ export const split: SplitJob<typeof statsJob, Plan, StatsSetup, StatsChunk> = {
     for (const warning of meter.warnings) context.warn(warning);
     const { format, files, sizeInBytes = null } = dataset;
     const head: ReportHead = {
-      data: { name: source.data, format, num_files: files.length, size_in_bytes: sizeInBytes },
+      data: {
+        name: /^https?:/i.test(source.data) ? files[0].name : source.data,
+        format,
+        num_files: files.length,
+        size_in_bytes: sizeInBytes,
+      },
       shape: shape.name,
       tokenizer: meter.tokenizer.info,
       model_max_length: meter.tokenizer.config.modelMaxLength ?? null,
