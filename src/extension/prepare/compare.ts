@@ -9,7 +9,7 @@ import { withoutIcons } from "../notify";
 import type { Services } from "../services";
 import { attachView, createPanel } from "../webview";
 import { openPlayground } from "./playground";
-import { browseStep } from "./skipped";
+import { warnOfRowsLeftOut } from "./skipped";
 import { withTextColumn } from "./text-column";
 
 /** No source is the built-in tokenizer. */
@@ -30,10 +30,7 @@ export function attachComparison(services: Services, panel: vscode.WebviewPanel,
   const view = attachView<ToComparison, FromComparison>(services, panel, "comparison", async (message) => {
     const { dataset, tokenizers, result } = comparison;
     if (message.type === "playground") return openPlayground(services, tokenizers[message.index].source);
-    if (message.type === "skipped") {
-      const { command, args } = browseStep(dataset, result.problems);
-      return vscode.commands.executeCommand(command, ...args);
-    }
+    if (message.type === "skipped") return warnOfRowsLeftOut(dataset, result);
     if (message.type === "choose") {
       comparison = await measure(
         services,
