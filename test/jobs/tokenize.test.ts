@@ -75,6 +75,7 @@ test("a .bin file holds the ids end to end, and its validation split holds the o
   expect(validation.filter((id) => id === EOS)).toHaveLength(12);
   expect([...train, ...validation].sort()).toEqual(documents.flat().sort());
   expect(readJson(`${wide}.tokenloom-manifest.json`).dtype).toBe("uint32");
+  expect((await cli(command(corpus, wide, "--force"))).stderr).toContain("split is from an earlier run");
 });
 
 test("parts merge to the bytes of a single run, with packing and a validation split", async () => {

@@ -38,7 +38,8 @@ export async function trainBpe(
   const baseIds = new Map(tokens.map((token, id) => [token, id]));
   const idOfByte = Int32Array.from(characterOfByte, (character) => baseIds.get(character) as number);
   control.progress({ phase, done: tokens.length, total: vocabSize, unit: "steps" });
-  const merger = new Merger(words, heldOut, idOfByte, vocabSize, Math.max(minFrequency, 1));
+  const mostTokens = Math.min(vocabSize, tokens.length + words.bytes.length);
+  const merger = new Merger(words, heldOut, idOfByte, mostTokens, Math.max(minFrequency, 1));
   const merges: [string, string][] = [];
   const heldOutSavings = [0];
   let saved = 0;

@@ -1,4 +1,5 @@
 // Where `tokenize` puts its splits and its manifest.
+import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import { InputError } from "../../contracts/errors";
@@ -49,9 +50,14 @@ export async function stageOutputs(
   const { out } = options;
   const names = options.validation > 0 ? (["train", "validation"] as const) : (["train"] as const);
   if (format !== "saved") {
+    const validation = out.replace(/\.\w+$/, ".validation$&");
+    if (names.length === 1 && existsSync(validation)) {
+      const message = "This validation split is from an earlier run, and the new output may hold its rows.";
+      context.warn({ code: "stale-split", severity: "warning", message, fix: "Delete it.", at: { file: validation } });
+    }
     const splits: SplitOutput[] = [];
     for (const name of names) {
-      const path = name === "train" ? out : out.replace(/\.\w+$/, ".validation$&");
+      const path = name === "train" ? out : validation;
       splits.push({ name, path, staged: await context.stage(path, options), dataFile: basename(path) });
     }
     return { splits, manifest: await context.stage(`${out}.${MANIFEST_NAME}`, options) };
