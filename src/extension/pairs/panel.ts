@@ -5,10 +5,10 @@ import { type PairFilter, pairsJob } from "../../contracts/pairs";
 import type { FromPairsView, PairsBuild, ToPairsView } from "../../contracts/pairs-view";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf } from "../datasets/ref";
-import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
 import { askAndBuild, remember, runBuild } from "./builds";
+import { openRow } from "./open-row";
 import { ReviewSession } from "./review-session";
 
 /** One for each dataset. */
@@ -90,7 +90,7 @@ class PairsPanel {
       case "open-output":
         return vscode.commands.executeCommand("tokenloom.browseRows", { data: message.path });
       case "open-position":
-        return openPosition(message.at, build.dataset);
+        return openRow(message.at, build.dataset);
     }
   }
 

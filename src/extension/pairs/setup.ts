@@ -9,10 +9,10 @@ import type { DatasetRef } from "../../contracts/project";
 import { labelOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
-import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { askColumns } from "./columns";
 import { askNegatives } from "./negatives";
+import { openRow } from "./open-row";
 import { type Choices, SETTINGS } from "./settings";
 
 type Preview = JobResult<typeof pairsPreviewJob>;
@@ -35,7 +35,7 @@ function pairItem({ prompt, chosen, rejected, at }: ShownPair, dataset: DatasetR
       ? `$(thumbsup) ${excerpt(chosen, 32)}   $(thumbsdown) ${excerpt(rejected, 32)}`
       : excerpt(chosen, 70),
     async change() {
-      await openPosition(at, dataset);
+      await openRow(at, dataset);
       return {};
     },
   };
@@ -81,9 +81,10 @@ export async function chooseOptions(services: Services, dataset: DatasetRef, las
   let choices: Choices = { ...settings, ...last };
   const title = `Build Preference Pairs from ${labelOf(dataset)}`;
   for (;;) {
-    // A named source is downloaded first, which takes a progress bar that can be cancelled.
-    const request = { title: `Reading ${labelOf(dataset)}`, quiet: isAbsolute(dataset.data) };
-    const preview = await services.jobs.run(pairsPreviewJob, choices, request);
+    // Remote data takes a progress bar that can be cancelled. Local data must not keep the list away for long.
+    const preview = isAbsolute(dataset.data)
+      ? await services.jobs.warm(pairsPreviewJob, choices)
+      : await services.jobs.run(pairsPreviewJob, choices, { title: `Reading ${labelOf(dataset)}` });
     if (!preview.source) {
       if (preview.problem && preview.columns.length < 3) throw new InputError(preview.problem);
       choices = {

@@ -11,11 +11,11 @@ async function enter(editor, text, typed) {
   await editor.page.keyboard.press("Enter");
 }
 
-async function fromPalette(editor, title) {
-  await editor.page.keyboard.press("F1");
-  await editor.quickInput().locator("input:focus").waitFor();
-  await editor.page.keyboard.type(title);
-  await editor.quickInput().locator(".monaco-list-row.focused", { hasText: title }).waitFor();
+/** Filters the Quick Pick that shows `text` down to an item, and takes it. */
+async function choose(editor, text, label) {
+  await editor.quickInput(text).locator("input:focus").waitFor();
+  await editor.page.keyboard.type(label);
+  await editor.quickInput().locator(".monaco-list-row.focused .highlight", { hasText: label }).waitFor();
   await editor.page.keyboard.press("Enter");
 }
 
@@ -23,12 +23,13 @@ export default {
   "pairs are built, reviewed and exported by keyboard alone": async (editor) => {
     const { keyboard } = editor.page;
     await editor.open("samples/comparisons.jsonl");
-    await fromPalette(editor, "Tokenloom: Build Preference Pairs");
+    await keyboard.press("F1");
+    await choose(editor, undefined, "Tokenloom: Build Preference Pairs");
     await editor.quickInput("Scored or ranked answers").getByText("Why is the sky blue?").waitFor();
     await editor.screenshot("setup");
-    await enter(editor, "First pairs", "Maximum Length");
+    await choose(editor, "First pairs", "Maximum Length");
     await enter(editor, "The trainer's limit", "16");
-    await enter(editor, "Tokenizer of the Model", "Built-in");
+    await choose(editor, "Tokenizer of the Model", "Built-in");
     await enter(editor, "16 tokens");
     await enter(editor, "Where to write");
 
