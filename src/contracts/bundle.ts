@@ -189,15 +189,17 @@ export const inspectJob = defineJob({
 export const bundleChoicesJob = defineJob({
   name: "bundle-choices",
   summary: "List a tokenizer's special tokens, and those that training points to.",
-  options: z.object({ tokenizerModel: z.string().optional(), from: z.string().optional() }),
+  options: z.object({ source: z.string(), isBundle: z.boolean().default(false) }),
   result: z.object({
     special_tokens: z.array(z.object({ id: z.int(), token: z.string() })),
+    /** False for a bare SentencePiece model and for a bundle, whose tokens below are only the customary ones. */
+    knows_training: z.boolean(),
     start_token: z.string().nullable(),
     /** What a .task gets where training has no start token. */
     task_start_token: z.string().nullable(),
     stop_tokens: z.array(z.string()),
     /** By the name of their option. */
-    affixes: z.record(z.string(), z.string()),
+    affixes: z.record(bundleFormat, z.record(z.string(), z.string())),
     /** Whether a .task would need the tokenizer converted. */
     needs_conversion: z.boolean(),
   }),

@@ -1,32 +1,49 @@
 import type { bundleChoicesJob } from "../contracts/bundle";
+import type { JobResult } from "../contracts/job";
 import { loadDeviceTokenizer } from "../core/bundle/device-tokenizer";
 import { identify } from "../core/bundle/identify";
-import { openBundle, tokenizerOf } from "../core/bundle/open";
+import { hasAffixes } from "../core/bundle/metadata";
+import { metadataOf, openBundle, tokenizerOf } from "../core/bundle/open";
 import { Region } from "../core/bundle/region";
-import { propose, type Training } from "../core/bundle/training";
+import { embeddedRender } from "../core/bundle/serving";
+import { type Proposal, propose, type Training } from "../core/bundle/training";
 import { foldersOf, loadTraining } from "./bundle/reference";
 import { locateTokenizerPart } from "./bundle/tokenizer-part";
-import type { JobHandler } from "./context";
+import type { JobContext, JobHandler } from "./context";
 
-export const run: JobHandler<typeof bundleChoicesJob> = ({ tokenizerModel, from }, context) =>
+type Choices = JobResult<typeof bundleChoicesJob>;
+
+function choicesOf(training: Training, knowsTraining: boolean, needsConversion: boolean): Choices {
+  const [task, litertlm] = [propose(training, "task"), propose(training, "litertlm")];
+  const affixesOf = ({ affixes }: Proposal): Record<string, string> =>
+    Object.fromEntries(Object.entries(affixes).filter(([, text]) => text));
+  return {
+    special_tokens: training.tokenizer.addedTokens.map(({ id, content }) => ({ id, token: content })),
+    knows_training: knowsTraining,
+    start_token: litertlm.startToken ?? null,
+    task_start_token: task.startToken ?? task.fallbackStartToken ?? null,
+    stop_tokens: litertlm.stopTokens,
+    affixes: { task: affixesOf(task), litertlm: affixesOf(litertlm) },
+    needs_conversion: needsConversion,
+  };
+}
+
+async function choicesInBundle(file: Region, context: JobContext): Promise<Choices> {
+  const container = openBundle(file);
+  const entry = tokenizerOf(container.entries);
+  if (!entry) throw file.fault("entry-missing", "The bundle has no tokenizer.", "Extract it, and build a new bundle.");
+  const settings = metadataOf(container)?.settings ?? {};
+  const render = settings.jinjaTemplate && !hasAffixes(settings) ? embeddedRender(settings.jinjaTemplate) : undefined;
+  const { plain } = await loadDeviceTokenizer(entry, false, foldersOf(context));
+  const choices = choicesOf({ tokenizer: plain, render }, false, entry.kind === "tokenizer-json");
+  // A template gives affixes only to a .task, which cannot hold the template itself.
+  return { ...choices, affixes: { ...choices.affixes, litertlm: {} } };
+}
+
+export const run: JobHandler<typeof bundleChoicesJob> = ({ source, isBundle }, context) =>
   Region.withFiles(async (open) => {
-    let training: Training | undefined;
-    let needsConversion = false;
-    if (tokenizerModel !== undefined) {
-      training = await loadTraining({ tokenizer: tokenizerModel }, context);
-      needsConversion = identify(open((await locateTokenizerPart(tokenizerModel, "task", context)).file)) === "json";
-    } else if (from !== undefined) {
-      const entry = tokenizerOf(openBundle(open(from)).entries);
-      training = entry && { tokenizer: (await loadDeviceTokenizer(entry, false, foldersOf(context))).plain };
-      needsConversion = entry?.kind === "tokenizer-json";
-    }
-    const proposal = training && propose(training, "litertlm");
-    return {
-      special_tokens: training?.tokenizer.addedTokens.map(({ id, content }) => ({ id, token: content })) ?? [],
-      start_token: proposal?.startToken ?? null,
-      task_start_token: proposal?.startToken ?? proposal?.fallbackStartToken ?? null,
-      stop_tokens: proposal?.stopTokens ?? [],
-      affixes: Object.fromEntries(Object.entries(proposal?.affixes ?? {}).filter(([, text]) => text)),
-      needs_conversion: needsConversion,
-    };
+    if (isBundle) return choicesInBundle(open(source), context);
+    const training = await loadTraining({ tokenizer: source }, context);
+    const { file, describesTraining } = await locateTokenizerPart(source, "task", context);
+    return choicesOf(training, describesTraining || training.render !== undefined, identify(open(file)) === "json");
   });

@@ -12,6 +12,7 @@ import { SETTING_NAMES, type Settings } from "../core/bundle/metadata";
 import { openBundle, tokenizerOf } from "../core/bundle/open";
 import { Region } from "../core/bundle/region";
 import { layOutTask } from "../core/bundle/task";
+import type { Training } from "../core/bundle/training";
 import { foldersOf, loadTraining, sampleTexts } from "./bundle/reference";
 import { locateTokenizerPart } from "./bundle/tokenizer-part";
 import type { JobContext, JobHandler } from "./context";
@@ -19,7 +20,10 @@ import type { JobContext, JobHandler } from "./context";
 type Options = JobOptions<typeof bundleJob>;
 type Open = (path: string) => Region;
 
-function requireParts({ from, tfliteModel, tokenizerModel, tokenizer }: Options): void {
+function requireParts({ from, tfliteModel, tokenizerModel, tokenizer, template }: Options): void {
+  if (from && template && !(tokenizer ?? tokenizerModel)) {
+    throw new InputError({ code: "bad-option", message: "--template needs --tokenizer, the tokenizer of training." });
+  }
   const missing = tfliteModel ? !(tokenizerModel ?? tokenizer) && "--tokenizer-model" : "--tflite-model";
   if (from || !missing) return;
   const fix = "Give the model and its tokenizer, or a bundle to rebuild with --from.";
@@ -68,18 +72,11 @@ async function build(options: Options, open: Open, context: JobContext): ReturnT
   const settings = settingsOf(options, open);
   const texts = await sampleTexts(options, context);
 
-  const load = (tokenizer: string | undefined): ReturnType<typeof loadTraining> =>
-    loadTraining({ ...options, tokenizer }, context);
-  if (options.template && !(options.tokenizer ?? source)) {
-    throw new InputError({ code: "bad-option", message: "--template needs --tokenizer, the tokenizer of training." });
-  }
-  const training =
-    options.tokenizer || options.template
-      ? await load(options.tokenizer ?? source)
-      : // The user asked for no comparison, so a broken config or template beside the tokenizer stops nothing.
-        part?.describesTraining
-        ? await findings.attempt(() => load(source), "warning")
-        : undefined;
+  const isAskedFor = Boolean(options.tokenizer || options.template);
+  const load = (): Promise<Training> => loadTraining({ ...options, tokenizer: options.tokenizer ?? source }, context);
+  // Where the user asked for no comparison, a broken config or template beside the tokenizer stops nothing.
+  const loadIfAble = (): Promise<Training | undefined> => findings.attempt(load, "warning");
+  const training = isAskedFor ? await load() : part?.describesTraining ? await loadIfAble() : undefined;
   const staged = await context.stage(path, options);
 
   const parts = { format, path, models, tokenizer, settings, from, training: options.propose ? training : undefined };
@@ -91,6 +88,9 @@ async function build(options: Options, open: Open, context: JobContext): ReturnT
   const converted = old?.kind === "tokenizer-json" && !isJson ? old : undefined;
   const original = training?.tokenizer ?? (converted && (await loadDeviceTokenizer(converted, false, folders)).plain);
   const reference = { training, tokenizer: isTrainingsOwn ? undefined : original, prompt: options.prompt, texts };
+  if (texts && !reference.tokenizer) {
+    findings.note("data-unused", "The tokenizer is bundled unchanged, so there is nothing to measure on --data.");
+  }
   const found = await examine(container, reference, folders, findings);
   if (options.check) refuseErrors(findings, context);
 

@@ -109,6 +109,13 @@ test.each(["task", "litertlm"])(
   },
 );
 
+test("a tokenizer whose pattern never ends is refused, and hangs nothing", async () => {
+  const pattern = { Regex: "(.*)*(.*)*(.*)*\\1\\2\\3x" };
+  const json = { ...tokenizerJson(), pre_tokenizer: { type: "Split", pattern, behavior: "Isolated" } };
+  const options = { tokenizerModel: tokenizerFolder({}, json), tokenizer: chat.tokenizerModel };
+  expect((await refusal({ ...chat, ...options })).message).toMatch(/does not come to an end/);
+});
+
 test("extracting gives back the model and the tokenizer.json as they went in", async () => {
   const extract = join(scratchFolder(), "parts");
   await inspect((await bundle(chat)).path, { extract });
@@ -387,10 +394,12 @@ describe("a tokenizer.json in a .task", () => {
     });
   });
 
-  test("gives way to the SentencePiece model in its folder", async () => {
+  test("gives way to the SentencePiece model in its folder, unless that lacks a stop token", async () => {
     const folder = tokenizerFolder();
     const own = scratchFile("tokenizer.model", encodeFields({ 1: [{ 1: "<unk>", 3: 2 }, { 1: "a" }] }), folder);
     const { path } = await bundle({ ...task, tokenizerModel: folder, check: false });
     expect(entriesOf(path)[1].bytes).toEqual(readFileSync(own));
+    scratchFile("generation_config.json", '{"eos_token_id": 2}', folder);
+    expect((await bundle({ ...task, tokenizerModel: folder })).tokenizer.vocab_size).toBe(269);
   });
 });

@@ -9,7 +9,7 @@ import { loadDeviceTokenizer } from "./device-tokenizer";
 import { Findings } from "./findings";
 import { identify } from "./identify";
 import { compressTokenizer, describeAttributes, inflateTokenizer, MAX_TOKENIZER_SIZE } from "./litertlm";
-import { AFFIXES, type Metadata, NO_FIELD_FOR, type Settings, writeMetadata } from "./metadata";
+import { hasAffixes, type Metadata, NO_FIELD_FOR, type Settings, writeMetadata } from "./metadata";
 import { metadataOf, tokenizerOf } from "./open";
 import { Region } from "./region";
 import { embeddedRender } from "./serving";
@@ -53,8 +53,6 @@ function tokenizerEntry({ tokenizer, from, format }: Parts, bytesToUnicode: bool
   const converted = toSentencePiece(parseTokenizerJson(json, source.at.file), bytesToUnicode, source.at.file);
   return { name: TOKENIZER, kind: "sentencepiece", data: Region.of(converted, source.at) };
 }
-
-const hasAffixes = (settings: Settings): boolean => AFFIXES.flat().some((name) => settings[name] !== undefined);
 
 function withProposals(settings: Settings, training: Training, format: BundleFormat): Settings {
   const proposal = propose(training, format);

@@ -10,7 +10,7 @@ import { identify, wrongKind } from "./identify";
 import { inflateTokenizer, MAX_TOKENIZER_SIZE } from "./litertlm";
 import type { Region } from "./region";
 
-const TIME_LIMIT_IN_MS = 10_000;
+const TIME_LIMIT_IN_MS = 3000;
 
 export interface DeviceTokenizer {
   kind: "sentencepiece" | "tokenizer-json";
@@ -48,10 +48,14 @@ function encoderWithDeadline(plain: Tokenizer, file: Region): DeviceTokenizer["e
   const [script, scope] = [new Script("plain.encode(text)"), createContext({ plain })];
   return (text) => {
     try {
-      return [...script.runInContext(Object.assign(scope, { text }), { timeout: TIME_LIMIT_IN_MS })];
+      return [
+        ...script.runInContext(Object.assign(scope, { text }), {
+          timeout: TIME_LIMIT_IN_MS + Math.ceil(text.length / 20),
+        }),
+      ];
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      throw file.damaged("its tokenizer does not come to an end on a short text");
+      throw file.damaged("its tokenizer does not come to an end");
     }
   };
 }

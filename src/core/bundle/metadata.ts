@@ -28,6 +28,8 @@ export const AFFIXES = [
   ["promptPrefixSystem", "promptSuffixSystem"],
 ] as const;
 
+export const hasAffixes = (settings: Settings): boolean => AFFIXES.flat().some((name) => settings[name] !== undefined);
+
 const ROLE_TOKENS = ["userRoleToken", "systemRoleToken", "modelRoleToken", "endRoleToken"] as const;
 const BYTES_TO_UNICODE = 1;
 

@@ -43,7 +43,10 @@ async function write(services: Services, options: Draft & { out: string }): Prom
     };
     const worst = report.problems.find(({ severity }) => severity !== "info");
     const message = `Wrote ${basename(report.path)} (${formatBytes(report.size)})${worst ? `, with ${problems}. ${worst.message}` : "."}`;
-    offerNext(message, [save], worst ? "warning" : "info");
+    // The editor cannot show what only the build knew, such as what a conversion left out.
+    const detail = report.problems.map(({ message, fix = "" }) => `${message} ${fix}`).join("\n\n");
+    const all = { title: "Show All", run: () => vscode.window.showWarningMessage(name, { modal: true, detail }) };
+    offerNext(message, report.problems.length > 1 ? [save, all] : [save], worst ? "warning" : "info");
   } catch (error) {
     if (!(error instanceof InputError && DEBATABLE.test(error.problem.code))) throw error;
     const anyway = { title: "Write Anyway", run: () => write(services, { ...options, check: false }) };
@@ -101,25 +104,29 @@ export async function build(
   });
   const choices = await services.jobs.run(
     bundleChoicesJob,
-    { tokenizerModel },
+    { source: tokenizerModel },
     { title: "Reading the tokenizer", quiet: true },
   );
   const format = await pickFormat(title, choices);
   const proposed = (format === "task" ? choices.task_start_token : choices.start_token) ?? "";
   const startToken = await pickStartToken(title, choices, format === "task", proposed);
   const stopTokens = await pickStopTokens(title, choices, choices.stop_tokens);
-  const draft = { format, tfliteModel, tokenizerModel, tokenizer: tokenizerModel, startToken, stopTokens };
+  const tokenizer = choices.knows_training ? tokenizerModel : undefined;
+  const draft = { format, tfliteModel, tokenizerModel, tokenizer, startToken, stopTokens };
   return askAndWrite(services, await reviewDraft(services, draft, { title, choices }), title, tfliteModel);
 }
 
 async function rewrite(services: Services, from: string, converts: boolean): Promise<void> {
   const request = { title: `Reading ${basename(from)}`, quiet: true };
   // This one first: it refuses what is no bundle, and says why.
-  const choices = await services.jobs.run(bundleChoicesJob, { from }, request);
+  const choices = await services.jobs.run(bundleChoicesJob, { source: from, isBundle: true }, request);
   const old = await services.jobs.run(inspectJob, { bundle: from }, request);
   const format = (old.format === "task") !== converts ? "task" : "litertlm";
   const title = converts ? `Convert to .${format}` : "Rebuild Bundle";
-  const first = { ...comparisonOf(services, from), format, from, propose: false } as const;
+  const first: Draft = { ...comparisonOf(services, from), format, from, propose: false };
+  if (format === "task" && old.start_token === null) {
+    first.startToken = await pickStartToken(title, choices, true, choices.task_start_token ?? "");
+  }
   const draft = await reviewDraft(services, first, { title, choices, old });
   return askAndWrite(services, draft, title, from, from.endsWith(`.${format}`) ? ".rebuilt" : "");
 }

@@ -34,12 +34,19 @@ export async function askText(title: string, label: string, value: string): Prom
 }
 
 /** `first` leads the list, and each of `trained` says so. */
-function tokenItems({ special_tokens }: Choices, first: string[], trained: (string | null)[]): TokenItem[] {
+function tokenItems(
+  { special_tokens, knows_training }: Choices,
+  first: string[],
+  trained: (string | null)[],
+): TokenItem[] {
   const ids = new Map(special_tokens.map(({ token, id }) => [token, id]));
   return [...new Set([...first, ...ids.keys()])].map((token) => ({
     token,
     label: withoutIcons(escaped(token)),
-    description: [ids.has(token) && `id ${ids.get(token)}`, trained.includes(token) && "as in training"]
+    description: [
+      ids.has(token) && `id ${ids.get(token)}`,
+      knows_training && trained.includes(token) && "as in training",
+    ]
       .filter(Boolean)
       .join(" · "),
   }));
@@ -52,12 +59,13 @@ export async function pickStartToken(
   isRequired: boolean,
   current: string,
 ): Promise<string> {
-  const description = choices.start_token === null ? "as in training" : undefined;
+  const hasNone = choices.knows_training && choices.start_token === null;
+  const description = hasNone ? "as in training" : undefined;
   const none = isRequired ? [] : [{ token: "", label: "$(circle-slash) No start token", description }];
   const tokens = tokenItems(choices, current ? [current] : [], [choices.start_token]);
   const items = current ? [tokens[0], ...none, ...tokens.slice(1)] : [...none, ...tokens];
   const placeHolder =
-    isRequired && choices.start_token === null
+    isRequired && hasNone
       ? "Choose the start token. Training has none, but a .task always sends one"
       : "Choose the start token";
   const item = orCancel(

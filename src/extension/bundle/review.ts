@@ -63,10 +63,10 @@ function tokenItems(draft: Draft, { title, choices, old }: Review): Item[] {
 function affixItems(draft: Draft, { title, choices, old }: Review): Item[] {
   return (Object.keys(AFFIXES) as (keyof typeof AFFIXES)[]).map((option) => {
     const label = METADATA_LABELS[AFFIXES[option]];
-    const value = draft[option] ?? old?.metadata[AFFIXES[option]] ?? choices.affixes[option] ?? "";
+    const value = draft[option] ?? old?.metadata[AFFIXES[option]] ?? choices.affixes[draft.format][option] ?? "";
     // The job proposes no affix once one is given, so the others are then given too.
     return setting(label, escaped(value), async () => ({
-      ...choices.affixes,
+      ...choices.affixes[draft.format],
       ...draft,
       [option]: await askText(title, label, value),
     }));
@@ -98,7 +98,7 @@ function formatItems(services: Services, draft: Draft, { title, choices, old }: 
     ];
   }
   const mapped = draft.bytesToUnicode ?? old?.metadata.bytes_to_unicode;
-  const prompt = draft.systemPrompt ?? old?.metadata.system_prompt ?? "";
+  const prompt = draft.systemPrompt ?? old?.metadata.system_prompt ?? choices.affixes.task.systemPrompt ?? "";
   const chooseData = async (): Promise<Partial<Draft>> => {
     const { data, config, split, map } = await services.datasets.options(
       await pickDataset(await services.datasets.all(), title),

@@ -25,7 +25,9 @@ export async function loadTraining(
     import("../model"),
     import("../../core/encode/create"),
   ]);
-  return trainingOf(await createEncoder(await resolveModel({ ...options, trainOn: "all" }, context)));
+  const spec = await resolveModel({ ...options, trainOn: "all" }, context);
+  for (const warning of spec.warnings) context.warn(warning);
+  return trainingOf(await createEncoder(spec));
 }
 
 function textsOf(example: Example): string[] {

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import type { BundleFormat } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import { identify } from "../../core/bundle/identify";
+import { MAX_TOKENIZER_SIZE } from "../../core/bundle/litertlm";
 import { Region } from "../../core/bundle/region";
+import { readSentencePieceModel } from "../../core/tokenizer/sentencepiece/model-proto";
 import type { JobContext } from "../context";
 import { resolveTokenizer } from "../tokenizer-source";
 
@@ -23,7 +25,7 @@ export async function locateTokenizerPart(
     const kind = await Region.withFiles(async (open) => identify(open(source)));
     return { file: source, describesTraining: kind === "json" };
   }
-  const { file, folder } = await resolveTokenizer(source, context);
+  const { file, folder, config } = await resolveTokenizer(source, context);
   if (file === undefined) {
     throw new InputError({
       code: "tokenizer-not-found",
@@ -33,9 +35,16 @@ export async function locateTokenizerPart(
   }
   // The model's own SentencePiece file is exact, where a conversion may not be.
   const own = join(folder ?? source, "tokenizer.model");
-  const isOwnUsable =
-    format === "task" &&
-    existsSync(own) &&
-    (await Region.withFiles(async (open) => identify(open(own)) === "sentencepiece"));
+  const isOwnUsable = format === "task" && existsSync(own) && (await holdsIds(own, config.stopIds));
   return { file: isOwnUsable ? own : file, describesTraining: true };
+}
+
+/** Chat tokens are often added to the tokenizer.json alone, and the file beside it may be an LFS pointer. */
+function holdsIds(path: string, ids: number[]): Promise<boolean> {
+  return Region.withFiles(async (open) => {
+    const file = open(path);
+    if (identify(file) !== "sentencepiece") return false;
+    const { pieces } = readSentencePieceModel(file.whole("a tokenizer", MAX_TOKENIZER_SIZE), path);
+    return ids.every((id) => id < pieces.length);
+  });
 }

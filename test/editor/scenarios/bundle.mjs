@@ -54,6 +54,23 @@ export default {
     await editor.notification("Extracted 3 files");
     assert.ok(existsSync(editor.path("phone/chat-parts/TOKENIZER_MODEL")));
   },
+  "the palette builds a .task, and offers to write it in spite of a check": async (editor) => {
+    await editor.palette("Tokenloom: Build Bundle…");
+    await editor.pick("tiny.tflite");
+    await editor.pick("tokenizer.json");
+    await editor.pick(".task");
+    await editor.pick("<s>");
+    await press(editor, "Choose the tokens that end");
+    await editor.pick("Write the .task");
+    await editor.answer("Where to write", "small");
+    await editor.notification("32,000 pieces", "Write Anyway");
+    const view = await editor.webview("bundle");
+    await view.getByText("Ordinary text would give ids").waitFor();
+    await view.getByText("Rebuild…").click();
+    await editor.pick("Write the .task");
+    await editor.answer("Where to write");
+    await editor.notification("small.rebuilt.task: The tokenizer has");
+  },
   "a file is judged by its content, and read again when it changes": async (editor) => {
     editor.write("download.task", "<!DOCTYPE html><title>Log in</title>");
     await editor.open("download.task");
