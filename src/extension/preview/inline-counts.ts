@@ -1,7 +1,7 @@
 // The token count on each visible row, and its rendering in a hover.
 import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
-import { countLinesJob, type LineCount } from "../../contracts/preview";
+import type { LineCount } from "../../contracts/preview";
 import type { Problem } from "../../contracts/problem";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
@@ -160,6 +160,8 @@ export class InlineCounts implements vscode.Disposable {
     maxTextLength?: number,
   ): Promise<LineCount[]> {
     if (lines.length > 0 && !known.failure) {
+      // The contract loads zod, which activation must not wait for.
+      const { countLinesJob } = await import("../../contracts/preview");
       try {
         return (await this.services.jobs.warm(countLinesJob, { ...options, lines, maxTextLength }, { lane: "counts" }))
           .counts;
