@@ -37,5 +37,6 @@ export function toFinding({ code, what, why, severity, fix, replacement, related
 
 /** Users' text inside a message: short, and on one line. */
 export function quote(text: string, limit = 40): string {
-  return JSON.stringify(text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text);
+  const shown = JSON.stringify(text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text);
+  return shown.replace(/\p{Cc}/gu, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }

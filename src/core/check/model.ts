@@ -59,7 +59,7 @@ export function probeTemplate(encoder: Encoder): TemplateTraits {
     const what = `The template writes ${quote(encoder.tokenizer.config.specialTokens.bos_token)} twice.`;
     traits.faults.push({ code: "double-bos", what, fix: "Remove one of them from the template." });
   }
-  const ending = turnEndFault(whole, encoder.tokenizer);
+  const ending = turnEndFault(whole, encoder);
   if (ending) traits.faults.push(ending);
   if ("problem" in prompt) return traits;
   traits.hasAnswerHeader = prompt.text.length - prompt.text.lastIndexOf(QUESTION) - QUESTION.length >= 6;
@@ -67,13 +67,14 @@ export function probeTemplate(encoder: Encoder): TemplateTraits {
   return traits;
 }
 
-function turnEndFault({ text, ids, mask }: Encoded, tokenizer: Tokenizer): Fault | undefined {
+function turnEndFault({ text, ids, mask }: Encoded, encoder: Encoder): Fault | undefined {
+  const { tokenizer } = encoder;
   if (!text.includes(ANSWER)) return undefined;
   const { stopIds } = tokenizer.config;
   const tail = text.slice(text.lastIndexOf(ANSWER) + ANSWER.length);
-  const end = tokenizer
-    .encode(tail)
-    .find((id) => stopIds.includes(id) || tokenizer.addedTokens.some((token) => token.id === id));
+  const isMarker = (id: number): boolean =>
+    tokenizer.addedTokens.some((token) => token.id === id && /\S/.test(token.content));
+  const end = encoder.endOfTurn()?.id ?? tokenizer.encode(tail).find((id) => stopIds.includes(id) || isMarker(id));
   if (end === undefined) {
     return {
       code: "missing-eos",
@@ -91,7 +92,9 @@ function turnEndFault({ text, ids, mask }: Encoded, tokenizer: Tokenizer): Fault
       fix: "Move it inside the template's generation block.",
     };
   }
-  if (stopIds.includes(end)) return undefined;
+  // Generation stops at any stop token in the answer's ending, which may have several markers.
+  const ending = tokenizer.encode(tail);
+  if (ending.subarray(0, ending.indexOf(end) + 1).some((id) => stopIds.includes(id))) return undefined;
   const stops = stopIds.map((id) => quote(tokenizer.idToToken(id) ?? String(id))).join(" and ");
   return {
     code: "turn-end-not-stop",

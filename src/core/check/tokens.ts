@@ -5,7 +5,7 @@ import { formatCount, formatNumber } from "../../contracts/wording";
 import { cut } from "../encode/cut";
 import type { Encoded, Encoder } from "../encode/encoder";
 import type { Conversation, Example, Tokenized } from "../records/record";
-import { parseToolArguments } from "../records/rewrite";
+import { foldSystem, parseToolArguments } from "../records/rewrite";
 import { type Fault, quote, type Report } from "./fault";
 import { probeTemplate, specialId, type TemplateTraits, tokenizerFaults } from "./model";
 import type { Passage } from "./passages";
@@ -15,6 +15,15 @@ import { firstStringArguments } from "./tool-calls";
 
 const PARSE_ARGUMENTS = "Parse the strings with tokenloom convert --parse-tool-arguments.";
 
+const fillContent = (conversation: Conversation): Conversation => ({
+  ...conversation,
+  messages: conversation.messages.map((message) => ({ ...message, content: message.content ?? "" })),
+});
+const REMEDIES = [
+  { apply: foldSystem, fix: "Move the system turn into the user's with tokenloom convert --fold-system." },
+  { apply: parseToolArguments, fix: PARSE_ARGUMENTS },
+  { apply: fillContent, fix: 'Give each turn that only calls a tool a "content" of "".' },
+];
 const NO_TEMPLATE = { once: true, isOfModel: true, why: "The checks that need tokens were left out." };
 
 export class TokenRules {
@@ -53,7 +62,8 @@ export class TokenRules {
     if (example.kind === "conversation") this.checkStringArguments(example, encoded, report);
     if ("problem" in encoded) {
       const { code, message, fix } = encoded.problem;
-      report({ code: "template-error", what: message, fix, ...(code === "no-template" && NO_TEMPLATE) });
+      const remedy = example.kind === "conversation" ? this.remedyFor(example) : undefined;
+      report({ code: "template-error", what: message, fix: remedy ?? fix, ...(code === "no-template" && NO_TEMPLATE) });
       return undefined;
     }
     if (encoded.mends.length > 0) {
@@ -68,6 +78,11 @@ export class TokenRules {
     if (example.kind === "tokenized") this.checkTokenized(example, encoded, report);
     else this.checkText(example, passages, encoded, report);
     return this.checkLength(encoded, hasAnswer, report);
+  }
+
+  /** The advice of the first change that makes the template take the conversation. */
+  private remedyFor(conversation: Conversation): string | undefined {
+    return REMEDIES.find(({ apply }) => "text" in this.encoder.render(apply(conversation)))?.fix;
   }
 
   private checkModel(kind: Example["kind"], report: Report): void {
@@ -99,7 +114,7 @@ export class TokenRules {
           ...fault,
           what: "Tool arguments are stored as strings, and the template prints them quoted and escaped.",
         });
-    } else if (!("problem" in this.encoder.encode(parseToolArguments(conversation)))) {
+    } else if (!("problem" in this.encoder.render(parseToolArguments(conversation)))) {
       report({
         ...fault,
         what: "Tool arguments are stored as strings, and the template needs objects.",

@@ -10,7 +10,7 @@ import { RepeatFinder, type Repeats } from "../../core/check/repeats/finder";
 import { RowPlaces } from "../../core/check/row-places";
 import type { SpillOptions } from "../../core/check/spill";
 import type { Dataset } from "../../core/datasets/dataset";
-import type { Shape } from "../../core/records/shape";
+import { detectShape, type Shape } from "../../core/records/shape";
 import type { CheckSetup } from "../check.task";
 import type { JobContext } from "../context";
 import { shapeOf } from "../input";
@@ -75,7 +75,9 @@ async function setUp(
   options: ScanOptions,
   context: JobContext,
 ): Promise<CheckSetup> {
-  const shape = await shapeOf(dataset, options);
+  // That no row can be read is a finding here, and no reason to stop.
+  const isReadable = (await dataset.sample()).some((row) => !row.problem);
+  const shape = isReadable ? await shapeOf(dataset, options) : detectShape([]);
   const model = [...codes].some((code) => CHECK_CODES[code].needsTokens)
     ? await resolveModel(options, context)
     : undefined;

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
+
+const FAULTY = "samples/faulty.jsonl";
+
+/** Each of our diagnostics as "LINE CODE". */
+const problems = (editor) =>
+  editor.host((vscode) =>
+    vscode.languages
+      .getDiagnostics()
+      .flatMap(([, diagnostics]) => diagnostics.filter(({ source }) => source === "Tokenloom"))
+      .map(({ range, code }) => `${range.start.line + 1} ${code}`),
+  );
+
+async function quickFix(editor, line, title) {
+  await editor.host(async (vscode, line) => {
+    const { document } = vscode.window.activeTextEditor;
+    const { range } = vscode.languages
+      .getDiagnostics(document.uri)
+      .find((found) => found.source === "Tokenloom" && found.range.start.line === line - 1);
+    await vscode.window.showTextDocument(document, { selection: new vscode.Range(range.start, range.start) });
+    void vscode.commands.executeCommand("editor.action.quickFix");
+  }, line);
+  const item = editor.page.locator(".action-widget .monaco-list-row", { hasText: title });
+  await item.waitFor();
+  await editor.screenshot(`fix-${line}`);
+  // The menu ignores the mouse until it has moved.
+  await item.hover({ force: true });
+  await item.click({ force: true });
+}
+
+export default {
+  "problems stand on their values, and quick fixes mend them": async (editor) => {
+    await editor.setting("tokenloom.defaultTokenizer", "built-in");
+    await editor.setting("files.autoSave", "off");
+    editor.write("mine.jsonl", editor.read(FAULTY));
+    await editor.open("mine.jsonl");
+    await editor.rightClick("mine.jsonl", "Tokenloom", "Check Dataset");
+    await editor.notification("4 errors and 5 warnings in 12 rows");
+    await editor.page.locator(".markers-panel", { hasText: 'The role "human" is unknown' }).waitFor();
+    for (const theme of ["light", "dark"]) {
+      await editor.theme(theme);
+      await editor.screenshot(`problems-${theme}`);
+    }
+    await quickFix(editor, 2, 'Change to "user"');
+    await editor.until(async () => !(await problems(editor)).includes("2 unknown-role"));
+    await quickFix(editor, 4, "Delete the repeated row");
+    await editor.until(async () => (await problems(editor)).includes("4 mojibake"));
+    await quickFix(editor, 4, "Decode the text again");
+    await editor.until(async () => !(await problems(editor)).includes("4 mojibake"));
+    await editor.host(async (vscode) => {
+      const text = vscode.window.activeTextEditor;
+      await text.edit((edit) => edit.insert(new vscode.Position(11, 0), "{oops\n"));
+      await text.document.save();
+    });
+    await editor.until(async () => (await problems(editor)).includes("12 invalid-json"));
+    assert.match(editor.read("mine.jsonl"), /"user", "content": "What is a prime.*Un café, s’il vous plaît/s);
+    await quickFix(editor, 3, "Turn off empty-assistant-turn");
+    await editor.until(async () => !(await problems(editor)).includes("3 empty-assistant-turn"));
+    await editor.palette("Tokenloom: Clear Dataset Problems");
+    await editor.until(async () => (await problems(editor)).length === 0);
+  },
+  "a check leads to a clean copy": async (editor) => {
+    await editor.command("tokenloom.checkDataset", FAULTY);
+    await editor.notification("4 errors", "Clean Dataset…");
+    await editor.quickInput("1 found").waitFor();
+    await editor.screenshot("clean");
+    await editor.quickInput().getByRole("button", { name: "OK" }).click();
+    await editor.answer("Where to write");
+    await editor.notification("Kept 7 rows");
+    assert.equal(editor.read("samples/faulty.clean.dropped.jsonl").trim().split("\n").length, 5);
+    await editor.command("tokenloom.clearProblems");
+  },
+  "a packed file's overlap with an evaluation set is listed, and leads to its row": async (editor) => {
+    editor.write("packed.jsonl.gz", gzipSync(editor.read(FAULTY)));
+    editor.write("exam.jsonl", '{"question": "How many bits are in a byte?"}\n');
+    await editor.rightClick("packed.jsonl.gz", "Tokenloom", "Check Against an Evaluation Set…");
+    await editor.pick("exam.jsonl");
+    await editor.notification("packed.jsonl.gz");
+    await editor.page.locator(".markers-panel .monaco-list-row", { hasText: "Row 2:" }).dblclick();
+    await editor.page.locator(".view-line", { hasText: "overlap" }).waitFor();
+    await editor.screenshot("list");
+    await quickFix(editor, 1, "Show row");
+    await (await editor.webview("rows")).getByText("What is a prime number?").first().waitFor();
+  },
+};
