@@ -15,7 +15,7 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   refuseBadUsage(options, ext, droppedOut);
   const codes = new Set<CheckCode>([...UNREADABLE_CODES, ...(drop.length > 0 ? drop : defaultDrops(options))]);
   const dataset = await openInput(options, context);
-  const store = new RowStore(spillOptions(context));
+  const store = new RowStore(await spillOptions(context));
   try {
     const paths = { kept: "", dropped: "" };
     const request: ScanRequest = {

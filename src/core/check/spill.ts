@@ -1,16 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, mkdirSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { closeSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 
 export interface SpillOptions {
-  /** On a disk: the system's temporary folder is often in memory. */
+  /** The caller removes it. */
   folder: string;
   /** How much is held before it moves to a file. */
   memoryInBytes: number;
 }
 
-/** Bytes that are appended and then read anywhere. The file loses its name at once, so a killed job leaves nothing. */
+/** Bytes that are appended and then read anywhere. */
 export class Spill {
   sizeInBytes = 0;
   private memory = new Uint8Array(0);
@@ -23,7 +22,7 @@ export class Spill {
     const offset = this.sizeInBytes;
     this.sizeInBytes += view.byteLength;
     if (this.file === undefined && this.sizeInBytes > this.options.memoryInBytes) {
-      this.file = openNameless(this.options.folder);
+      this.file = openSync(join(this.options.folder, randomUUID()), "wx+");
       writeAll(this.file, this.memory.subarray(0, offset));
       this.memory = new Uint8Array(0);
     }
@@ -53,22 +52,6 @@ export class Spill {
   close(): void {
     if (this.file !== undefined) closeSync(this.file);
     this.file = undefined;
-  }
-}
-
-function openNameless(folder: string): number {
-  const open = (parent: string): number => {
-    mkdirSync(parent, { recursive: true });
-    const path = join(parent, `tokenloom-${randomUUID()}.tmp`);
-    const file = openSync(path, "wx+", 0o600);
-    unlinkSync(path);
-    return file;
-  };
-  try {
-    return open(folder);
-  } catch {
-    // The cache may be read-only.
-    return open(tmpdir());
   }
 }
 

@@ -185,13 +185,13 @@ export class TokenRules {
   private checkUnknown(passages: Passage[], report: Report): void {
     const { tokenizer } = this.encoder;
     const spelling = tokenizer.idToToken(this.unknownId as number) ?? "";
+    const isUnknown = (text: string): boolean => tokenizer.encode(text).includes(this.unknownId as number);
     for (const passage of passages) {
       // The token written out is another finding.
       const text = passage.text.replaceAll(spelling, " ");
-      const { ids, spans } = tokenizer.encodeWithSpans(text);
-      const first = ids.indexOf(this.unknownId as number);
-      if (first < 0) continue;
-      const shown = spans ? quote(text.slice(spans.starts[first], spans.ends[first])) : "Part of the text";
+      if (!isUnknown(text)) continue;
+      const character = [...new Set(text)].find(isUnknown);
+      const shown = character === undefined ? "Part of the text" : quote(character);
       report({ code: "unknown-token", what: `${shown} becomes ${quote(spelling)}.`, place: passage.place });
       return;
     }

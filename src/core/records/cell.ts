@@ -61,10 +61,10 @@ function endOfString(text: string, start: number): number {
 
 function unescapePython(body: string): string {
   return body.replace(
-    /\\(x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4}|[\\'"nrtabfv])/gi,
-    (all, code: string) => {
+    /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[\\'"nrtabfv])/g,
+    (_, code: string) => {
       if (code.length > 1) return String.fromCodePoint(Number.parseInt(code.slice(1), 16));
-      return /[A-Z]/.test(code) ? all : (ESCAPES[code] ?? code);
+      return ESCAPES[code] ?? code;
     },
   );
 }

@@ -1,5 +1,5 @@
 // The pass over a dataset that `check` and `clean` share.
-import { join } from "node:path";
+
 import type { Finding, ScanOptions } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
@@ -35,8 +35,8 @@ export interface ScanRequest extends Pick<ScanSettings, "hold"> {
   onChunk(chunk: ChunkScan, origin: Origin): void;
 }
 
-export function spillOptions(context: JobContext): SpillOptions {
-  return { folder: join(context.environment.cacheFolder, "spill"), memoryInBytes: 64 << 20 };
+export async function spillOptions(context: JobContext): Promise<SpillOptions> {
+  return { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
 }
 
 export async function scan(request: ScanRequest, options: ScanOptions, context: JobContext): Promise<Scan> {
@@ -44,7 +44,7 @@ export async function scan(request: ScanRequest, options: ScanOptions, context: 
   const setup = await setUp(request, options, context);
   await request.beforeRows?.();
   const { shape, repeats: repeatSettings } = setup.settings;
-  const finder = repeatSettings && new RepeatFinder(repeatSettings, spillOptions(context));
+  const finder = repeatSettings && new RepeatFinder(repeatSettings, await spillOptions(context));
   const once = new Map<CheckCode, Finding>();
   const places = new RowPlaces();
   let numSkipped = 0;

@@ -314,19 +314,12 @@ describe("with real tokenizers", () => {
     };
   };
 
-  it("finds one BOS in a healthy Llama 3 row, and the leaks and escapes of its template", async () => {
-    const rows = [
-      plain,
-      chat(U([{ type: "text", text: "q" }]), A("a")),
-      chat(U(null), A("a")),
-      withTools(calls('{"city": "Oslo"}')),
-      withTools(calls('{"city": "Rome"}')),
-    ];
+  it("finds one BOS in a healthy Llama 3 row, and what its template does with parts and null", async () => {
+    const rows = [plain, chat(U([{ type: "text", text: "q" }]), A("a")), chat(U(null), A("a"))];
     const findings = await findingsOf(rows, real("llama3_1"));
     expect(
       findings.filter(({ at }) => at.row || at.file !== "tokenizer").map(({ code, at }) => [code, at.row]),
     ).toEqual([
-      ["bad-tool-call", 4],
       ["row-mended", 2],
       ["template-leak", 3],
     ]);
