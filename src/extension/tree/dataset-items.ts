@@ -56,8 +56,8 @@ export class DatasetItems {
     const shape = counted?.shape ?? glance.shape;
     const numRows = counted ? counted.num_instances + counted.num_skipped : glance.numRows;
     const facts = joinFacts([
-      shape === null ? "Unknown shape" : shape && SHAPE_LABELS[shape],
       numRows !== undefined && formatCount(numRows, "row"),
+      shape === null ? "Unknown shape" : shape && SHAPE_LABELS[shape],
       glance.sizeInBytes !== undefined && formatBytes(glance.sizeInBytes),
     ]);
     const trouble = isMissing ? MISSING.text : glance.failure && "cannot be read";
