@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cachedDownload } from "../../src/remote/download";
+import { request, requestText } from "../../src/remote/http";
+import { RemoteFile } from "../../src/remote/remote-file";
+import { scratchFolder } from "../support/files";
+import { listen, sendBytes } from "../support/hub";
+
+test("the wait is the one that the server asks for, and otherwise starts at a second", async () => {
+  const waitFor = async (status, headers) => {
+    const server = await listen((_, response) => response.writeHead(status, headers).end());
+    const stop = new AbortController();
+    return new Promise((resolve) => {
+      const onRetry = (_, waitInMs) => {
+        resolve(waitInMs);
+        stop.abort();
+      };
+      request(server.url, { signal: stop.signal, onRetry }).then(
+        () => resolve("no retry"),
+        () => {},
+      );
+    });
+  };
+  expect(await waitFor(429, { ratelimit: '"api";r=0;t=42' })).toBe(42_000);
+  expect(await waitFor(503, { "retry-after": "7" })).toBe(7000);
+  expect(await waitFor(500, { ratelimit: '"api";r=99;t=42' })).toBe(1000);
+  expect(await waitFor(429, { "retry-after": "86400" })).toBe("no retry");
+  expect(await waitFor(404)).toBe("no retry");
+});
+
+test("a server that keeps failing is asked six times, and one that hangs is given up", async () => {
+  let numRequests = 0;
+  const failing = await listen((_, response) => numRequests++ + response.writeHead(502, { "retry-after": "0" }).end());
+  expect([(await requestText(failing.url)).status, numRequests]).toEqual([502, 6]);
+  const hanging = await listen((_, response) => response.write("half"));
+  await expect(requestText(hanging.url, { timeoutInMs: 200, retries: 0 })).rejects.toThrow("no answer for 0.2 s");
+});
+
+test("a file that changes between two ranges is an error, never a mixture", async () => {
+  let content = "first version";
+  const server = await listen((request, response) => sendBytes(request, response, content));
+  const file = new RemoteFile(server.url, {});
+  expect(String(await file.read(0, 5))).toBe("first");
+  content = "other version";
+  await expect(file.read(5, 5)).rejects.toThrow("changed on the server");
+});
+
+test("a download that was stopped goes on from its last byte, and is then served from the cache", async () => {
+  const content = "0123456789".repeat(1000);
+  const ranges = [];
+  const faults = { dropAfter: 4000 };
+  const server = await listen(
+    (request, response) => ranges.push(request.headers.range) + sendBytes(request, response, content, faults),
+  );
+  const cache = scratchFolder();
+  const stop = new AbortController();
+  const progress = ({ done }) => done === 4000 && stop.abort();
+  await expect(cachedDownload(`${server.url}/f.txt`, cache, { signal: stop.signal, progress })).rejects.toThrow();
+  expect(readdirSync(join(cache, "downloads"))).toEqual([expect.stringMatching(/\.incomplete$/)]);
+
+  faults.dropAfter = undefined;
+  ranges.length = 0;
+  const again = () =>
+    cachedDownload(`${server.url}/f.txt`, cache, { signal: new AbortController().signal, progress() {} });
+  expect(readFileSync(await again(), "utf8")).toBe(content);
+  await again();
+  expect(ranges).toEqual(["bytes=0-0", "bytes=4000-"]);
+});

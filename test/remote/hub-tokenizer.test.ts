@@ -1,0 +1,90 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { listCachedTokenizers } from "../../src/remote/hub-cache";
+import { cli, cliJson } from "../support/cli";
+import { jsonl, parseJsonl, scratchFile } from "../support/files";
+import { startHub } from "../support/hub";
+
+const files = {
+  "tokenizer.json": JSON.stringify({
+    version: "1.0",
+    added_tokens: [],
+    normalizer: null,
+    pre_tokenizer: { type: "WhitespaceSplit" },
+    post_processor: null,
+    decoder: null,
+    model: {
+      type: "WordPiece",
+      vocab: { "[UNK]": 0, a: 1, b: 2, X: 3 },
+      unk_token: "[UNK]",
+      continuing_subword_prefix: "##",
+      max_input_chars_per_word: 100,
+    },
+  }),
+  "tokenizer_config.json": "{}",
+  "chat_template.jinja": "{% for m in messages %}X {{ m.content }} {% endfor %}",
+  "model.safetensors": "weights",
+};
+const row = { messages: ["user", "assistant"].map((role, index) => ({ role, content: "ab"[index] })) };
+const render = (env) =>
+  cli(["render", scratchFile("r.jsonl", jsonl([row])), "--tokenizer", "acme/tiny", "--json"], { env });
+const idsOf = ({ stdout }) => parseJsonl(stdout)[0]?.input_ids;
+
+test("a Hub id is fetched with its template into the standard cache, which then serves offline and without the Hub", async () => {
+  const hub = await startHub({ "models/acme/tiny": { files } });
+  expect(idsOf(await render(hub.env))).toEqual([3, 1, 3, 2]);
+  const model = join(hub.env.HF_HOME, "hub/models--acme--tiny");
+  const snapshot = join(model, "snapshots", readFileSync(join(model, "refs/main"), "utf8"));
+  expect(readFileSync(join(snapshot, "tokenizer.json"), "utf8")).toBe(files["tokenizer.json"]);
+  expect(existsSync(join(snapshot, "model.safetensors"))).toBe(false);
+  expect(await listCachedTokenizers(join(hub.env.HF_HOME, "hub"))).toEqual(["acme/tiny"]);
+
+  hub.requests.length = 0;
+  await render(hub.env);
+  expect(hub.requests.map(({ method }) => method)).toEqual(["HEAD"]);
+  expect(idsOf(await render({ ...hub.env, HF_HUB_OFFLINE: "1" }))).toEqual([3, 1, 3, 2]);
+  expect(hub.requests).toHaveLength(1);
+
+  hub.server.close();
+  const unreachable = await render(hub.env);
+  expect(idsOf(unreachable)).toEqual([3, 1, 3, 2]);
+  expect(unreachable.stderr).toContain("cached copy");
+});
+
+test("a new commit on the Hub replaces the cached one", async () => {
+  const repository = { files };
+  const hub = await startHub({ "models/acme/tiny": repository });
+  await render(hub.env);
+  repository.files = { ...files, "chat_template.jinja": "{% for m in messages %}{{ m.content }} {% endfor %}" };
+  expect(idsOf(await render(hub.env))).toEqual([1, 2]);
+});
+
+test("a gated model says how to get access, and the token goes to the Hub's origin alone", async () => {
+  const hub = await startHub({ "models/acme/tiny": { files, gated: true } });
+  const refused = await render(hub.env);
+  expect(refused.code).toBe(2);
+  expect(refused.stderr).toMatch(/gated.*Ask for access at http:.*\/acme\/tiny.*HF_TOKEN/);
+  scratchFile("token", "hf_good\n", hub.env.HF_HOME);
+  expect(idsOf(await render(hub.env))).toEqual([3, 1, 3, 2]);
+  expect(new Set(hub.storageRequests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
+});
+
+test("offline with nothing cached, and a name that is nowhere, each say so", async () => {
+  const hub = await startHub({});
+  expect((await render({ ...hub.env, HF_HUB_OFFLINE: "1" })).stderr).toContain("offline mode is on");
+  expect((await render(hub.env)).stderr).toContain("There is no such file or folder. The Hub has no such model");
+});
+
+test("a token that cannot be sent is refused without being shown", async () => {
+  const hub = await startHub({});
+  const { stderr } = await render({ ...hub.env, HF_TOKEN: "hf_sec\nret" });
+  expect(stderr).toContain("Copy it again");
+  expect(stderr).not.toContain("hf_sec");
+});
+
+test("the report names the Hub id, not the cache's path", async () => {
+  const { env } = await startHub({ "models/acme/tiny": { files } });
+  const report = await cliJson(["stats", scratchFile("r.jsonl", jsonl([row])), "--tokenizer", "acme/tiny"], { env });
+  expect(report.tokenizer.name).toBe("acme/tiny");
+});
