@@ -46,7 +46,9 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
 
 async function show(job: Job, result: unknown, options: unknown, json: boolean): Promise<number> {
   const printer = printerOf(job);
-  const asJson = (): string | undefined => (job.emitsLines ? undefined : JSON.stringify(result));
+  // With --out the lines went to a file, and the result is all there is to print.
+  const printedLines = job.emitsLines && (options as CliOptions).out === undefined;
+  const asJson = (): string | undefined => (printedLines ? undefined : JSON.stringify(result));
   const text =
     printer.fixed?.(result, options) ?? (json ? asJson() : printer.text && printable(printer.text(result, options)));
   if (text) await print(text.endsWith("\n") ? text : `${text}\n`);
