@@ -1,5 +1,5 @@
 // Builds everything into dist. `--watch` rebuilds on change; `--minify` is for packages.
-const { chmodSync, existsSync, rmSync } = require("node:fs");
+const { chmodSync, rmSync } = require("node:fs");
 const { basename, dirname } = require("node:path");
 const esbuild = require("esbuild");
 const { globSync } = require("tinyglobby");
@@ -12,12 +12,13 @@ const named = (patterns, name) => Object.fromEntries(globSync(patterns).map((pat
 const common = { bundle: true, minify, logLevel: "warning", legalComments: "none", metafile: true };
 const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
-const frontEnds = { cli: "src/cli/main.ts", extension: "src/extension/extension.ts", index: "src/index.ts" };
 const builds = [
   {
     ...node,
     entryPoints: {
-      ...Object.fromEntries(Object.entries(frontEnds).filter(([, path]) => existsSync(path))),
+      cli: "src/cli/main.ts",
+      extension: "src/extension/extension.ts",
+      index: "src/index.ts",
       "jobs/child": "src/jobs/child.ts",
     },
     outdir: "dist",
@@ -53,15 +54,15 @@ async function build() {
   if (watch) return Promise.all(builds.map(async (options) => (await esbuild.context(options)).watch()));
   const results = await Promise.all(builds.map((options) => esbuild.build(options)));
   chmodSync("dist/cli.js", 0o755);
-  return results;
+  const { writeNotices } = await import("./scripts/notices.mjs");
+  writeNotices(
+    results.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+    "dist/THIRD-PARTY-NOTICES.txt",
+  );
 }
 
-module.exports = { build };
-
-if (require.main === module) {
-  build().catch((error) => {
-    // esbuild has printed its own errors.
-    if (!error.errors) console.error(error);
-    process.exit(1);
-  });
-}
+build().catch((error) => {
+  // esbuild has printed its own errors.
+  if (!error.errors) console.error(error);
+  process.exit(1);
+});

@@ -1,8 +1,6 @@
-// Builds the extension and leaves tokenloom.vsix in the checkout.
+// Builds the extension and leaves tokenloom.vsix in the checkout. vsce's options are in package.json.
 import { execFileSync } from "node:child_process";
 
-const node = (...args) => execFileSync(process.execPath, args, { stdio: "inherit" });
-
-node("esbuild.js", "--minify");
-const noRepository = ["--allow-missing-repository", "--no-rewrite-relative-links"];
-node("node_modules/@vscode/vsce/vsce", "package", "--no-dependencies", ...noRepository, "--out", "tokenloom.vsix");
+execFileSync(process.execPath, ["node_modules/@vscode/vsce/vsce", "package", "--out", "tokenloom.vsix"], {
+  stdio: "inherit",
+});

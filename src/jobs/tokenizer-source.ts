@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { loadTokenizerSpec, type TokenizerSpec } from "../core/tokenizer/load";
+import { isHubId } from "../remote/hub-cache";
 import type { HubTokenizer } from "../remote/hub-tokenizer";
 import { assetsFolder } from "./assets";
 import type { JobContext } from "./context";
 
-const HUB_ID = /^\w[\w.-]*(\/\w[\w.-]*)?(@\w[\w./-]*)?$/;
 /** A warm process asks the Hub once, not for every preview. */
 const fetched = new Map<string, HubTokenizer>();
 
@@ -16,10 +16,6 @@ export async function resolveTokenizer(source: string | undefined, context: JobC
   const spec = await loadTokenizerSpec({ name: source, path: fromHub?.folder ?? source }, folders);
   if (spec.file) context.reads([spec.file]);
   return fromHub ? { ...spec, warnings: [...fromHub.warnings, ...spec.warnings] } : spec;
-}
-
-function isHubId(source: string): boolean {
-  return HUB_ID.test(source) && !/\.\.|\.(json|model|gguf)$/.test(source) && !existsSync(source);
 }
 
 async function hubTokenizer(id: string, context: JobContext): Promise<HubTokenizer> {

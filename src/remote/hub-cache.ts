@@ -7,6 +7,12 @@ import { dirname, join, relative } from "node:path";
 /** A folder with any of these holds a tokenizer. The first is the best. */
 export const VOCABULARY_FILES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"];
 
+/** Whether a tokenizer's source means `OWNER/NAME[@REVISION]` on the Hub. A path that exists always wins. */
+export function isHubId(source: string): boolean {
+  const hasForm = /^\w[\w.-]*(\/\w[\w.-]*)?(@\w[\w./-]*)?$/.test(source);
+  return hasForm && !/\.\.|\.(json|model|gguf)$/.test(source) && !existsSync(source);
+}
+
 export class CachedModel {
   private readonly folder: string;
 

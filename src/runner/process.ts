@@ -5,6 +5,8 @@ import type { FromJob, ToJob } from "../contracts/process";
 /** The way from this module to `dist`, which the build and the tests each define. */
 declare const DIST_FROM_RUNNER: string;
 
+export const distFolder = join(__dirname, DIST_FROM_RUNNER);
+
 const STDERR_KEPT = 4000;
 
 export interface ProcessOptions {
@@ -26,7 +28,7 @@ export class JobProcess {
 
   constructor({ cwd = process.cwd(), stdin = false }: ProcessOptions = {}) {
     this.cwd = cwd;
-    this.child = fork(join(__dirname, DIST_FROM_RUNNER, "jobs", "child.js"), {
+    this.child = fork(join(distFolder, "jobs", "child.js"), {
       cwd,
       // In desktop VS Code the executable is Electron, and the host's own flags (--inspect) must not be inherited.
       env: { ...process.env, ELECTRON_RUN_AS_NODE: "1" },
