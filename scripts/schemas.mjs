@@ -1,17 +1,7 @@
-// Writes the JSON schema of tokenloom.json from the contracts. With --check it only fails if the file is out of date.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+// The JSON schema of tokenloom.json, from the contracts.
+import { contracts } from "./contracts.mjs";
 
-const repository = fileURLToPath(new URL("..", import.meta.url));
-const file = join(repository, "schemas/tokenloom.schema.json");
-
-const contents = `export { z } from "zod";
-  export { jobs } from "./src/contracts/jobs";
-  export { project } from "./src/contracts/project";`;
-const bundled = await build({ stdin: { contents, resolveDir: repository }, bundle: true, format: "esm", write: false });
-const { z, jobs, project } = await import(`data:text/javascript,${encodeURIComponent(bundled.outputFiles[0].text)}`);
+const { z, jobs, project } = contracts;
 
 function toSchema(type) {
   const override = ({ jsonSchema }) => {
@@ -33,25 +23,20 @@ function optionsOf(job) {
   };
 }
 
-const schema = { ...toSchema(project), title: "Tokenloom project", allowComments: true, allowTrailingCommas: true };
-schema.properties.recipes.additionalProperties = {
-  type: "object",
-  required: ["job"],
-  properties: {
-    job: {
-      description: "The job to run. Its options stand beside it.",
-      enum: jobs.map(({ name }) => name),
-      enumDescriptions: jobs.map(({ summary }) => summary),
+export function projectSchema() {
+  const schema = { ...toSchema(project), title: "Tokenloom project", allowComments: true, allowTrailingCommas: true };
+  schema.properties.recipes.additionalProperties = {
+    type: "object",
+    required: ["job"],
+    properties: {
+      job: {
+        description: "The job to run. Its options stand beside it.",
+        enum: jobs.map(({ name }) => name),
+        enumDescriptions: jobs.map(({ summary }) => summary),
+      },
     },
-  },
-  allOf: jobs.map(optionsOf),
-};
+    allOf: jobs.map(optionsOf),
+  };
 
-const text = `${JSON.stringify(schema, null, 2)}\n`;
-if (!process.argv.includes("--check")) {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, text);
-} else if (readFileSync(file, "utf8") !== text) {
-  console.error("schemas/tokenloom.schema.json is out of date. Run: node scripts/schemas.mjs");
-  process.exit(1);
+  return schema;
 }
