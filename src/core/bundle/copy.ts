@@ -45,7 +45,7 @@ export class Copier {
     }
   }
 
-  /** Writing is the slow step, so the next block is read and summed while this one is written. */
+  /** Three threads at once: one writes a block, this one sums it, and one reads the next. */
   private async pass(
     { data, crc: expected }: Entry,
     sum: boolean,
@@ -54,15 +54,15 @@ export class Copier {
     let crc = 0;
     const load = async (at: number): Promise<Uint8Array> => {
       const block = this.buffers[(at / BLOCK_SIZE) % 2].subarray(0, Math.max(0, Math.min(BLOCK_SIZE, data.size - at)));
-      if (block.length === 0) return block;
-      await data.readInto(block, at);
-      if (sum) crc = crc32(block, crc);
+      if (block.length > 0) await data.readInto(block, at);
       return block;
     };
     for (let at = 0, block = await load(0); at < data.size; at += BLOCK_SIZE) {
       this.control.signal.throwIfAborted();
       this.done += block.length;
-      [, block] = await Promise.all([write(block, at), load(at + BLOCK_SIZE)]);
+      const transfers = Promise.all([write(block, at), load(at + BLOCK_SIZE)]);
+      if (sum) crc = crc32(block, crc);
+      [, block] = await transfers;
       this.control.progress({ phase: this.phase, done: this.done, total: this.totalInBytes, unit: "bytes" });
     }
     if (expected !== undefined && crc !== expected) {
