@@ -28,6 +28,12 @@ def isolated_by(pre_tokenizer):
     return {piece for piece, _ in pieces if len(piece) == 1}
 
 
+def words():
+    """What `Whitespace` joins to the letters around it."""
+    pieces = pre_tokenizers.Whitespace().pre_tokenize_str(" ".join(f"a{character}a" for character in CHARACTERS))
+    return {piece[1] for piece, _ in pieces if len(piece) == 3}
+
+
 def changed_by(normalizer):
     """Each character that the normalizer changes when it stands alone, with what it becomes."""
     alone = [character for character in CHARACTERS if character != "\0"]
@@ -69,6 +75,7 @@ composing = {part for parts in canonical.values() for part in parts[1:]}
 tables = {name: matched(rf"\p{{{name}}}") for name in "L Lu Ll Lt Lm Lo M N Nd P S".split()}
 tables |= {
     "space": matched(r"\s"),
+    "word": words(),
     "numeric": isolated_by(pre_tokenizers.Digits(individual_digits=True)),
     "bertPunctuation": isolated_by(pre_tokenizers.BertPreTokenizer()),
     "bertControl": removed_by(bert(clean_text=True)) - matched(r"\s") | set("\v\f\x85"),

@@ -1,4 +1,5 @@
 import type { AddedTokenRule } from "./tokenizer-json";
+import { classSource } from "./unicode/classes";
 
 /** A stretch of text: an added token if it has an id, and otherwise text for the model. */
 export interface Section {
@@ -13,7 +14,7 @@ interface Node {
 }
 
 const space = /\p{White_Space}/u;
-const wordCharacter = String.raw`[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}]`;
+let wordEdges: [RegExp, RegExp] | undefined;
 
 /** Finds added tokens as Rust does: the leftmost, and of those the longest. */
 export class AddedTokenFinder {
@@ -68,8 +69,6 @@ export class AddedTokenFinder {
 }
 
 function touchesWord(text: string, start: number, end: number): boolean {
-  return (
-    new RegExp(`${wordCharacter}$`, "u").test(text.slice(Math.max(0, start - 2), start)) ||
-    new RegExp(`^${wordCharacter}`, "u").test(text.slice(end, end + 2))
-  );
+  wordEdges ??= [new RegExp(`[${classSource("word")}]$`, "u"), new RegExp(`^[${classSource("word")}]`, "u")];
+  return wordEdges[0].test(text.slice(Math.max(0, start - 2), start)) || wordEdges[1].test(text.slice(end, end + 2));
 }

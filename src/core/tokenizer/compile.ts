@@ -62,6 +62,7 @@ function compileJson(json: TokenizerJson, engine: WebAssembly.Module): Compiled 
     frames,
     decoders,
     unknownId,
+    savedSettings: json.savedSettings,
     splitsLikeGpt2: preTokenizers.length === 1 && byteLevel?.use_regex !== false,
     prependsInNormalizer: normalizers.some(({ type }) => type === "Prepend"),
   };
@@ -125,6 +126,8 @@ function compileModel(model: SentencePieceModel, engine: WebAssembly.Module): Co
         ? [{ id, content: text, special: type !== "user-defined" }]
         : [],
     ),
+    // The models that are made as Llama's is are for generation, which pads on the left.
+    savedSettings: model.type === "bpe" && model.byteFallback ? { padding_side: "left" } : {},
     frames: modelFrames(controlId(bosPiece), controlId(eosPiece)),
     decoders: modelDecoders(model),
     unknownId,

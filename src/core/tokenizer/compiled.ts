@@ -2,7 +2,7 @@ import type { patterns, prefixes } from "./fast/wasm";
 import type { Image } from "./image";
 import type { SentencePieceModel } from "./sentencepiece/model-proto";
 import type { Tokenizer } from "./tokenizer";
-import type { AddedTokenRule, ModelSettings, Step } from "./tokenizer-json";
+import type { AddedTokenRule, ModelSettings, SavedSettings, Step } from "./tokenizer-json";
 import type { Vocabulary } from "./vocabulary";
 
 export interface FastPlan {
@@ -38,6 +38,7 @@ export interface Description {
   unknownId?: number;
   /** `bos_token` and its kin, where the file itself names them. */
   namedTokens?: Record<string, string>;
+  savedSettings?: SavedSettings;
   splitsLikeGpt2?: boolean;
   prependsInNormalizer?: boolean;
 }

@@ -94,8 +94,13 @@ export function interpretConfig(
     const content = name.endsWith("_token") ? contentOf(value) : undefined;
     return content === undefined ? [] : [[name, content]];
   });
-  const specialTokens: Record<string, string> =
-    named.length > 0 ? Object.fromEntries(named) : defaultTokens(description);
+  const saved = description.savedSettings ?? {};
+  const specialTokens: Record<string, string> = {
+    ...(saved.pad_token !== undefined && idOf(saved.pad_token) !== undefined && { pad_token: saved.pad_token }),
+    ...(named.length > 0 ? Object.fromEntries(named) : defaultTokens(description)),
+  };
+  const classPadsLeft = /^(Llama|CodeLlama|Gemma|Cohere|XLNet|Siglip2)Tokenizer$/.test(classOf(files) ?? "");
+  const paddingSide = settings.padding_side ?? saved.padding_side ?? (classPadsLeft ? "left" : "right");
   const additional = [settings.additional_special_tokens, extra].flatMap((list) => (Array.isArray(list) ? list : []));
   const eosId = specialTokens.eos_token === undefined ? undefined : idOf(specialTokens.eos_token);
   const stopIds = [eosId, files.generation.eos_token_id].flat().filter((id): id is number => Number.isInteger(id));
@@ -106,8 +111,8 @@ export function interpretConfig(
     stopIds: [...new Set(stopIds)],
     // transformers writes 1e30 for "no limit".
     ...(typeof maxLength === "number" && maxLength > 0 && maxLength < 1e9 ? { modelMaxLength: maxLength } : {}),
-    paddingSide: settings.padding_side === "left" ? "left" : "right",
-    truncationSide: settings.truncation_side === "left" ? "left" : "right",
+    paddingSide: paddingSide === "left" ? "left" : "right",
+    truncationSide: (settings.truncation_side ?? saved.truncation_side) === "left" ? "left" : "right",
     hasTypeIds: Array.isArray(inputs) ? inputs.includes("token_type_ids") : classHasTypeIds(files, description),
   };
 }

@@ -69,7 +69,7 @@ export interface AddedTokenRule extends AddedToken {
   normalized?: boolean;
 }
 
-/** A `tokenizer.json` with its sequences flattened. Its truncation and padding are left behind. */
+/** A `tokenizer.json` with its sequences flattened. Its truncation and padding are never applied. */
 export interface TokenizerJson {
   normalizers: Step[];
   preTokenizers: Step[];
@@ -80,7 +80,11 @@ export interface TokenizerJson {
   tokens: string[];
   idOf(token: string): number | undefined;
   addedTokens: AddedTokenRule[];
+  savedSettings: SavedSettings;
 }
+
+/** What transformers takes from a saved padding and truncation when the config is silent, under the config's keys. */
+export type SavedSettings = { padding_side?: string; truncation_side?: string; pad_token?: string };
 
 /** Ids share 32 bits with a count in the fast engine's cache. */
 const maxTokens = 2 ** 24;
@@ -110,6 +114,8 @@ interface RawFile {
   post_processor?: Step | null;
   decoder?: Step | null;
   added_tokens?: AddedTokenRule[];
+  padding?: { direction?: string; pad_token?: string } | null;
+  truncation?: { direction?: string } | null;
 }
 
 function interpret(raw: RawFile | null): TokenizerJson {
@@ -146,7 +152,12 @@ function interpret(raw: RawFile | null): TokenizerJson {
     model,
     tokens,
     idOf: (token) => ids.get(token),
-    addedTokens: numberAddedTokens(raw.added_tokens ?? [], ids),
+    addedTokens: numberAddedTokens(raw.added_tokens ?? [], ids, Array.isArray(vocab) ? vocab.length : ids.size),
+    savedSettings: {
+      padding_side: raw.padding?.direction?.toLowerCase(),
+      truncation_side: raw.truncation?.direction?.toLowerCase(),
+      pad_token: raw.padding?.pad_token,
+    },
   };
 }
 
@@ -158,12 +169,16 @@ function flatten(step: Step | null | undefined): Step[] {
 }
 
 /** Rust ignores the ids in the file: a token keeps its id in the model, or takes the next free one. */
-function numberAddedTokens(listed: AddedTokenRule[], modelIds: Map<string, number>): AddedTokenRule[] {
+function numberAddedTokens(
+  listed: AddedTokenRule[],
+  modelIds: Map<string, number>,
+  modelSize: number,
+): AddedTokenRule[] {
   if (!Array.isArray(listed) || listed.some((token) => typeof token?.content !== "string")) {
     throw new Error("one of its added tokens has no content");
   }
   const byContent = new Map<string, AddedTokenRule>();
-  let nextId = modelIds.size;
+  let nextId = modelSize;
   for (const token of listed.filter(({ content }) => content !== "")) {
     const id = byContent.get(token.content)?.id ?? modelIds.get(token.content) ?? nextId;
     nextId = Math.max(nextId, id + 1);

@@ -1,5 +1,5 @@
 import { BPE } from "@huggingface/tokenizers";
-import { fallbackToken } from "../byte-spelling";
+import { fallbackByte, fallbackToken } from "../byte-spelling";
 import { bytesOf, type Image } from "../image";
 import { type Model, type ModelSettings, mergedPair } from "../tokenizer-json";
 import { mergeSymbols } from "./merge";
@@ -66,44 +66,56 @@ function unigram(model: ModelSettings, image: Image, idOf: IdOf, unknown: number
   };
 }
 
-function bytePairs(
-  model: ModelSettings,
-  merges: NonNullable<Model["merges"]>,
-  idOf: IdOf,
-  unknown: number[],
-): WordModel {
-  const split = model.continuing_subword_prefix ? prefixedMerger(model, merges) : libraryMerger(model, merges);
-  // With no unknown token Rust drops what it cannot spell, and the neighbours then merge across the gap.
-  const dropsUnknown = unknown.length === 0 && !model.byte_fallback;
+type Merges = NonNullable<Model["merges"]>;
+
+function bytePairs(model: ModelSettings, merges: Merges, idOf: IdOf, unknown: number[]): WordModel {
+  const standsIn = (token: string): boolean => token === model.unk_token || fallbackByte(token) !== undefined;
+  const needsOwnMerger = model.continuing_subword_prefix || merges.some((merge) => mergedPair(merge).some(standsIn));
+  const unknownToken = unknown.length > 0 ? (model.unk_token ?? undefined) : undefined;
+
+  /** Puts byte tokens or the unknown token in place of what the vocabulary lacks, or else drops it. */
+  function known(symbols: string[]): string[] {
+    return symbols.flatMap((symbol, index) => {
+      const tokens = spelled(symbol);
+      const isFused = model.fuse_unk && index > 0 && !spelled(symbols[index - 1]);
+      return tokens ?? (unknownToken === undefined || isFused ? [] : [unknownToken]);
+    });
+  }
+
+  function spelled(symbol: string): string[] | undefined {
+    if (idOf(symbol) !== undefined) return [symbol];
+    return model.byte_fallback && fallbackIds(symbol, idOf)
+      ? Array.from(Buffer.from(symbol), fallbackToken)
+      : undefined;
+  }
+
+  const split = needsOwnMerger ? ownMerger(model, merges, known) : libraryMerger(model, merges);
+  // The neighbours of a dropped character merge across the gap.
+  const dropsFirst = !needsOwnMerger && unknownToken === undefined && !model.byte_fallback;
   return (word) => {
     const whole = model.ignore_merges ? idOf(word) : undefined;
     if (whole !== undefined) return [whole];
-    const known = dropsUnknown ? [...word].filter((character) => idOf(character) !== undefined).join("") : word;
-    const ids: number[] = [];
-    let followsUnknown = false;
-    for (const token of split(known)) {
-      const id = idOf(token);
-      const found = id !== undefined ? [id] : model.byte_fallback ? fallbackIds(token, idOf) : undefined;
-      ids.push(...(found ?? (followsUnknown && model.fuse_unk ? [] : unknown)));
-      followsUnknown = !found;
-    }
-    return ids;
+    return known(split(dropsFirst ? known([...word]).join("") : word)).flatMap((token) => idOf(token) ?? []);
   };
 }
 
-function libraryMerger(model: ModelSettings, merges: Model["merges"]): (word: string) => string[] {
+function libraryMerger(model: ModelSettings, merges: Merges): (word: string) => string[] {
   const library = new BPE({ ...model, vocab: {}, merges } as never);
   return (word) => library.bpe(word);
 }
 
-/** The library does not know `continuing_subword_prefix`. */
-function prefixedMerger(model: ModelSettings, merges: NonNullable<Model["merges"]>): (word: string) => string[] {
+/** The library knows neither `continuing_subword_prefix` nor merges of byte tokens and the unknown token. */
+function ownMerger(
+  model: ModelSettings,
+  merges: Merges,
+  known: (symbols: string[]) => string[],
+): (word: string) => string[] {
   const prefix = model.continuing_subword_prefix ?? "";
   const ranks = new Map(merges.map((merge, rank) => [JSON.stringify(mergedPair(merge)), rank]));
   return (word) => {
     const symbols = [...word].map((character, index) => (index > 0 ? prefix : "") + character);
     if (symbols.length > 0) symbols[symbols.length - 1] += model.end_of_word_suffix ?? "";
-    return mergeSymbols(symbols, (left, right) => {
+    return mergeSymbols(known(symbols), (left, right) => {
       const rank = ranks.get(JSON.stringify([left, right]));
       return rank === undefined ? undefined : { rank, merged: left + right.slice(prefix.length) };
     });

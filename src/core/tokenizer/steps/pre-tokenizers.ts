@@ -44,7 +44,7 @@ function createStep(step: Step): PreTokenize {
     case "Metaspace":
       return metaspace(step);
     case "Whitespace": {
-      const word = String.raw`\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}`;
+      const word = classSource("word");
       return matching(new RegExp(`[${word}]+|[^${word}\\p{White_Space}]+`, "gu"));
     }
     case "WhitespaceSplit":
