@@ -24,6 +24,8 @@ export interface Converted {
   problems: ProblemTally;
 }
 
+const LINE_FEED = Buffer.from("\n");
+
 function convertRow({ at, value, problem }: Row, setup: ConvertSetup): { value: Json } | { problem: Problem } {
   if (problem) return { problem };
   if (setup.shape) {
@@ -40,19 +42,20 @@ function convertRow({ at, value, problem }: Row, setup: ConvertSetup): { value: 
 export const start: ChunkTask<ConvertSetup, Converted> = async (setup) => ({
   chunk(block) {
     const log = new ProblemLog(setup.maxProblems);
-    const lines: string[] = [];
+    const pieces: Uint8Array[] = [];
     let seen = NOTHING_SEEN;
     for (let index = 0; index < block.numRows; index++) {
-      const row = convertRow(block.row(index), setup);
+      const source = block.row(index);
+      const row = convertRow(source, setup);
       if ("problem" in row) log.add(row.problem);
       else {
-        lines.push(`${stringifyJson(row.value)}\n`);
+        pieces.push((setup.shape ? undefined : source.bytes) ?? Buffer.from(stringifyJson(row.value)), LINE_FEED);
         if (setup.target === "parquet") seen = joinSeen(seen, seenIn(row.value));
       }
     }
-    const bytes = new TextEncoder().encode(lines.join(""));
+    const bytes = Buffer.concat(pieces);
     // Archives that follow one another are one archive, so each thread can pack its own part.
     const jsonl = setup.target === "gzip" ? gzipSync(bytes) : bytes;
-    return { jsonl, numWritten: lines.length, seen, problems: { counts: log.counts, problems: log.problems } };
+    return { jsonl, numWritten: pieces.length / 2, seen, problems: { counts: log.counts, problems: log.problems } };
   },
 });

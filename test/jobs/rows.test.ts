@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { describeJob } from "../../src/contracts/datasets";
 import { rowsJob, selectRowsJob } from "../../src/contracts/rows";
 import { ALL_ROWS } from "../../src/contracts/rows-view";
@@ -130,4 +132,27 @@ test("describe counts rows of no known shape too", async () => {
   expect(await warm.run(describeJob, { data })).toMatchObject(expected);
   const unknown = await warm.run(describeJob, { data: scratchFile("a.csv", "left,right\na,b\n") });
   expect(unknown).toMatchObject({ shape: null, num_rows: 1, problem: { code: "unknown-shape" } });
+});
+
+test("a remote file is downloaded only as far as its rows are wanted", async () => {
+  const bytes = Buffer.from(jsonl(texts));
+  const server = createServer(({ headers, method }, response) => {
+    const [, from = 0, to] = /bytes=(\d+)-(\d*)/.exec(headers.range ?? "") ?? [];
+    const part = bytes.subarray(Number(from), to ? Number(to) + 1 : undefined);
+    const range = { "content-range": `bytes ${from}-${Number(from) + part.length - 1}/${bytes.length}` };
+    response.writeHead(headers.range ? 206 : 200, {
+      "content-length": part.length,
+      etag: '"1"',
+      ...(headers.range ? range : {}),
+    });
+    response.end(method === "HEAD" ? undefined : part);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const data = `http://127.0.0.1:${server.address().port}/a.jsonl`;
+  const { status } = await ask(data, { row: 1 });
+  expect(status).toMatchObject({ isLocal: false, isCountFinal: false });
+  expect(status.numRows).toBeLessThan(2500);
+  expect((await ask(data, { row: 4900 })).detail.raw.text).toContain("4900 x");
+  expect((await select(data, { search: "4321 x" })).rows).toEqual([4321]);
 });

@@ -1,4 +1,4 @@
-// The view's state. It asks for one page and one row at a time, so fast scrolling builds no queue of stale requests.
+// The view's state. It asks for one screen and one row at a time, so fast scrolling builds no queue of stale requests.
 import { useEffect, useState } from "preact/hooks";
 import type { Measure } from "../../src/contracts/measures";
 import type { DatasetRef } from "../../src/contracts/project";
@@ -43,7 +43,8 @@ export class Browser {
   private pages = new Map<number, { rows: RowSummary[]; isCounted: boolean }>();
   private isDetailCounted = false;
   private visible = { first: 0, last: 0 };
-  private asked: { page?: { isCounted: boolean }; detail?: { isCounted: boolean } } = {};
+  private askedPages = new Map<number, { isCounted: boolean }>();
+  private askedDetail?: { isCounted: boolean };
   private wantedRow = host.savedState()?.row;
   private reached = 0;
 
@@ -61,7 +62,7 @@ export class Browser {
     switch (message.type) {
       case "reset":
         if (this.list && this.list.numRows === undefined) this.wantedRow = this.cursor.place + 1;
-        Object.assign(this, { title: message.title, dataset: message.dataset, asked: {}, reached: 0 });
+        Object.assign(this, { title: message.title, dataset: message.dataset, askedDetail: undefined, reached: 0 });
         this.status = this.list = this.detail = this.preview = this.failure = this.uncounted = this.pending = undefined;
         host.saveState({ dataset: message.dataset, row: this.wantedRow });
         break;
@@ -91,7 +92,8 @@ export class Browser {
           pages: new Map(),
           cursor: { place: 0 },
         });
-        this.asked.page = this.note = undefined;
+        this.askedPages.clear();
+        this.note = undefined;
         this.isDetailCounted = false;
         break;
       case "page":
@@ -104,8 +106,8 @@ export class Browser {
         // The benchmark reads this mark.
         if (!this.detail) requestAnimationFrame(() => performance.mark("rows shown"));
         this.detail = message.detail;
-        this.isDetailCounted = this.asked.detail?.isCounted ?? false;
-        this.asked.detail = undefined;
+        this.isDetailCounted = this.askedDetail?.isCounted ?? false;
+        this.askedDetail = undefined;
         if (this.dataset) host.saveState({ dataset: this.dataset, row: message.detail.at.row });
         break;
     }
@@ -146,8 +148,8 @@ export class Browser {
 
   private keepPage(start: number, rows: RowSummary[]): void {
     this.pages.delete(start);
-    this.pages.set(start, { rows, isCounted: this.asked.page?.isCounted ?? false });
-    this.asked.page = undefined;
+    this.pages.set(start, { rows, isCounted: this.askedPages.get(start)?.isCounted ?? false });
+    this.askedPages.delete(start);
     if (this.pages.size > MOST_PAGES) this.pages.delete([...this.pages.keys()][0]);
     for (const { lengths } of rows) for (const measure of Object.keys(lengths)) this.measures.add(measure as Measure);
   }
@@ -183,21 +185,20 @@ export class Browser {
     if (!list || !status || count === 0 || this.failure) return;
     const isCounted = status.tokenizer !== undefined;
     const row = list.numRows === undefined ? cursor.place + 1 : this.summaryAt(cursor.place)?.row;
-    if (
-      row !== undefined &&
-      !this.asked.detail &&
-      (row !== this.detail?.at.row || isCounted !== this.isDetailCounted)
-    ) {
-      this.asked.detail = { isCounted };
+    if (row !== undefined && !this.askedDetail && (row !== this.detail?.at.row || isCounted !== this.isDetailCounted)) {
+      this.askedDetail = { isCounted };
       host.post({ type: "detail", row });
     }
-    const starts = [pageStart(cursor.place)];
+    // In a selection, only its page tells which row the cursor is on.
+    const starts = list.numRows === undefined ? [] : [pageStart(cursor.place)];
     for (let start = pageStart(visible.first); start <= Math.min(visible.last, count - 1); start += PAGE_SIZE_IN_ROWS)
       starts.push(start);
-    const start = starts.find((candidate) => this.pages.get(candidate)?.isCounted !== isCounted);
-    if (start !== undefined && !this.asked.page) {
-      this.asked.page = { isCounted };
-      host.post({ type: "page", list: list.list, start });
+    if (this.askedPages.size === 0) {
+      for (const start of new Set(starts)) {
+        if (this.pages.get(start)?.isCounted === isCounted) continue;
+        this.askedPages.set(start, { isCounted });
+        host.post({ type: "page", list: list.list, start });
+      }
     }
     if (list.numRows === undefined && !status.isCountFinal && visible.last + PAGE_SIZE_IN_ROWS >= count)
       this.reach(count + 1);

@@ -9,6 +9,7 @@ import { openFile } from "./open-file";
 import { readChunk } from "./read-chunk";
 
 const SAMPLE_SIZE_IN_ROWS = 100;
+const NUM_FILES_CHECKED_FIRST = 64;
 const SAMPLE_SIZE_IN_BYTES = 16 << 20;
 
 /**
@@ -32,6 +33,9 @@ export async function openDataset(sources: ByteSource[], { isJsonl = false } = {
     const message = sources.length > 1 ? `All ${sources.length} files are empty.` : "The file is empty.";
     throw new InputError({ code: "empty-file", message, at: { file: sources[0]?.name ?? "" } });
   }
+
+  // So that what is odd about a later shard is said before the work starts.
+  for (const source of sources.slice(0, NUM_FILES_CHECKED_FIRST)) if (source.path) await readerOf(source);
 
   let numRows: number | undefined = 0;
   for (const source of sources) {

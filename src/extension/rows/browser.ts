@@ -224,9 +224,10 @@ export class RowBrowser {
     if (!answer) return;
     if (answer.detail) this.view.post({ type: "detail", detail: answer.detail });
     if (this.tokens !== "waiting") return;
-    // The first rows are on screen, so now there is time for the tokenizer.
+    // The first rows are on screen, so now there is time for the tokenizer, and then for the index.
     this.tokens = "loading";
     if ((await this.reporting(() => this.askCounting({})))?.status.tokenizer) this.tokens = "counted";
+    await this.keepIndexing();
   }
 
   private async sendPreview(row: number): Promise<void> {
@@ -257,11 +258,11 @@ export class RowBrowser {
     const own = new AbortController();
     this.selecting = own;
     const epoch = this.epoch.signal;
-    void this.keepIndexing();
     try {
       const selects = this.status && (query.search !== "" || needsLengths(query));
       this.selection = selects ? await this.runSelection(query, AbortSignal.any([own.signal, epoch])) : undefined;
       this.query = query;
+      if (selects) void this.keepIndexing();
     } catch (error) {
       if (!(error instanceof CancelledError)) throw error;
     } finally {

@@ -1,4 +1,5 @@
 import { appendFileSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
@@ -303,4 +304,14 @@ test("the sizes of an archive's chunks do not depend on how its bytes arrive", a
 
 test("padding after a gzip archive is ignored", async () => {
   expect((await readAll(piped(Buffer.concat([gzipSync(jsonl(rows)), Buffer.alloc(900)]), 100))).values).toEqual(rows);
+});
+
+test("the shards of a folder may differ in format and encoding, and each has its own lines", async () => {
+  const folder = dirname(scratchFile("1.jsonl", jsonl(rows)));
+  scratchFile("2.jsonl", "", folder);
+  scratchFile("3.csv", windows1252(table(";")), folder);
+  const { values, places, dataset } = await readAll(folder);
+  expect(values).toEqual([...rows, ...rows]);
+  expect(places[3]).toEqual({ row: 4, line: 2 });
+  expect(dataset.warnings).toMatchObject([{ code: "guessed-encoding" }]);
 });

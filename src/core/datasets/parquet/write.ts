@@ -1,7 +1,7 @@
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
-import { snappyCompress } from "hyparquet-writer/src/snappy.js";
+import { snappyCompress } from "hysnappy";
 import { type Field, type FlatLists, flatValues, numRowsOf, type ScalarType, storedValue } from "../schema";
 import type { TableCodec } from "../write";
 import { optionalFieldsMetadata } from "./optional-fields";
@@ -12,6 +12,8 @@ type ColumnChunk = RowGroup["columns"][number];
 type SchemaElement = ParquetWriter["schema"][number];
 
 const MAGIC = new TextEncoder().encode("PAR1");
+// This function starts afresh each time. A kept compressor gives bytes that depend on what it packed before.
+const COMPRESSORS = { SNAPPY: snappyCompress };
 const PAGE_SIZE_IN_VALUES = 1 << 18;
 const SCALAR_ELEMENTS: Record<ScalarType, Omit<SchemaElement, "name">> = {
   string: { type: "BYTE_ARRAY", converted_type: "UTF8" },
@@ -44,7 +46,7 @@ function writeValues(writer: ByteWriter, field: Field, data: unknown[]): ColumnC
   const schema = schemaOf([field]).map((element) =>
     element.converted_type === "JSON" ? { ...element, ...SCALAR_ELEMENTS.string } : element,
   );
-  const parquet = new ParquetWriter({ writer: new ByteWriter(), schema, statistics: false });
+  const parquet = new ParquetWriter({ writer: new ByteWriter(), schema, statistics: false, compressors: COMPRESSORS });
   // Its constructor wrote the file's first bytes, which a batch must not have.
   parquet.writer = writer;
   parquet.write({ columnData: [{ name: field.name, data, offsetIndex: false }], rowGroupSize: data.length });
