@@ -12,7 +12,7 @@ function writeModel(path, size) {
   const file = openSync(path, "w");
   const block = randomBytes(BLOCK_SIZE);
   for (let written = 0; written < size; written += BLOCK_SIZE) writeSync(file, block);
-  const tables = tinyModel({ vocabSize: 32000, weights: { offset: BLOCK_SIZE, size: size - BLOCK_SIZE } });
+  const tables = tinyModel({ vocabSize: 151936, weights: { offset: BLOCK_SIZE, size: size - BLOCK_SIZE } });
   writeSync(file, tables, 0, tables.length, 0);
   closeSync(file);
 }
@@ -49,6 +49,10 @@ export default async (bench) => {
     "cp --reflink=never": ["cp", "--reflink=never", model, join(folder, "copy")],
     "tokenloom bundle, .task": bench.cli("bundle", ...parts, "--out", task),
     "tokenloom bundle, .litertlm": bench.cli("bundle", ...parts, "--out", litertlm),
+    "tokenloom bundle, .litertlm with Qwen 3's tokenizer.json": bench.cli(
+      "bundle",
+      ...["--tflite-model", model, "--tokenizer-model", bench.tokenizer("qwen3"), "--out", litertlm],
+    ),
     "mediapipe 0.10.35, .task": google("task", "mediapipe", {
       tflite_model: model,
       tokenizer_model: tokenizer,
@@ -73,5 +77,6 @@ export default async (bench) => {
       return [name, seconds.toFixed(2), (seconds / results[0].seconds).toFixed(2), peakInMB.toFixed(0)];
     }),
   );
+  bench.note("Each row is the median of three runs. The first run with a tokenizer also builds its cached tables.");
   for (const path of [model, folder]) rmSync(path, { recursive: true });
 };
