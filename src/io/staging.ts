@@ -1,7 +1,7 @@
 // An output is written in a hidden folder beside its target and renamed into place, so no reader sees half of it.
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, readFileSync, type Stats } from "node:fs";
-import { mkdir, readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
+import { mkdir, readdir, realpath, rename, rm, rmdir, stat, utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { InputError } from "../contracts/errors";
@@ -10,6 +10,13 @@ import { errorCode } from "./system-errors";
 const HEARTBEAT_IN_MS = 5_000;
 /** A process on another machine cannot be asked, so its staging folder counts as abandoned after this silence. */
 const SILENCE_IN_MS = 60_000;
+
+/**
+ * What would be loaded with a new tokenizer or saved dataset and spoil it, so it goes when the folder is replaced.
+ * Anything else in the old folder, such as a model's weights, moves over to the new one.
+ */
+const PART_OF_AN_OUTPUT =
+  /^((added_tokens|special_tokens_map|chat_template|vocab|state|dataset_info|dataset_dict)\.json|chat_template\.jinja|additional_chat_templates|merges\.txt|tokenizer\.model|(data|cache)-[\w-]+\.arrow)$/;
 
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 10);
 
@@ -23,6 +30,8 @@ export class StagedOutput {
   /** Where the job writes. */
   readonly path: string;
   private readonly heartbeat: NodeJS.Timeout;
+  /** The outermost folder that did not exist before. */
+  private firstMade?: string;
 
   private constructor(
     readonly target: string,
@@ -65,7 +74,7 @@ export class StagedOutput {
     const output = new StagedOutput(target, join(dirname(target), name), isKept);
     try {
       // Announce first and look second: of two jobs that start together, at least one sees the other.
-      await mkdir(dirname(output.path), { recursive: true });
+      output.firstMade = await mkdir(dirname(output.path), { recursive: true });
       const rivals: number[] = [];
       for (const other of await readdir(dirname(target))) {
         if (other === name || !other.startsWith(prefix)) continue;
@@ -104,6 +113,15 @@ export class StagedOutput {
   async discard(): Promise<void> {
     clearInterval(this.heartbeat);
     await removeStaging(this.folder, this.target);
+    // A job that failed leaves no empty folders of its making. Removing one that holds anything fails.
+    const { firstMade } = this;
+    for (
+      let folder = dirname(this.folder);
+      this.isKept && firstMade && folder.startsWith(firstMade);
+      folder = dirname(folder)
+    ) {
+      await rmdir(folder).catch(() => {});
+    }
   }
 }
 
@@ -152,9 +170,16 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Undoes a swap that stopped between its two renames. */
+/** Undoes a swap that stopped between its two renames, and finishes one that got past them. */
 async function removeStaging(folder: string, target: string): Promise<void> {
   const old = join(folder, "old");
   if (existsSync(old) && !existsSync(target)) await rename(old, target);
+  if ((await statOf(old))?.isDirectory() && (await statOf(target))?.isDirectory()) {
+    for (const name of await readdir(old)) {
+      const isSplit = existsSync(join(old, name, "state.json")) && existsSync(join(old, "dataset_dict.json"));
+      if (isSplit || PART_OF_AN_OUTPUT.test(name) || existsSync(join(target, name))) continue;
+      await rename(join(old, name), join(target, name));
+    }
+  }
   if (existsSync(folder)) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -49,7 +49,7 @@ export async function execute<J extends Job>(
     if (run.signal?.aborted) throw new CancelledError();
     throw namingTargets(asInputError(error) ?? error, await claimed());
   } finally {
-    for (const output of await claimed()) await output.discard();
+    for (const output of (await claimed()).reverse()) await output.discard();
   }
 }
 

@@ -20,14 +20,26 @@ const codeOf = (promise) =>
     (error) => error.problem.code,
   );
 
-test("a folder replaces a folder whole, and nothing else remains", async () => {
-  const target = dirname(scratchFile("out/old.txt", "old"));
+test("a folder replaces an earlier output, and what else the user kept there stays", async () => {
+  const target = join(scratchFolder(), "out");
+  const before = [
+    "chat_template.jinja",
+    "dataset_dict.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "validation/state.json",
+  ];
+  for (const name of before) scratchFile(name, "old", target);
   const output = await claim(target);
-  scratchFile("new.txt", "new", output.path);
-  expect(readdirSync(target)).toEqual(["old.txt"]);
+  scratchFile("tokenizer.json", "new", output.path);
+  expect(readFileSync(join(target, "tokenizer.json"), "utf8")).toBe("old");
   await output.commit();
   await output.discard();
-  expect([readdirSync(target), readdirSync(dirname(target))]).toEqual([["new.txt"], ["out"]]);
+  expect(readdirSync(target).map((name) => [name, readFileSync(join(target, name), "utf8")])).toEqual([
+    ["model.safetensors", "old"],
+    ["tokenizer.json", "new"],
+  ]);
+  expect(readdirSync(dirname(target))).toEqual(["out"]);
 });
 
 test("an output that exists needs force, unless it is an empty folder", async () => {
