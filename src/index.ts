@@ -2,6 +2,7 @@
 import { bundleJob, inspectJob } from "./contracts/bundle";
 import { checkJob, cleanJob } from "./contracts/check";
 import { convertJob } from "./contracts/datasets";
+import { encodeJob } from "./contracts/encode";
 import { collateJob, pairsJob } from "./contracts/pairs";
 import { compareJob, prepareJob, tokenizeJob, trainTokenizerJob } from "./contracts/prepare";
 import { type RenderedLine, renderJob } from "./contracts/render";
@@ -30,5 +31,6 @@ export const pairs = jobFunction(pairsJob);
 export const bundle = jobFunction(bundleJob);
 export const inspect = jobFunction(inspectJob);
 
+export const encode = lineFunction<typeof encodeJob, { input_ids: number[] }>(encodeJob);
 export const render = lineFunction<typeof renderJob, RenderedLine>(renderJob);
 export const collate = lineFunction<typeof collateJob, PairBatch>(collateJob);
