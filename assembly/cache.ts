@@ -12,6 +12,9 @@ import { pieceEnd, stretchEnd } from "./split";
 
 const FRONT_BITS = 15;
 const FRAGMENT_BITS = 16;
+const MOST_FRAGMENTS: usize = 64;
+/** The offset of a fragment's value from its cut. */
+const FRAGMENT_VALUES: usize = 288;
 /** In bytes. src/core/tokenizer/fast/tables.ts knows it too. */
 const LONGEST_REMEMBERED: u32 = 127;
 /** In characters of three bytes, anything longer is a clause and not a word. */
@@ -19,6 +22,7 @@ const LONGEST_WIDE: u32 = 21;
 
 export let front: usize = 0;
 let fragments: usize = 0;
+let fragmentCuts: usize = 0;
 let back: usize = 0;
 let backBits: u32 = 0;
 let freeSlots: i32 = 0;
@@ -48,6 +52,7 @@ export function startCache(bits: u32, words: usize, wordsSize: u32): void {
   arena = reserve(8 << bits);
   arenaEnd = arena + (8 << bits) - 1024;
   waiting = reserve(MOST_QUEUED * 12);
+  fragmentCuts = reserve(FRAGMENT_VALUES * 2);
   wholeWords = words;
   wholeWordsEnd = words + wordsSize;
   seed();
@@ -268,39 +273,57 @@ function resolveLong(at: usize, length: u32, wantsIds: bool): u32 {
 /** Merges a piece. A clause of Chinese seldom comes twice, but it falls into fragments that do. */
 function mergeInFragments(start: usize, end: usize): u32 {
   const ids = out;
-  let from = start;
   // A word in Latin letters has no safe cut worth looking for.
-  if (end - start > 32 || (load<i8>(end - 1) | load<i8>(start + ((end - start) >> 1))) < 0) {
-    for (let at = start + widthOf(load<u8>(start)); at < end; ) {
-      const lead = <u32>load<u8>(at);
-      const isWide = lead >> 4 == 14;
-      if (!(isWide ? wideMayJoin(at) : bytesMayJoin(at))) {
-        mergeFragment(from, <u32>(at - from));
-        from = at;
-      }
-      at += isWide ? 3 : widthOf(lead);
-    }
+  if (end - start <= 32 && (load<i8>(end - 1) | load<i8>(start + ((end - start) >> 1))) >= 0) {
+    out += mergePiece(start, end, ids) << 2;
+    return <u32>(out - ids) >> 2;
   }
-  if (from == start) out += mergePiece(start, end, ids) << 2;
-  else mergeFragment(from, <u32>(end - from));
+  const cuts = fragmentCuts;
+  store<usize>(cuts, start);
+  for (let at = start + widthOf(load<u8>(start)); load<usize>(cuts) < end; ) {
+    let last = cuts;
+    while (at < end && last < cuts + MOST_FRAGMENTS * 4) {
+      const lead = <u32>load<u8>(at);
+      store<usize>(last, at, 4);
+      if (lead >> 4 == 14) {
+        last += (<usize>!wideMayJoin(at)) << 2;
+        at += 3;
+      } else {
+        last += (<usize>!bytesMayJoin(at)) << 2;
+        at += widthOf(lead);
+      }
+    }
+    if (at >= end) store<usize>((last += 4), end);
+    mergeFragments(cuts, last);
+    store<usize>(cuts, load<usize>(last));
+  }
   return <u32>(out - ids) >> 2;
 }
 
+@inline function fragmentSlot(at: usize, length: u32): usize {
+  return fragments + ((hashOf(shortHead(at, length), shortTail(at, length)) >> (32 - FRAGMENT_BITS)) << 4);
+}
+
 /** Fragments have a table of their own: `ignore_merges` and the split pattern do not apply to them. */
-function mergeFragment(at: usize, length: u32): void {
-  const ids = out;
-  if (length > SHORT) {
-    out += mergePiece(at, at + length, ids) << 2;
-    return;
+@inline function mergeFragments(cuts: usize, last: usize): void {
+  // First all the look-ups, with no branch between them, so that they wait together.
+  for (let cut = cuts; cut < last; cut += 4) {
+    const at = load<usize>(cut);
+    const length = min<u32>(<u32>(load<usize>(cut, 4) - at), SHORT + 1);
+    const slot = fragmentSlot(at, length);
+    store<u32>(cut, load<u32>(slot, 12) & -(<u32>holds(slot, shortHead(at, length), shortTail(at, length))), FRAGMENT_VALUES);
   }
-  const head = shortHead(at, length);
-  const tail = shortTail(at, length);
-  const slot = fragments + ((hashOf(head, tail) >> (32 - FRAGMENT_BITS)) << 4);
-  if (load<u32>(slot, 12) != 0 && holds(slot, head, tail)) {
-    out = writeValue(ids, load<u32>(slot, 12));
-    return;
+  for (let cut = cuts; cut < last; cut += 4) {
+    const value = load<u32>(cut, FRAGMENT_VALUES);
+    if (value != 0) out = writeValue(out, value);
+    else learnFragment(load<usize>(cut), <u32>(load<usize>(cut, 4) - load<usize>(cut)));
   }
-  const count = mergePiece(at, at + length, ids);
+}
+
+function learnFragment(at: usize, length: u32): void {
+  const count = mergePiece(at, at + length, out);
+  if (length <= SHORT && !isFull()) {
+    fill(fragmentSlot(at, length), shortHead(at, length), shortTail(at, length), valueOf(out, count));
+  }
   out += count << 2;
-  if (!isFull()) fill(slot, head, tail, valueOf(ids, count));
 }

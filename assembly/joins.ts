@@ -4,6 +4,7 @@
 import { joinFilter, joins } from "./tables";
 
 const JOINED: u32 = 0x8000;
+const WHOLE_CHARACTERS: u32 = 10;
 
 /** Bit `4 * (left - 1) + (right - 1)` stands for a window of `left` bytes before the boundary and `right` after. */
 @inline function filterBit(boundary: usize, window: u32): u32 {
@@ -31,8 +32,11 @@ export function noteJoin(boundary: usize, leftLength: u32, rightLength: u32): vo
 
 /** For a boundary before a character of three bytes. It errs only towards true. */
 @inline export function wideMayJoin(boundary: usize): bool {
-  let windows = <u32>load<u16>(joins + ((<usize>load<u16>(boundary - 1)) << 1)) & ~JOINED;
-  let found: u32 = 0;
+  const flags = <u32>load<u16>(joins + ((<usize>load<u16>(boundary - 1)) << 1));
+  // Nearly all merges there are of whole characters, so that window is looked up with no branch.
+  const whole = filterBit(boundary, WHOLE_CHARACTERS);
+  let found = (flags >> WHOLE_CHARACTERS) & (<u32>load<u8>(joinFilter + (whole >> 3)) >> (whole & 7));
+  let windows = flags & ~(JOINED | (1 << WHOLE_CHARACTERS));
   for (; windows != 0; windows &= windows - 1) {
     const bit = filterBit(boundary, ctz(windows));
     found |= <u32>load<u8>(joinFilter + (bit >> 3)) >> (bit & 7);

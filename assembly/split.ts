@@ -13,6 +13,24 @@ const NOT_PUNCTUATION = LETTER | NUMBER | SPACE;
   return at;
 }
 
+/** Past the characters from U+5000 to U+9FFF, which are most of Chinese and all letters without case, five at a time. */
+function skipHan(at: usize, end: usize): usize {
+  for (; at < end; at += 15) {
+    const others = i8x16.bitmask(i8x16.gt_u(i8x16.sub(v128.load(at), i8x16.splat(<i8>0xe5)), i8x16.splat(4))) & 0x1249;
+    if (others != 0) return min(at + ctz(others), end);
+  }
+  return end;
+}
+
+@inline function skipLetters(at: usize, end: usize): usize {
+  while (at < end) {
+    const character = read(at);
+    if (!(character & LETTER)) break;
+    at = character >> 8 == 3 ? skipHan(at + 3, end) : at + (character >> 8);
+  }
+  return at;
+}
+
 @inline function skipWithout(at: usize, end: usize, mask: u32): usize {
   while (at < end) {
     const character = read(at);
@@ -98,7 +116,7 @@ function llama3(start: usize, end: usize): usize {
   const first = read(start);
   if (!(first & NUMBER) && !isNewline(byte)) {
     const second = start + (first >> 8);
-    const past = skipWith(second, end, LETTER);
+    const past = skipLetters(second, end);
     if (past > second || first & LETTER) return past;
   }
   return otherThanWord(start, end, first);

@@ -19,6 +19,8 @@ const meaning = { unusual: 0, ignored: 1, id: 2, turns: 3, role: 4, text: 5, sec
 const word = { fields: 0, text: 1, secondText: 2, idStart: 3, idEnd: 4, place: 5, name: 6, nameLength: 7, turns: 8 };
 const resultWords = word.turns + 2 * 4096;
 const asks = -2;
+/** A larger block has a huge row, and the general path says it well when that is too much. */
+const maxBlockSizeInBytes = 32e6;
 
 const roles = [...KNOWN_ROLES];
 const roleMeasures = roles.map(roleMeasure);
@@ -58,6 +60,7 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer): F
   const hasOwnTurnKeys = shape.turnKeys.role !== undefined || shape.turnKeys.content !== undefined;
   const hasNoKey = Object.values(shape.columns).some(({ steps }) => typeof steps[0] !== "string");
   if (!block.jsonl || !tokenizer.wasm || !meanings || hasOwnTurnKeys || hasNoKey) return undefined;
+  if (block.jsonl.bytes.length > maxBlockSizeInBytes) return undefined;
 
   const { instance, hasNormalizer } = tokenizer.wasm;
   const { exports } = instance;

@@ -24,6 +24,23 @@ test("the built-in tokenizer is o200k_base with ChatML's tokens", async () => {
   expect([...tokenizer.encode("<|endoftext|><|im_start|><|im_end|>")]).toEqual([199_999, 200_000, 200_001]);
 });
 
+test("threads share one copy of the tables until its addresses run short, and then get their own", async () => {
+  const spec = await loadSpec(variant("byte-level", tokens));
+  const text = "the camelCase 你好世界<end>";
+  const expected = (await createTokenizer(spec)).encodeWithSpans(text);
+  // A clone is what a thread gets. Memory that is never touched costs nothing.
+  for (const [pages, isShared] of [
+    [0, true],
+    [40_000, true],
+    [10_000, false],
+  ]) {
+    spec.machine.memory.grow(pages);
+    const sizeBefore = spec.machine.memory.grow(0);
+    expect((await createTokenizer(structuredClone(spec))).encodeWithSpans(text)).toEqual(expected);
+    expect(spec.machine.memory.grow(0) > sizeBefore).toBe(isShared);
+  }
+});
+
 describe("a tokenizer.json", () => {
   test("counts as if it had no truncation and no padding", async () => {
     const truncation = { direction: "Left", max_length: 4, strategy: "LongestFirst", stride: 0 };

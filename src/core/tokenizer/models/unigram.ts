@@ -5,6 +5,8 @@ const slotWords = 3;
 const root = 0xffffffff;
 /** How far below the least likely piece an unknown character scores. */
 const unknownPenalty = 10;
+/** Past this, SentencePiece moves its sums back to zero, to keep their precision. */
+const largestSum = 100_000;
 
 function slotOf(trie: Uint32Array, parent: number, unit: number): number {
   const slots = trie.length / slotWords;
@@ -56,15 +58,21 @@ export function createViterbi(image: Image, precision: 32 | 64): (text: string) 
     const best = new Array<number>(text.length + 1).fill(Number.NEGATIVE_INFINITY);
     const ids = new Array<number>(text.length + 1).fill(-1);
     const starts = new Array<number>(text.length + 1).fill(0);
+    let reach = 0;
     const offer = (start: number, end: number, id: number, score: number): void => {
       if (score <= best[end]) return;
       best[end] = score;
+      reach = Math.max(reach, end);
       ids[end] = id;
       starts[end] = start;
     };
     best[0] = 0;
     for (let start = 0; start < text.length; ) {
       const next = start + ((text.codePointAt(start) ?? 0) > 0xffff ? 2 : 1);
+      const sum = best[start];
+      if (precision === 32 && Math.abs(sum) > largestSum) {
+        for (let at = start; at <= reach; at++) best[at] = round(best[at] - sum);
+      }
       let isCovered = false;
       for (let end = start, node = root; end < text.length; ) {
         node = slotOf(trie, node, text.charCodeAt(end++));
