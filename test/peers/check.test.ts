@@ -74,7 +74,11 @@ it("finds a GSM8K test question inside a web page, and none in its training rows
   expect((await check(realData("chat/gsm8k_messages.jsonl"), ...options)).problems).toEqual([]);
 });
 
-it("finds no mojibake in Arabic, Hindi, Russian or Thai", async () => {
+it("finds the garbled characters of XQuAD's Arabic, and passes its Hindi, Russian and Thai", async () => {
   const result = await check(realData("text/xquad.*.json"), "--map", "text=paragraphs[].context", "--only", "mojibake");
-  expect([result.num_instances, result.problems]).toEqual([192, []]);
+  const articles = JSON.parse(readFileSync(realData("text/xquad.ar.json"), "utf8")).data;
+  const garbled = articles.flatMap(({ paragraphs }, index) =>
+    paragraphs.some(({ context }) => /â€|[ÂÃ]/.test(context)) ? [index] : [],
+  );
+  expect([result.num_instances, rowsOf(result, "mojibake")]).toEqual([192, garbled]);
 });

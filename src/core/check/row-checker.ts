@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Finding } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import type { LengthOptions } from "../../contracts/options";
@@ -89,7 +90,7 @@ export class RowChecker {
     if (match) {
       const { at, share, numGrams } = match;
       const amount = share === 1 || numGrams === 1 ? "the prompt" : `${formatShare(share)} of the prompt`;
-      const what = `The row holds ${amount} in row ${formatNumber(at.row ?? 0)} of ${at.file}.`;
+      const what = `The row holds ${amount} in row ${formatNumber(at.row ?? 0)} of ${basename(at.file)}.`;
       reports[passages[0].includes(match.passage) ? 0 : 1]({
         code: "overlap",
         what,

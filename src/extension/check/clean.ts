@@ -84,7 +84,7 @@ async function pickCodes(ref: DatasetRef, last: LastCheck | undefined, wanted?: 
     : offered.map(itemOf);
   const picked = await vscode.window.showQuickPick(items, {
     title: withoutIcons(`Clean ${labelOf(ref)}`),
-    placeHolder: "Which faults drop a row? Rows that cannot be read are always dropped.",
+    placeHolder: "Drop unreadable rows, and rows with these faults",
     canPickMany: true,
     matchOnDescription: true,
     ignoreFocusOut: true,

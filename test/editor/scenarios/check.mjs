@@ -80,7 +80,10 @@ export default {
     await editor.page.locator(".markers-panel .monaco-list-row", { hasText: "Row 2:" }).dblclick();
     await editor.page.locator(".view-line", { hasText: "overlap" }).waitFor();
     await editor.screenshot("list");
-    await quickFix(editor, 1, "Show row");
+    await editor.page
+      .locator(".view-line")
+      .first()
+      .click({ modifiers: ["ControlOrMeta"], position: { x: 15, y: 8 }, delay: 300 });
     await (await editor.webview("rows")).getByText("What is a prime number?").first().waitFor();
   },
 };
