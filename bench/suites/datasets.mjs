@@ -12,6 +12,7 @@ export default async function datasets(bench) {
     ["JSONL in gzip", join(bench.scratch, "chat.jsonl.gz"), "out.jsonl"],
     ["JSONL", chat, "out.parquet"],
   ];
+  bench.note("From JSONL to JSONL, convert parses each row and then copies its bytes; datasets writes it anew.");
   const tokenizer = bench.tokenizer("llama3_1");
   for (const [title, data, name] of inputs) {
     const out = join(bench.scratch, name);

@@ -30,6 +30,7 @@ const forms = {
   "two arrays": `${pretty(rows.slice(0, 1))}\n${pretty(rows.slice(1))}`,
   "an array in a Markdown fence": `\`\`\`json\n${pretty(rows)}\n\`\`\`\n`,
   "a data list": pretty({ version: { data: [{}] }, data: rows, after: ["]"] }),
+  "a data list in a Markdown fence": `\`\`\`\n${pretty({ data: rows })}\n\`\`\``,
   "a data list on one line": JSON.stringify({ data: rows }),
   "pretty objects": rows.map(pretty).join("\n"),
   "objects with nothing between them": rows.map((row) => JSON.stringify(row)).join(""),

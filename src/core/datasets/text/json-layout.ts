@@ -36,7 +36,7 @@ export async function jsonLayoutOf(text: TextFile): Promise<JsonLayout | "lines"
     // Prose may open with a quotation in brackets.
     if (isArray && first.end !== undefined && /^ *[a-zA-Z]/.test(head.slice(first.end, first.end + 8)))
       return undefined;
-    const follows = first.end !== undefined && /\S/.test(head.slice(first.end));
+    const follows = first.end !== undefined && /[^\s`]/.test(head.slice(first.end));
     // The first line of a JSONL file may be longer than the head.
     if (
       canGrow &&
