@@ -1,7 +1,10 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Services } from "./services";
+
+const WALKTHROUGH_LOADING_IN_MS = 500;
 
 /** What each step of the walkthrough runs, and on which sample. */
 const STEPS: Record<string, { command: string; sample: string }> = {
@@ -13,9 +16,14 @@ const STEPS: Record<string, { command: string; sample: string }> = {
 };
 
 export function register({ command, context, datasets }: Services): void {
-  command("tokenloom.getStarted", () =>
-    vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`, false),
-  );
+  command("tokenloom.getStarted", async () => {
+    const open = (): Thenable<void> =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`, false);
+    await open();
+    // In a new window VS Code may not know the walkthrough yet, and then shows its own. The command does not wait.
+    await setTimeout(WALKTHROUGH_LOADING_IN_MS);
+    await open();
+  });
   command("tokenloom.trySample", async (name: string) => {
     // A copy, because jobs write beside their data and the extension's own folder goes away with each update.
     const folder = join(context.globalStorageUri.fsPath, "samples");
