@@ -27,7 +27,7 @@ export function register(services: Services): void {
     const execution = new vscode.CustomExecution(async (resolved) => {
       const { recipe, args = [] } = resolved as RecipeTask;
       const cliArgs = ["run", "--progress", "--project", resolve(folder, PROJECT_FILE), recipe, ...args];
-      return cliTerminal(services, cliArgs, await serverKey(services, folder, { ...definition, recipe, args }));
+      return cliTerminal(services, folder, cliArgs, await serverKey(services, folder, { ...definition, recipe, args }));
     });
     return new vscode.Task(definition, scope, name, TASK_TYPE, execution, []);
   };

@@ -9,7 +9,12 @@ const CONTROL_C = "\x03";
  * Runs the CLI in a task's terminal. A plain process task would be simpler, but VS Code may store its variables to
  * restore the terminal, and they hold the Hub token.
  */
-export function cliTerminal({ context, jobs }: Services, args: string[], apiKey?: string): vscode.Pseudoterminal {
+export function cliTerminal(
+  { context, jobs }: Services,
+  cwd: string,
+  args: string[],
+  apiKey?: string,
+): vscode.Pseudoterminal {
   const written = new vscode.EventEmitter<string>();
   const closed = new vscode.EventEmitter<number>();
   const write = (text: string): void => written.fire(text.replaceAll("\n", "\r\n"));
@@ -27,6 +32,7 @@ export function cliTerminal({ context, jobs }: Services, args: string[], apiKey?
     };
     if (isCancelled) return 130;
     const cli = fork(context.asAbsolutePath("dist/cli.js"), args, {
+      cwd,
       env,
       execArgv: [],
       stdio: ["ignore", "pipe", "pipe", "ipc"],

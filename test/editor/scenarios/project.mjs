@@ -61,6 +61,23 @@ export default {
     await editor.screenshot("view");
     assert.equal(await editor.host(() => globalThis.taskExitCode), 0);
   },
+  "a task of tasks.json passes its flags to the recipe": async (editor) => {
+    const task = {
+      label: "Short",
+      type: "tokenloom",
+      recipe: "lengths",
+      args: ["--max-length", "5", "--out", "a.json"],
+    };
+    editor.write(".vscode/tasks.json", JSON.stringify({ version: "2.0.0", tasks: [task] }));
+    const start = async (vscode) => {
+      const found = (await vscode.tasks.fetchTasks()).find(({ name }) => name === "Short");
+      if (found) void vscode.commands.executeCommand("workbench.action.tasks.runTask", "Short");
+      return found !== undefined;
+    };
+    await editor.until(() => editor.host(start));
+    await editor.until(() => existsSync(editor.path("a.json")));
+    assert.equal(JSON.parse(editor.read("a.json")).at_max_length.max_length, 5);
+  },
   "tokenloom.json completes the options of a recipe's job": async (editor) => {
     await editor.open("tokenloom.json");
     const completions = async (vscode) => {
@@ -77,5 +94,13 @@ export default {
     await editor.treeItem("quiz.jsonl").waitFor({ state: "detached" });
     assert.match(editor.read("tokenloom.json"), /"datasets": \[\s*\]/);
     assert.ok(existsSync(editor.path("quiz.jsonl")));
+  },
+  "a broken tokenloom.json is reported with its line, and never overwritten": async (editor) => {
+    const broken = '{\n  "datasets": []\n  "recipes": {}\n}\n';
+    editor.write("tokenloom.json", broken);
+    await editor.page.getByText("tokenloom.json has an error").waitFor();
+    await editor.command("tokenloom.addDataset", "quiz.jsonl");
+    await editor.notification("tokenloom.json:3: The file is not valid JSON");
+    assert.equal(editor.read("tokenloom.json"), broken);
   },
 };
