@@ -46,9 +46,9 @@ function previewRow(row: string, encoder: Encoder, options: JobOptions<typeof pr
       kept: keptRange(ids.length, options),
     }),
   );
-  const mends = line.mends.map((mend) => `Mended before rendering: ${mend}.`);
+
   const notes = [
-    ...new Set([...mends, ...line.sides.flatMap(({ example, encoded }) => auditNotes(encoder, example, encoded))]),
+    ...new Set([...line.mends, ...line.sides.flatMap(({ example, encoded }) => auditNotes(encoder, example, encoded))]),
   ];
   return { sequences, notes: notes.slice(0, MAX_NOTES) };
 }

@@ -12,7 +12,7 @@ import type { Audit, Encoded, EncodeOptions, TrainOn } from "./encoder";
 import { isUnweighted, maskOf, tokensOf, trainedAnswers } from "./mask";
 import { ANSWER, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
 
-const PARTS_JOINED = "text parts were joined into one string, which is what the template takes";
+const PARTS_JOINED = "Text parts were joined into one string, which is what the template takes.";
 /** Rows can have endless different variables. */
 const MAX_REMEMBERED = 256;
 

@@ -1,7 +1,7 @@
 // Compiles statements to closures, which write to the run's output and note who wrote what.
 import { call } from "./access";
 import { allowText, spend } from "./budget";
-import { RUNAWAY, raise, SYNTAX, typeError } from "./errors";
+import { raise, SYNTAX, typeError } from "./errors";
 import { compileArguments, compileExpression } from "./expressions";
 import { setAttribute } from "./globals";
 import { repr, str } from "./print";
@@ -35,7 +35,7 @@ type Jump = "break" | "continue" | undefined;
 export type Execute = (frame: Frame) => Jump;
 type Assign = (frame: Frame, value: Value) => void;
 
-/** Python's own limit of 1,000 frames allows a macro about this many. */
+/** Python's own limit of 1,000 frames allows a macro about this many. Real templates reach it on some rows. */
 const MAX_CALL_DEPTH = 200;
 
 /** Compiles a block with a scope of its own. Each name that it sets starts with the value that it has outside. */
@@ -324,8 +324,7 @@ function compileMacro(name: string, declared: Expression[], nodes: Statement[], 
       else if (args.length > slots.length)
         typeError(`macro ${repr(name)} takes not more than ${slots.length} argument(s)`);
       spend(4);
-      if (++run.callDepth > MAX_CALL_DEPTH)
-        raise(RUNAWAY, `the macro ${name} called itself more than ${MAX_CALL_DEPTH} deep`);
+      if (++run.callDepth > MAX_CALL_DEPTH) raise("RecursionError", "maximum recursion depth exceeded");
       const text = capture(body, frame);
       run.callDepth--;
       return text;

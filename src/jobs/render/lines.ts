@@ -75,7 +75,7 @@ export function renderRows(rows: Iterable<Row>, encoder: Encoder, { shape, optio
       log.add({
         code: "row-mended",
         severity: "warning",
-        message: `The row was mended first: ${[...mends].join("; ")}.`,
+        message: [...mends].join(" "),
         at: row.at,
       });
     rendered.numRendered++;

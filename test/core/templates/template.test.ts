@@ -64,7 +64,7 @@ test.each([
   [`${GROWING("[]", "[ns.x, ns.x]")}{{ ns.x|tojson }}`, "ran for more than"],
   ["{{ ('a' * 9000000).strip('b' * 9000000 ~ 'a') }}", "ran for more than"],
   [`{% set s = 'a' * 9000000 %}${FOREVER("{{ ordered[s ~ b] }}")}`, "ran for more than"],
-  ["{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "called itself"],
+
   [GROWING("'a'", "ns.x ~ ns.x"), "a text of more than"],
   [FOREVER("{{ 'a' * 1000000 }}"), "a text of more than"],
   ["{{ 'a' * 10 ** 12 }}", "a text of more than"],
@@ -78,6 +78,10 @@ test.each([
     message: expect.stringContaining(reason),
   });
   expect(outcome("{{ range(20000)|sum }}")).toEqual({ text: "199990000" });
+});
+
+test("a macro that never returns raises as in Python, for its row alone", () => {
+  expect(outcome("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}").kind).toBe("RecursionError");
 });
 
 test("a template that hoards memory is stopped", () => {
