@@ -103,9 +103,11 @@ export class RowEncoder {
     }
     const before = this.list.numTokens;
     for (let from = start, step = maxLength ?? ids.length; from < end; from += step) {
-      const piece = mask.subarray(from, Math.min(from + step, end));
+      const to = Math.min(from + step, end);
+      let firstTrained = from;
+      while (firstTrained < to && mask[firstTrained] === 0) firstTrained++;
       // A sequence with no label gives no gradient, and a batch of them gives a loss of NaN.
-      if (piece.includes(1)) this.list.add(ids.subarray(from, from + piece.length), piece);
+      if (firstTrained < to) this.list.add(ids, mask, from, to);
     }
     const numKept = this.list.numTokens - before;
     if (numKept === 0) {

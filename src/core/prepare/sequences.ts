@@ -8,6 +8,9 @@ export interface Sequences {
   offsets: Uint32Array;
 }
 
+/** Up to this many tokens, a loop copies them in less time than it takes to make a view of them. */
+const LONGEST_LOOP = 128;
+
 export class SequenceList {
   numRows = 0;
   numTokens = 0;
@@ -15,15 +18,16 @@ export class SequenceList {
   private mask = new Uint8Array(1 << 12);
   private offsets = new Uint32Array(1 << 8);
 
-  add(ids: Uint32Array, mask: Uint8Array): void {
-    this.append(ids, mask);
+  /** Adds tokens `[start, end)` as one row. */
+  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
+    this.append(ids, mask, start, end);
     this.endRow(this.numTokens);
   }
 
   /** Adds rows `[first, end)` with one copy. */
   addRows({ ids, mask, offsets }: Sequences, first: number, end: number): void {
     const shift = this.numTokens - offsets[first];
-    this.append(ids.subarray(offsets[first], offsets[end]), mask.subarray(offsets[first], offsets[end]));
+    this.append(ids, mask, offsets[first], offsets[end]);
     for (let row = first; row < end; row++) this.endRow(offsets[row + 1] + shift);
   }
 
@@ -41,13 +45,22 @@ export class SequenceList {
     this.numTokens = 0;
   }
 
-  private append(ids: Uint32Array, mask: Uint8Array): void {
-    const end = this.numTokens + ids.length;
-    this.ids = withRoom(this.ids, end);
-    this.mask = withRoom(this.mask, end);
-    this.ids.set(ids, this.numTokens);
-    this.mask.set(mask, this.numTokens);
-    this.numTokens = end;
+  private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
+    const at = this.numTokens;
+    this.numTokens += end - start;
+    if (this.numTokens > this.ids.length) {
+      this.ids = withRoom(this.ids, this.numTokens);
+      this.mask = withRoom(this.mask, this.numTokens);
+    }
+    if (end - start > LONGEST_LOOP) {
+      this.ids.set(ids.subarray(start, end), at);
+      this.mask.set(mask.subarray(start, end), at);
+      return;
+    }
+    for (let from = start, to = at; from < end; from++, to++) {
+      this.ids[to] = ids[from];
+      this.mask[to] = mask[from];
+    }
   }
 
   private endRow(offset: number): void {
