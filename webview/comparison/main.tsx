@@ -39,20 +39,24 @@ function answerOf(rows: Row[]): string {
   return `${best.label} needs the fewest tokens: ${formatShare(saved)} fewer than ${next.label}.`;
 }
 
+function nameColumn(fewest?: Row): Column<Row> {
+  return {
+    title: "Tokenizer",
+    cell: (row) => (
+      <span class="name">
+        <Link title="Open its playground" onClick={() => host.post({ type: "playground", index: row.index })}>
+          {row.label}
+        </Link>
+        {row === fewest && <Badge>fewest</Badge>}
+      </span>
+    ),
+  };
+}
+
 function columnsOf(rows: Row[], longestBar: number): Column<Row>[] {
   const [best, next] = rows.toSorted(byTokens);
   return [
-    {
-      title: "Tokenizer",
-      cell: (row) => (
-        <span class="name">
-          <Link title="Open its playground" onClick={() => host.post({ type: "playground", index: row.index })}>
-            {row.label}
-          </Link>
-          {row === best && byTokens(best, next) < 0 && <Badge>fewest</Badge>}
-        </span>
-      ),
-    },
+    nameColumn(byTokens(best, next) < 0 ? best : undefined),
     { title: "Tokens", numeric: true, cell: ({ figures }) => formatNumber(figures.num_tokens) },
     {
       title: "Bytes per token",
@@ -84,7 +88,6 @@ function App(): VNode {
   const everyFigure = result.tokenizers.flatMap((figures) => [figures, ...figures.by_script]);
   const longestBar = Math.max(1, ...everyFigure.map((figures) => figures.bytes_per_token ?? 0));
   const withUnknown = rows.filter(({ figures }) => figures.unknown_rate);
-  const [name] = columnsOf(rows, longestBar);
   return (
     <Page
       title={answerOf(rows)}
@@ -115,7 +118,7 @@ function App(): VNode {
           label="Vocabulary"
           rows={rows}
           columns={[
-            name,
+            nameColumn(),
             { title: "Size", numeric: true, cell: ({ figures }) => formatNumber(figures.tokenizer.vocab_size) },
             { title: "Unused", numeric: true, cell: ({ figures }) => formatNumber(figures.num_unused_tokens) },
             {

@@ -13,11 +13,11 @@ interface CurveProps {
 }
 
 const percent = (share: number): string => `${share * 100}%`;
-const shortSize = (size: number): string => (size >= 1000 ? `${size / 1000}k` : String(size));
+const shortSize = (size: number): string => (size % 1000 === 0 ? `${size / 1000}k` : formatNumber(size));
 
 function describe(point: Point, own: Point): string {
   const change = point.num_tokens / own.num_tokens - 1;
-  const figure = `${formatCount(point.vocab_size, "token")}: ${formatNumber(point.bytes_per_token, 2)} bytes per token`;
+  const figure = `A vocabulary of ${formatNumber(point.vocab_size)}: ${formatNumber(point.bytes_per_token, 2)} bytes per token`;
   if (point === own) return `${figure}.`;
   const difference =
     change === 0
@@ -39,7 +39,8 @@ export function Curve({ curve, size, onRetrain }: CurveProps): VNode {
   const place = (point: Point): [string, string] => [percent(xOf(point.vocab_size)), yOf(point.bytes_per_token)];
   const step = Math.ceil(top / 6);
   const levels = Array.from({ length: Math.floor(top / step) + 1 }, (_, index) => index * step);
-  const ticks = Array.from({ length: 16 }, (_, power) => 500 * 2 ** power).filter((at) => at >= first && at <= last);
+  const doublings = Array.from({ length: 16 }, (_, power) => 500 * 2 ** power);
+  const ticks = [...new Set([first, ...doublings.filter((at) => xOf(at) > 0.08 && xOf(at) < 0.92), last])];
   const nearest = (event: MouseEvent): Point => {
     const box = (event.currentTarget as Element).querySelector("svg")?.getBoundingClientRect() as DOMRect;
     const distance = (point: Point): number => Math.abs(xOf(point.vocab_size) - (event.clientX - box.left) / box.width);

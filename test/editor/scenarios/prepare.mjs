@@ -21,7 +21,7 @@ export default {
     const view = await editor.webview("tokenizer");
     await view.getByText("603 tokens", { exact: true }).waitFor();
     await view.getByRole("slider").press("ArrowLeft");
-    await view.getByText(/^500 tokens: .* more tokens than at 600\.$/).waitFor();
+    await view.getByText(/^A vocabulary of 500: .* more tokens than at 600\.$/).waitFor();
     await view.locator(".token").first().waitFor();
     await editor.review(view, "playground");
     await view.getByLabel("Text to tokenize").fill("<|user|> the");
