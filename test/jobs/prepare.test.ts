@@ -52,7 +52,7 @@ test("Parquet row groups before the slice are not read", async () => {
   for (const start of [0, 2000, 4000]) await writer.write([texts.slice(start, start + 2000)]);
   await writer.close();
   const bytes = readFileSync(path);
-  writeFileSync(path, bytes.fill(0xff, 4, bytes.length / 2));
+  writeFileSync(path, bytes.fill(0xff, 4, bytes.length >> 1));
   const out = scratchFolder();
   await cliJson(["prepare", path, "--out", out, ...slice(3, 1500)]);
   expect(savedRows(out, "prepared_dataset").map(({ text }) => text)).toEqual(texts.slice(4500));

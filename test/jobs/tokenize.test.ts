@@ -112,3 +112,12 @@ test("uint16 is refused for a vocabulary that it cannot hold", async () => {
     "holds 65,536",
   );
 });
+
+test("a part of the first format still merges", async () => {
+  const out = fresh();
+  await cliJson(["merge", join(repository, "test/stored/tokenize-v1.part"), "--out", out]);
+  expect(savedRows(out).map(({ input_ids }) => input_ids)).toEqual([
+    [263, 225, 71, 261, 225, 69, 82, 72, 225, 263, 225, 76, 261, EOS],
+    [263, 225, 70, 261, EOS],
+  ]);
+});

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { savedTokenizer } from "../../src/contracts/prepare";
 import goldens from "../core/prepare/goldens/trained.json";
 import { cli, cliJson } from "../support/cli";
 import { jsonl, parseJsonl, repository, scratchFile, scratchFolder } from "../support/files";
@@ -89,4 +90,14 @@ test("parts merge to the bytes of a single run", async () => {
   ]);
   await cliJson(["merge", parts, "--out", merged]);
   expect(contentsOf(merged)).toEqual(contentsOf(whole));
+});
+
+test("a part and a manifest of the first format still open", async () => {
+  const out = fresh();
+  await cliJson(["merge", join(repository, "test/stored/train-tokenizer-v1.part"), "--out", out]);
+  // The corpus was "the cat and the hat" and "the bat".
+  expect(readJson(out, "tokenizer.json").model.merges.map((pair) => pair.join(" "))).toEqual(["a t", "h e", "t he"]);
+  const manifest = readJson(repository, "test/stored/tokenloom-manifest-v1.json");
+  expect(savedTokenizer.parse(manifest.tokenizer).training.num_merges).toBe(3);
+  expect(manifest.sha256["tokenizer.json"]).toBe(sha256(join(out, "tokenizer.json")));
 });
