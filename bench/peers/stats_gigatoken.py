@@ -12,8 +12,7 @@ import numpy as np
 import orjson
 from stats_report import report
 
-path = sys.argv[2]
-tokenizer = gigatoken.Tokenizer.from_sentencepiece(path) if path.endswith(".model") else gigatoken.Tokenizer(path)
+tokenizer = gigatoken.Tokenizer(sys.argv[2])
 report(lambda texts: np.diff(tokenizer.encode_batch(texts).layout.offsets.data), orjson.loads)
 sys.stdout.flush()
 # Freeing the vocabulary would only add time.

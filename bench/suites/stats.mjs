@@ -34,7 +34,7 @@ export default async (bench) => {
     bench.cli("stats", data, "--tokenizer", tokenizer, "--no-cache", "--json", ...flags);
   const forgetTables = () => rmSync(join(bench.env.TOKENLOOM_CACHE, "tokenizers"), { recursive: true, force: true });
 
-  /** `json` is the tokenizer for the peers that read no `.model`. */
+  /** `json` is the peers' form of a `.model`. gigatoken reads one too, but then matches `<s>` in text. */
   async function race(title, { data, tokenizer, json = tokenizer, peers, isChat = true }) {
     const command = isChat ? openInstruct(data, tokenizer) : ownReport(data, tokenizer, "--no-template");
     // The median leaves out the first run, which may build the tables.
@@ -43,7 +43,7 @@ export default async (bench) => {
       { name: "the same, with no cached tables", command, before: forgetTables },
       ...peers.map((peer) => ({
         name: peerNames[peer],
-        command: bench.peer(`stats_${peer}.py`, [data, peer === "gigatoken" ? tokenizer : json]),
+        command: bench.peer(`stats_${peer}.py`, [data, json]),
         runs: peer === "gigatoken" ? 3 : 1,
       })),
       {
