@@ -1,8 +1,8 @@
 // What a thread remembers of the words that it has seen. A slot is a key (see keys.ts) and a value: the number of ids
 // in its top byte, and below that the one id, or else where the ids are in the arena.
 //
-// `front` is small enough to stay in the processor's cache, and forgets on collision. `back` forgets everything when
-// it is full, so memory is bounded.
+// `front` is small enough to stay in the processor's cache, and forgets on collision. `back` starts small, since
+// a page costs time when it is first touched, grows once, and then forgets everything when it is full.
 import { widthOf } from "./characters";
 import { bytesMayJoin, wideMayJoin } from "./joins";
 import { copyRoughly, hashOf, longHead, longTail, SHORT, sameBytes, shortHead, shortTail } from "./keys";
@@ -11,6 +11,7 @@ import { mergePiece, mergeQueued, MOST_QUEUED, queue, takeIds } from "./merge";
 import { pieceEnd, stretchEnd } from "./split";
 
 const FRONT_BITS = 15;
+const FIRST_BACK_BITS = 18;
 const FRAGMENT_BITS = 16;
 const MOST_FRAGMENTS: usize = 64;
 /** The offset of a fragment's value from its cut. */
@@ -24,7 +25,8 @@ export let front: usize = 0;
 let fragments: usize = 0;
 let fragmentCuts: usize = 0;
 let back: usize = 0;
-let backBits: u32 = 0;
+let backBits: u32 = FIRST_BACK_BITS;
+let lastBackBits: u32 = 0;
 let freeSlots: i32 = 0;
 let arena: usize = 0;
 let arenaTop: usize = 0;
@@ -45,10 +47,10 @@ export let out: usize = 0;
 
 /** `words` holds the tokens that only `ignore_merges` reaches: each an id, a length in one byte, and the bytes. */
 export function startCache(bits: u32, words: usize, wordsSize: u32): void {
-  backBits = bits;
-  front = reserve((16 << FRONT_BITS) + (16 << FRAGMENT_BITS) + (16 << bits));
+  lastBackBits = bits;
+  front = reserve((16 << FRONT_BITS) + (16 << FRAGMENT_BITS));
   fragments = front + (16 << FRONT_BITS);
-  back = fragments + (16 << FRAGMENT_BITS);
+  back = reserve(16 << backBits);
   arena = reserve(8 << bits);
   arenaEnd = arena + (8 << bits) - 1024;
   waiting = reserve(MOST_QUEUED * 12);
@@ -58,8 +60,12 @@ export function startCache(bits: u32, words: usize, wordsSize: u32): void {
   seed();
 }
 
+@inline function usableSlots(): i32 {
+  return 11 << (backBits - 4);
+}
+
 function seed(): void {
-  freeSlots = 11 << (backBits - 4);
+  freeSlots = usableSlots();
   arenaTop = arena + 16;
   for (let word = wholeWords; word < wholeWordsEnd; word += 5 + <usize>load<u8>(word, 4)) {
     const length = <u32>load<u8>(word, 4);
@@ -76,16 +82,40 @@ function seed(): void {
 
 /** Call it only while no value is held. */
 @inline export function makeRoom(): void {
-  if (isFull()) forget();
+  if (!isFull()) return;
+  if (backBits < lastBackBits) grow();
+  else forget();
 }
 
 @inline function isFull(): bool {
   return freeSlots <= 0 || arenaTop > arenaEnd;
 }
 
+function grow(): void {
+  const end = back + (16 << backBits);
+  let old = back;
+  freeSlots -= usableSlots();
+  backBits = lastBackBits;
+  freeSlots += usableSlots();
+  back = reserve(16 << backBits);
+  // A page that is read first and written later faults twice.
+  memory.fill(back, 0, 16 << backBits);
+  for (; old < end; old += 16) {
+    if (load<u32>(old, 12) == 0) continue;
+    let slot = backSlot(hashOf(load<u64>(old), load<u32>(old, 8)));
+    while (load<u32>(slot, 12) != 0) slot = nextInBack(slot);
+    v128.store(slot, v128.load(old));
+  }
+}
+
 function forget(): void {
-  for (let at = front, end = back + (16 << backBits); at < end; at += 16) v128.store(at, i32x4.splat(0));
+  memory.fill(front, 0, (16 << FRONT_BITS) + (16 << FRAGMENT_BITS));
+  memory.fill(back, 0, 16 << backBits);
   seed();
+}
+
+@inline function nextInBack(slot: usize): usize {
+  return back + ((slot - back + 16) & ((16 << backBits) - 1));
 }
 
 @inline export function frontSlot(table: usize, hash: u32): usize {
@@ -110,12 +140,16 @@ function forget(): void {
   return arena + ((value & 0xffffff) << 2);
 }
 
+@inline function isLongPiece(value: u32, at: usize, length: u32): bool {
+  return <u32>load<u8>(idsOf(value) - 1) == length && sameBytes(idsOf(value) + ((value >> 24) << 2), at, length);
+}
+
 /** The slot that holds the piece, or the free one where it belongs. */
 @inline function findInBack(head: u64, tail: u32, at: usize, length: u32): usize {
   let slot = backSlot(hashOf(head, tail));
   for (let value = load<u32>(slot, 12); value != 0; value = load<u32>(slot, 12)) {
-    if (holds(slot, head, tail) && (length <= SHORT || (<u32>load<u8>(idsOf(value) - 1) == length && sameBytes(idsOf(value) + ((value >> 24) << 2), at, length)))) break;
-    slot = back + ((slot - back + 16) & ((16 << backBits) - 1));
+    if (holds(slot, head, tail) && (length <= SHORT || isLongPiece(value, at, length))) break;
+    slot = nextInBack(slot);
   }
   return slot;
 }
