@@ -38,11 +38,19 @@ export class Jobs implements vscode.Disposable {
   private readonly lanes = new Map<string, WarmProcess>();
   private readonly warned = new Set<string>();
   private readonly shutdown = new AbortController();
+  /** Kept, because reading a secret is a round trip to the window, which may be on another machine. */
+  private hubToken?: Thenable<string | undefined>;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
-  ) {}
+  ) {
+    context.subscriptions.push(
+      context.secrets.onDidChange(() => {
+        this.hubToken = undefined;
+      }),
+    );
+  }
 
   /** Runs a job under a progress notification with rate, time left and Cancel. */
   async run<J extends Job>(job: J, options: JobInput<J>, request: RunRequest): Promise<JobResult<J>> {
@@ -96,9 +104,10 @@ export class Jobs implements vscode.Disposable {
 
   /** The variables that the CLI would read, with the user's settings and Hub token over them. */
   async variables(): Promise<NodeJS.ProcessEnv> {
+    this.hubToken ??= this.context.secrets.get(HUB_TOKEN_SECRET);
     const settings = vscode.workspace.getConfiguration("tokenloom");
     const chosen = {
-      HF_TOKEN: await this.context.secrets.get(HUB_TOKEN_SECRET),
+      HF_TOKEN: await this.hubToken,
       HF_ENDPOINT: settings.get<string>("hub.endpoint"),
       HF_HUB_OFFLINE: settings.get<boolean>("hub.offline") ? "1" : undefined,
     };
