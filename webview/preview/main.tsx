@@ -7,7 +7,7 @@ import type {
   PreviewState,
   ToPreview,
 } from "../../src/contracts/preview-view";
-import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page } from "../ui";
+import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page, Toolbar } from "../ui";
 import { differences } from "./differences";
 import { Legend, Sequences } from "./sequences";
 import "./main.css";
@@ -105,12 +105,14 @@ function PreviewPage(): VNode {
     <Page fill title={title} facts={facts} actions={actions}>
       <Legend>
         {isComparing && <span class="token differs">different</span>}
-        <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
-        <Checkbox
-          label="Generation prompt"
-          checked={generationPrompt}
-          onChange={(on) => host.post({ type: "generation-prompt", on })}
-        />
+        <Toolbar>
+          <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
+          <Checkbox
+            label="Generation prompt"
+            checked={generationPrompt}
+            onChange={(on) => host.post({ type: "generation-prompt", on })}
+          />
+        </Toolbar>
       </Legend>
       <div class="scroller" aria-busy={isBusy}>
         {columns.length > 0 ? (

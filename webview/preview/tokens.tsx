@@ -8,8 +8,8 @@ import "./tokens.css";
 const BLOCK_LENGTH = 160;
 /** A block ends with a line where it can, and at this length where it cannot. */
 const MAX_BLOCK_LENGTH = 640;
-/** About a screenful, drawn at once. */
-const EAGER_TOKENS = 600;
+/** Drawn before it is known what is on the screen. */
+const EAGER_TOKENS = 300;
 const UNSEEN = /( +|\t|(?!\u200d)[\p{C}\p{Z}])/u;
 
 export interface TokenViewProps {
@@ -51,7 +51,11 @@ function visible(text: string): ComponentChild {
   });
 }
 
-function drawToken({ sequence, mask, added, differing }: Drawing, index: number, isChosen: boolean): ComponentChild[] {
+function drawToken(
+  { sequence, mask, added, differing, showIds }: Drawing,
+  index: number,
+  isChosen: boolean,
+): ComponentChild[] {
   const { ids, pieces, kept } = sequence;
   const classes = [
     index % 2 === 0 ? "token" : "token odd",
@@ -59,7 +63,7 @@ function drawToken({ sequence, mask, added, differing }: Drawing, index: number,
     added.has(ids[index]) && "added",
     (index < kept.start || index >= kept.end) && "cut",
     differing?.[index] && "differs",
-    pieces[index] === "" && "partial",
+
     isChosen && "chosen",
   ]
     .filter(Boolean)
@@ -68,9 +72,15 @@ function drawToken({ sequence, mask, added, differing }: Drawing, index: number,
   return lines.flatMap((line, number) => {
     const breaks = number < lines.length - 1;
     if (line === "" && !breaks && number > 0) return [];
-    const part = (
+    const glyph = breaks ? "newline" : pieces[index] === "" ? "partial" : "";
+    // Without ids one element is enough, and elements are most of a preview's time.
+    const part = showIds ? (
       <span class={classes} data-index={index} data-id={number === 0 ? ids[index] : ""}>
-        <span class={breaks ? "text newline" : "text"}>{visible(line)}</span>
+        <span class={glyph}>{visible(line)}</span>
+      </span>
+    ) : (
+      <span class={`${classes} ${glyph}`} data-index={index}>
+        {visible(line)}
       </span>
     );
     return breaks ? [part, "\n"] : [part];
@@ -136,8 +146,8 @@ export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }
   const { sequence, showIds, differing, jumpTo } = props;
   const element = useRef<HTMLDivElement>(null);
   const drawing = useMemo(
-    (): Drawing => ({ sequence, differing, mask: maskOf(sequence), added: new Set(sequence.addedIds) }),
-    [sequence, differing],
+    (): Drawing => ({ sequence, differing, showIds, mask: maskOf(sequence), added: new Set(sequence.addedIds) }),
+    [sequence, differing, showIds],
   );
   const blocks = useMemo(() => blocksOf(sequence.pieces), [sequence]);
   const [choice, choose] = useState<{ index: number; of: TokenSequence }>();

@@ -67,6 +67,31 @@ export default {
     await editor.page.locator(".statusbar-item", { hasText: "1 token selected" }).waitFor();
   },
 
+  "a template renders as it is typed, with errors on their line, and a runaway one is stopped": async (editor) => {
+    const source = "{% for m in messages %}\n[{{ m.role }}] {{ m.content }}<|im_end|>\n{% endfor %}\n";
+    editor.write("mine.jinja", source);
+    await editor.open("mine.jinja");
+    await editor.palette("Tokenloom: Preview Chat Template");
+    const frame = await editor.webview("preview");
+    await editor.until(async () => (await trainedText(frame)) === " Oslo.<|im_end|> Stockholm.<|im_end|>");
+    await replace(editor, "m.content", "m.content + 1");
+    await frame.getByText('can only concatenate str (not "int") to str').waitFor();
+    const marked = await editor.host((vscode) =>
+      vscode.languages
+        .getDiagnostics(vscode.window.visibleTextEditors[0].document.uri)
+        .map(({ range }) => range.start.line),
+    );
+    assert.deepEqual(marked, [1]);
+    await editor.screenshot("template-error");
+    const forever = "m.content }}{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}{{ ''";
+    await replace(editor, "m.content + 1", forever);
+    await frame.getByText("The chat template was stopped").waitFor();
+    await replace(editor, forever, "m.content|upper");
+    await frame.getByRole("button", { name: "Choose the row" }).click();
+    await editor.pick("Sample with reasoning");
+    await editor.until(async () => (await frame.locator(".tokens").textContent()).includes("AND HALF OF THAT?"));
+  },
+
   "the preview follows the cursor and unsaved edits, and compares two tokenizers": async (editor) => {
     await editor.open("chat.jsonl");
     await moveTo(editor, 0);
@@ -96,30 +121,5 @@ export default {
     await editor.pick("Built-in tokenizer");
     await frame.locator(".column:nth-child(2) .tokens .differs").first().waitFor();
     await editor.review(frame, "compare", ["dark", "light"]);
-  },
-
-  "a template renders as it is typed, with errors on their line, and a runaway one is stopped": async (editor) => {
-    const source = "{% for m in messages %}\n[{{ m.role }}] {{ m.content }}<|im_end|>\n{% endfor %}\n";
-    editor.write("mine.jinja", source);
-    await editor.open("mine.jinja");
-    await editor.palette("Tokenloom: Preview Chat Template");
-    const frame = await editor.webview("preview");
-    await editor.until(async () => (await trainedText(frame)) === " Oslo.<|im_end|> Stockholm.<|im_end|>");
-    await replace(editor, "m.content", "m.content + 1");
-    await frame.getByText('can only concatenate str (not "int") to str').waitFor();
-    const marked = await editor.host((vscode) =>
-      vscode.languages
-        .getDiagnostics(vscode.window.visibleTextEditors[0].document.uri)
-        .map(({ range }) => range.start.line),
-    );
-    assert.deepEqual(marked, [1]);
-    await editor.screenshot("template-error");
-    const forever = "m.content }}{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}{{ ''";
-    await replace(editor, "m.content + 1", forever);
-    await frame.getByText("The chat template was stopped").waitFor();
-    await replace(editor, forever, "m.content|upper");
-    await frame.getByRole("button", { name: "Choose the row" }).click();
-    await editor.pick("Sample with reasoning");
-    await editor.until(async () => (await frame.locator(".tokens").textContent()).includes("AND HALF OF THAT?"));
   },
 };
