@@ -1,12 +1,10 @@
-// The README as the extension's page shows it. That page has no folder for relative links to lead into, so they become
-// text, and it loads only https: and data: images. `npm run package` embeds them; the Marketplace takes no embedded
-// image, so a plain `vsce package` leaves them out.
+// The README as the extension's page shows it. VS Code lets that page load only https: images, not relative or embedded
+// ones. Once package.json names a repository, vsce points images and links there; until then they would be broken.
 import { readFileSync, writeFileSync } from "node:fs";
 
-const image = (_, alt, path) =>
-  process.env.TOKENLOOM_EMBED_IMAGES ? `${alt}(data:image/png;base64,${readFileSync(path, "base64")})` : "";
-
-const page = readFileSync("README.md", "utf8")
-  .replace(/(!\[[^\]]*\])\((media\/[^)]+\.png)\)/g, image)
-  .replace(/(?<!!)\[([^\]]+)\]\((?!https:|#)[^)]+\)/g, "$1");
-writeFileSync("dist/extension-page.md", page);
+const readme = readFileSync("README.md", "utf8");
+const standalone = readme
+  .replace(/!\[[^\]]*\]\((?!https:)[^)]+\)\n*/g, "")
+  .replace(/\[([^\]]+)\]\((?!https:|#)[^)]+\)/g, "$1");
+const { repository } = JSON.parse(readFileSync("package.json", "utf8"));
+writeFileSync("dist/extension-page.md", repository ? readme : standalone);
