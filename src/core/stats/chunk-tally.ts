@@ -1,12 +1,12 @@
 // The statistics of one chunk, as plain data that is small enough to store.
 import type { Measure } from "../../contracts/measures";
-import type { Position, Problem } from "../../contracts/problem";
 import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import { stringifyJson } from "../../json/stringify";
 import type { RowBlock } from "../datasets/dataset";
 import { rowId } from "../records/content";
 import { toRecord } from "../records/read";
 import type { Shape } from "../records/shape";
+import { loneSurrogate } from "../tokenizer/lone-surrogate";
 import { fastRows } from "./fast-path";
 import { type Meter, measureRow, type RowLengths } from "./row-lengths";
 
@@ -85,17 +85,6 @@ function hasLoneSurrogate(bytes: Uint8Array, value: unknown): boolean {
 function isWellFormed(value: unknown): boolean {
   if (typeof value === "string") return value.isWellFormed();
   return typeof value !== "object" || value === null || Object.values(value).every(isWellFormed);
-}
-
-function loneSurrogate(at: Position): Problem {
-  return {
-    code: "lone-surrogate",
-    severity: "warning",
-    message:
-      "The row holds half of a character (a lone surrogate), which counts as U+FFFD. Python's tokenizers refuse it.",
-    fix: "Mend the text; it was probably cut inside an emoji.",
-    at,
-  };
 }
 
 function tablesOf(measured: Measured[]): ChunkTally["tables"] {

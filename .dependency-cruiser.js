@@ -1,0 +1,67 @@
+// Holds the table of folders in docs/architecture.md: each may import itself, the base, and only what is listed here.
+const BASE = ["src/contracts", "src/json"];
+const core = (...names) => names.map((name) => `src/core/${name}`);
+const PATH_TO_TOKENS = ["src/io", "src/measures", ...core("datasets", "records", "tokenizer", "templates", "encode")];
+
+const MAY_IMPORT = {
+  "src/contracts": [],
+  "src/json": [],
+  "src/measures": [],
+  "src/io": [],
+  "src/core/datasets": ["src/io"],
+  "src/core/records": [],
+  "src/core/tokenizer": ["src/io"],
+  "src/core/templates": core("records"),
+  "src/core/encode": core("records", "tokenizer", "templates"),
+  ...Object.fromEntries(
+    core("stats", "browse", "check", "prepare", "pairs", "bundle").map((name) => [name, PATH_TO_TOKENS]),
+  ),
+  "src/remote": ["src/io"],
+  "src/project": [],
+  "src/jobs": ["src/core", "src/io", "src/measures", "src/remote"],
+  "src/runner": ["src/io"],
+  "src/cli": ["src/runner", "src/project", "src/measures"],
+  "src/extension": [
+    "src/runner",
+    "src/project",
+    "src/measures",
+    "src/io/staging",
+    "src/io/system-errors",
+    "src/remote/hub-cache",
+  ],
+  "src/library": ["src/runner", "src/core", "src/remote"],
+  webview: ["src/measures"],
+};
+
+const startingWith = (folders) => `^(${folders.join("|")})[/.]`;
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
+      rule(
+        `imports-of-${folder}`,
+        { path: `^${folder}/` },
+        { path: "^(src|webview)/", pathNot: startingWith([folder, ...BASE, ...allowed]) },
+      ),
+    ),
+    rule("every-folder-has-a-rule", { path: "^src/.*/", pathNot: startingWith(Object.keys(MAY_IMPORT)) }, {}),
+    rule("vscode-in-the-extension-only", { pathNot: "^src/extension/" }, { path: "^vscode$|@types/vscode/" }),
+    rule("toolkit-behind-webview-ui", { pathNot: "^webview/ui/" }, { path: "webview-ui-toolkit" }),
+    rule("no-node-in-pure-code", { path: "^(webview|src/(contracts|json|measures))/" }, { dependencyTypes: ["core"] }),
+    rule(
+      "no-processes-or-network-in-core",
+      { path: "^src/core/" },
+      { path: "^(node:)?(child_process|worker_threads|https?|net)$|/undici/" },
+    ),
+  ],
+  options: {
+    parser: "swc",
+    doNotFollow: { path: "node_modules" },
+    enhancedResolveOptions: {
+      extensions: [".ts", ".tsx", ".js", ".json"],
+      exportsFields: ["exports"],
+      conditionNames: ["import", "require", "node", "default"],
+    },
+  },
+};

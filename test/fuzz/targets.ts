@@ -1,0 +1,64 @@
+// What the fuzzer feeds. A target may refuse its input with an InputError; any other error, a hang or a wrong value is a find.
+import assert from "node:assert/strict";
+import { InputError } from "../../src/contracts/errors";
+import { inspectBundle } from "../../src/core/bundle/inspect";
+import { Region } from "../../src/core/bundle/region";
+import { readTflite } from "../../src/core/bundle/tflite";
+import { openDataset } from "../../src/core/datasets/open";
+import { readChunk } from "../../src/core/datasets/read-chunk";
+import { toRecord } from "../../src/core/records/read";
+import { detectShape } from "../../src/core/records/shape";
+import { createTokenizer, tokenizerSpecFromBytes } from "../../src/core/tokenizer/load";
+import { JsonSyntaxError, parseJson } from "../../src/json/parse";
+import { stringifyJson } from "../../src/json/stringify";
+
+const folders = { assetsFolder: process.env.FUZZ_ASSETS };
+
+const refusing = (target) => async (bytes) => {
+  try {
+    await target(bytes);
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof JsonSyntaxError)) throw error;
+  }
+};
+
+const json = refusing((bytes) => {
+  const written = stringifyJson(parseJson(bytes.toString()));
+  assert.equal(stringifyJson(parseJson(written)), written);
+});
+
+const rows = refusing(async (bytes) => {
+  const dataset = await openDataset([
+    {
+      name: "input",
+      sizeInBytes: bytes.length,
+      read: async (offset, length) => bytes.subarray(offset, offset + length),
+      async *stream() {
+        yield bytes;
+      },
+    },
+  ]);
+  const values = [];
+  for await (const chunk of dataset.chunks()) {
+    const block = await readChunk(chunk);
+    for (let index = 0; index < Math.min(block.numRows, 100); index++) values.push(block.row(index).value ?? null);
+  }
+  const shape = detectShape(values);
+  for (const value of values) toRecord(value, shape);
+});
+
+const sentencepiece = refusing(async (bytes) => {
+  const tokenizer = await createTokenizer(await tokenizerSpecFromBytes(bytes, "input", folders));
+  const text = " abc  déf 好\n<s>";
+  const ids = tokenizer.encode(text);
+  assert.equal(tokenizer.count(text), ids.length);
+  tokenizer.decode(ids);
+});
+
+const tflite = refusing((bytes) => readTflite(Region.of(bytes)));
+
+async function bundle(bytes) {
+  await inspectBundle(Region.of(bytes), { prompt: "x" }, folders);
+}
+
+export const fuzz = { json, rows, sentencepiece, tflite, bundle }[process.env.FUZZ_TARGET];
