@@ -3,10 +3,12 @@ import * as vscode from "vscode";
 import { CancelledError } from "../../contracts/errors";
 import type { JobInput } from "../../contracts/job";
 import { prepareJob, trainTokenizerJob } from "../../contracts/prepare";
+import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import { formatCount } from "../../contracts/wording";
 import { besideData, chooseOutput } from "../choose-output";
 import { labelOf, tokenizerLabel } from "../datasets/ref";
+import { problemText } from "../failures";
 import { type NextStep, offerNext } from "../notify";
 import type { Services } from "../services";
 import { openPlayground } from "./playground";
@@ -19,13 +21,24 @@ type Values = Omit<JobInput<typeof prepareJob>, "data" | "out">;
 const DEFAULTS: Values = { vocabSize: 32_000, minFrequency: 2, pattern: "gpt2", instruct: false, curve: true };
 const NAMED_TOKENS = "<s> <pad> </s> <unk> <mask>";
 
+/** The view or the last message says these. VS Code hides a toast that follows three others closely. */
+const SAID_AT_THE_END = ["small-corpus", "short-slice", "embeddings-must-grow"];
+
+function onWarning(problem: Problem): void {
+  if (problem.severity === "info" || SAID_AT_THE_END.includes(problem.code)) return;
+  offerNext(problemText(problem), [], "warning");
+}
+
 export async function trainTokenizer(services: Services, ref: DatasetRef, initial = DEFAULTS): Promise<void> {
   const title = `Train a Tokenizer on ${labelOf(ref)}`;
   const values = await reviewSettings({ title, action: "Train", values: initial, settings: tokenizerSettings });
   const output = await chooseOutput({ title, suggested: besideData(ref.data, "-tokenizer") });
   await withTextColumn(services, ref, async (source) => {
     const options = { ...source, ...values, ...output };
-    const result = await services.jobs.run(trainTokenizerJob, options, { title: `Training on ${labelOf(ref)}` });
+    const result = await services.jobs.run(trainTokenizerJob, options, {
+      title: `Training on ${labelOf(ref)}`,
+      onWarning,
+    });
     await services.projects.add("tokenizers", output.out);
     openPlayground(services, output.out, (vocabSize) => trainTokenizer(services, ref, { ...values, vocabSize }));
     warnOfRowsLeftOut(ref, result);
@@ -56,7 +69,7 @@ export async function prepareShard(services: Services, ref: DatasetRef, initial 
   });
   await withTextColumn(services, ref, async (source) => {
     const options = { ...source, ...chosen, ...output };
-    const result = await services.jobs.run(prepareJob, options, { title: `Preparing ${labelOf(ref)}` });
+    const result = await services.jobs.run(prepareJob, options, { title: `Preparing ${labelOf(ref)}`, onWarning });
     const prepared = { data: result.dataset_path };
     await services.projects.add("tokenizers", result.tokenizer_path);
     await services.datasets.add(prepared, { tokenizer: result.tokenizer_path });
@@ -65,7 +78,8 @@ export async function prepareShard(services: Services, ref: DatasetRef, initial 
     );
     warnOfRowsLeftOut(ref, result);
     const made = `${formatCount(result.num_rows, "row")} and a tokenizer of ${formatCount(result.vocab_size, "token")}`;
-    offerNext(`Prepared ${made} in ${basename(output.out)}.`, [
+    const short = result.slice.short ? " This is the last shard, and it is short." : "";
+    offerNext(`Prepared ${made} in ${basename(output.out)}.${short}`, [
       { title: "Export Training Data", command: "tokenloom.exportTrainingData", args: [prepared] },
       { title: "Save as Recipe", run: () => services.projects.saveRecipe(prepareJob, options) },
     ]);

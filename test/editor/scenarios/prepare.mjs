@@ -71,7 +71,7 @@ export default {
     await editor.pick(/^\s*Prepare\s*$/);
     await editor.answer("Where to write");
     await editor.pick("body");
-    await editor.notification("Prepared 18 rows");
+    assert.match(await editor.notification("Prepared 18 rows"), /last shard/);
     await (await editor.webview("tokenizer")).getByText("The corpus was too small").waitFor();
     await editor.screenshot("prepared");
     assert.ok(existsSync(editor.path("pages-shard-1/prepared_dataset/state.json")));
