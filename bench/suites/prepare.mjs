@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const VOCAB_SIZE = 32_000;
 // transformers gives a mask only for a template with generation blocks.
 const TEMPLATE = String.raw`{% for message in messages %}{{ '<|im_start|>' + message.role + '\n' }}{% if message.role == 'assistant' %}{% generation %}{{ message.content + '<|im_end|>' }}{% endgeneration %}{% else %}{{ message.content + '<|im_end|>' }}{% endif %}{{ '\n' }}{% endfor %}`;
 
@@ -22,15 +21,16 @@ export default async function (bench) {
 
 async function training(bench) {
   const data = bench.corpus("text");
+  const size = bench.quick ? 4000 : 32_000;
   const [ours, theirs] = ["trained", "trained.json"].map((name) => join(bench.scratch, name));
   const peer = (name, environment) => ({
     name,
-    command: bench.peer("train_tokenizer.py", [name, data, VOCAB_SIZE, theirs], environment),
+    command: bench.peer("train_tokenizer.py", [name, data, size, theirs], environment),
   });
-  await bench.compare(`Training 32,000 tokens on ${sizeOf(data)} of English`, [
+  await bench.compare(`Training ${size.toLocaleString("en-US")} tokens on ${sizeOf(data)} of English`, [
     {
       name: "tokenloom train-tokenizer",
-      command: bench.cli("train-tokenizer", data, "--out", ours, "--force"),
+      command: bench.cli("train-tokenizer", data, "--vocab-size", size, "--out", ours, "--force"),
       runs: 3,
     },
     peer("tokenizers"),
