@@ -1,4 +1,4 @@
-"""Building and collating pairs the Python way: pairs.py json|datasets DATA OUT, or row|batch DATA TOKENIZER LENGTH.
+"""Building and collating pairs the Python way: pairs.py json|datasets DATA OUT, or row|batch DATA TOKENIZER LENGTH PAD.
 
 `json` groups WebGPT rows in a dict with the standard library alone, and `datasets` reads them with `load_dataset`, as
 Open-Assistant does. `row` and `batch` build as `json` does and then collate, with one call of the tokenizer for each
@@ -42,10 +42,10 @@ if mode in ("json", "datasets"):
             out.write(json.dumps({"prompt": prompt, "pairs": pairs}, ensure_ascii=False) + "\n")
     sys.exit()
 
-from transformers import AutoTokenizer
+from transformers import PreTrainedTokenizerFast
 
-tokenizer = AutoTokenizer.from_pretrained(rest[0])
-tokenizer.pad_token = tokenizer.eos_token
+# The file alone: the Llama class would build another pipeline than the one that is compared.
+tokenizer = PreTrainedTokenizerFast(tokenizer_file=f"{rest[0]}/tokenizer.json", pad_token=rest[2])
 cut = dict(truncation=True, max_length=int(rest[1]))
 num_tokens = 0
 for start in range(0, len(groups), BATCH_SIZE):

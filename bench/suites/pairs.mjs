@@ -65,7 +65,7 @@ export default async function pairs(bench) {
       ["row", "a call for each sequence, as Open-Assistant"],
       ["batch", "a call for each batch"],
     ]) {
-      const peer = await bench.time({ command: bench.peer("pairs.py", [mode, data, tokenizer, MAX_LENGTH]) });
+      const peer = await bench.time({ command: bench.peer("pairs.py", [mode, data, tokenizer, MAX_LENGTH, padToken]) });
       if (JSON.parse(peer.stdout).num_tokens !== numTokens)
         throw new Error(`We count ${numTokens} tokens, and Python ${peer.stdout}`);
       rows.push([`transformers, ${what}`, peer.seconds, peer.peakInMB]);

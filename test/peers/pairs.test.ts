@@ -40,7 +40,7 @@ describe("batches equal those of transformers", () => {
       ),
     ),
     { batchSize: 1 },
-    { batchSize: 5, maxLength: 6, dropTokenType: true },
+    { batchSize: 5, maxLength: 12, dropTokenType: true },
     { batchSize: 4, maxLength: 64, paddingSide: "left" },
     { batchSize: 4, maxLength: 64, paddingSide: "right" },
   ];
@@ -62,22 +62,24 @@ describe("batches equal those of transformers", () => {
     ["RoBERTa", "FacebookAI/roberta-base", undefined],
     ["XLM-R", "FacebookAI/xlm-roberta-base", undefined],
     ["GPT-2", "openai-community/gpt2", "<|endoftext|>"],
-    ["Llama, SentencePiece style", packagedTokenizer("llama2"), "</s>"],
+    // transformers 5 builds this class anew and splits a leading space otherwise than tokenizer.json, which we follow.
+    ["Llama, SentencePiece style", packagedTokenizer("llama2"), "</s>", "transformers4"],
     ["Llama 3", packagedTokenizer("llama3_1"), "<|end_of_text|>"],
-  ])("for %s", async (_, source, padToken) => {
+  ])("for %s", async (_, source, padToken, environment = "core") => {
     const grouped = async (name) =>
       (await build(realData(`pairs/${name}`), { format: "grouped", form: "standard", maxComparisons: 2 })).lines;
-    const lines = [
-      ...edges,
+    const real = [
       ...(await grouped("oasst_trees.jsonl")).slice(0, 6),
       ...(await grouped("tulu3_preference.jsonl")).slice(0, 4),
     ];
-    const { folder, batches } = await askPeer(script("expected_batches"), {
-      tokenizer: source,
-      padToken,
-      lines,
-      cases,
-    });
+    // The Rust library makes every combination of the two texts' overflowing pieces, which takes long for long texts.
+    const start = (text) => text.slice(0, 400).toWellFormed();
+    const lines = [
+      ...edges,
+      ...real.map(({ prompt, pairs }) => ({ prompt: start(prompt), pairs: pairs.map((pair) => pair.map(start)) })),
+    ];
+    const request = { tokenizer: source, padToken, lines, cases };
+    const { folder, batches } = await askPeer(script("expected_batches"), request, environment);
     const tokenizer = await load(folder);
     for (const [place, { batchSize, ...options }] of cases.entries()) {
       const collate = createPairCollator(tokenizer, { padToken, ...options });

@@ -18,6 +18,9 @@ test("Chinese is compared word by word", () => {
 
 test("answers with little in common get no marks", () => {
   expect(marked("Paris is the capital.", "No idea, sorry!")).toBeUndefined();
+  expect(
+    marked("It is up to you and the task at hand.", "Go is fast, up there with C, and so the one to pick at work."),
+  ).toBeUndefined();
 });
 
 test("the stretches spell each answer exactly", () => {

@@ -8,6 +8,8 @@ export interface Stretch {
 
 /** Below this share of common text, marks would cover nearly everything and show nothing. */
 const LEAST_SHARED = 0.3;
+/** Any two answers share stray words, so only runs of this many characters count as common text. */
+const SHORTEST_PHRASE = 16;
 /** The search takes time in the square of this. */
 const MOST_EDITS = 1500;
 
@@ -52,6 +54,10 @@ export function differences(first: string, second: string): [Stretch[], Stretch[
       changes.filter(({ removed }) => !removed),
     ),
   ];
-  const numShared = stretches[0].reduce((sum, { text, isOwn }) => sum + (isOwn ? 0 : text.length), 0);
-  return numShared < LEAST_SHARED * Math.min(first.length, second.length) ? undefined : stretches;
+  const shorter = Math.min(first.length, second.length);
+  const phrases = stretches[0].filter(
+    ({ text, isOwn }) => !isOwn && text.length >= Math.min(SHORTEST_PHRASE, shorter / 3),
+  );
+  const numShared = phrases.reduce((sum, { text }) => sum + text.length, 0);
+  return numShared < LEAST_SHARED * shorter ? undefined : stretches;
 }
