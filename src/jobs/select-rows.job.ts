@@ -9,11 +9,12 @@ import { type LengthPairs, selectByLength } from "../core/browse/select";
 import type { Dataset } from "../core/datasets/dataset";
 import { readFileRange } from "../io/local";
 import type { JobContext, JobHandler } from "./context";
+import { digestOf } from "./digest";
 import { openInput, shapeOf } from "./input";
 import { resolveModel } from "./model";
 import { mapChunks } from "./pool";
 import type { ChunkLengths, LengthsSetup } from "./row-lengths.task";
-import { draftOf, folderOf, nameFor } from "./rows/cache";
+import { draftOf, folderOf } from "./rows/cache";
 
 const PIECE_IN_BYTES = 4 << 20;
 
@@ -23,7 +24,7 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
   const dataset = await openInput(options, { ...context, warn: () => {} });
   const folder = folderOf(options.key, context);
   const cached = async (decisive: unknown[], build: (draft: string) => Promise<void>): Promise<string> => {
-    const name = nameFor(...decisive);
+    const name = digestOf(decisive);
     const path = join(folder, name);
     if (existsSync(path)) return name;
     const draft = draftOf(path);

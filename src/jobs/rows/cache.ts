@@ -1,19 +1,17 @@
 // The row browser's part of the cache: one folder for each state of a dataset's files.
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Dataset } from "../../core/datasets/dataset";
 import { ROW_INDEX_VERSION } from "../../core/datasets/row-index";
+import { errorCode } from "../../io/system-errors";
 import type { JobContext } from "../context";
+import { digestOf } from "../digest";
 
 const MOST_BYTES = 8e9;
 const MOST_FOLDERS = 50;
 /** A folder that was used so lately may be open in another window. */
 const IN_USE_IN_MS = 10 * 60e3;
-
-export function nameFor(...decisive: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(decisive)).digest("hex").slice(0, 24);
-}
 
 /** Nothing says whether a remote dataset has changed, so each visit to one gets a new key. */
 export function keyOf({ files }: Dataset): string {
@@ -22,7 +20,7 @@ export function keyOf({ files }: Dataset): string {
     return path === undefined ? randomUUID() : [name, path, stats?.size, stats?.mtimeMs, stats?.ctimeMs, stats?.ino];
   });
   // The index holds chunks as this build plans them, serialized by this version of V8.
-  return nameFor(ROW_INDEX_VERSION, statSync(new URL(import.meta.url)).mtimeMs, process.versions.v8, states);
+  return digestOf([ROW_INDEX_VERSION, statSync(new URL(import.meta.url)).mtimeMs, process.versions.v8, states]);
 }
 
 /** Makes the folder, and marks it as used. */
@@ -66,6 +64,6 @@ function isAbandoned(name: string): boolean {
   try {
     return owner !== undefined && !process.kill(Number(owner), 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
+    return errorCode(error) === "ESRCH";
   }
 }

@@ -1,6 +1,7 @@
 // Formats with one row a line. A chunk holds the lines that start in its stretch of the text, so a plain file is
 // planned without reading it, a stream is cut at the same places, and an append leaves earlier chunks as they were.
 import { isUtf8 } from "node:buffer";
+import { formatNumber } from "../../../contracts/wording";
 import { asBuffer, ByteQueue, startsWith } from "../../../io/bytes";
 import { UTF8_BOM } from "../../../io/encoding";
 import { readFileRange } from "../../../io/local";
@@ -70,7 +71,7 @@ export async function* planLines(
 }
 
 function lineTooLong(file: string, offsetInBytes: number): Error {
-  return rowTooLarge({ file }, `It is the line around byte ${offsetInBytes.toLocaleString("en-US")}.`);
+  return rowTooLarge({ file }, `It is the line around byte ${formatNumber(offsetInBytes)}.`);
 }
 
 async function readStretch({ path, fileSizeInBytes, start, end }: Stretch, file: string): Promise<Buffer> {
