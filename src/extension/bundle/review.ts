@@ -3,12 +3,12 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { BundleFormat, BundleReport, bundleJob } from "../../contracts/bundle";
 import { METADATA_LABELS } from "../../contracts/bundle-view";
-import { CancelledError } from "../../contracts/errors";
 import type { JobInput } from "../../contracts/job";
 import { pickDataset } from "../datasets/pick-dataset";
 import { labelOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { type ReviewItem, reviewUntilAccepted, separator } from "../review-loop";
 import type { Services } from "../services";
 import { MODELS, pickFile } from "./pick-files";
 import { askText, type Choices, escaped, pickStartToken, pickStopTokens } from "./pick-tokens";
@@ -22,7 +22,7 @@ export interface Review {
   old?: BundleReport;
 }
 
-type Item = vscode.QuickPickItem & { change?(): Promise<Partial<Draft>> };
+type Item = ReviewItem<Draft>;
 
 const AFFIXES = {
   promptPrefixUser: "prompt_prefix_user",
@@ -40,7 +40,6 @@ const OTHER_MODELS = {
   tfliteVisionAdapter: "Vision adapter",
 } as const;
 
-const heading = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 const setting = (label: string, value: string | undefined, change: Item["change"]): Item => ({
   label,
   description: withoutIcons(value || "none"),
@@ -130,28 +129,18 @@ function modelItems(draft: Draft, { title, old }: Review): Item[] {
   });
 }
 
-export async function reviewDraft(services: Services, first: Draft, review: Review): Promise<Draft> {
-  for (let draft = first; ; ) {
-    const items: Item[] = [
-      { label: `$(check) Write the .${draft.format}`, alwaysShow: true },
-      heading("tokens"),
-      ...tokenItems(draft, review),
-      heading("prompt"),
-      ...affixItems(draft, review),
-      heading(`.${draft.format}`),
-      ...formatItems(services, draft, review),
-      heading("other models"),
-      ...modelItems(draft, review),
-    ];
-    const options = {
-      title: review.title,
-      placeHolder: "Write the bundle, or change a setting first",
-      ignoreFocusOut: true,
-    };
-    const { change } = orCancel(await vscode.window.showQuickPick(items, options));
-    if (!change) return draft;
-    // Escape leaves one setting as it was, and does not throw the others away.
-    const changes = await change().catch((error) => (error instanceof CancelledError ? {} : Promise.reject(error)));
-    draft = { ...draft, ...changes };
-  }
+export function reviewDraft(services: Services, first: Draft, review: Review): Promise<Draft> {
+  const itemsOf = (draft: Draft): Item[] => [
+    { label: `$(check) Write the .${draft.format}`, alwaysShow: true },
+    separator("tokens"),
+    ...tokenItems(draft, review),
+    separator("prompt"),
+    ...affixItems(draft, review),
+    separator(`.${draft.format}`),
+    ...formatItems(services, draft, review),
+    separator("other models"),
+    ...modelItems(draft, review),
+  ];
+  const placeHolder = "Write the bundle, or change a setting first";
+  return reviewUntilAccepted(first, itemsOf, { title: review.title, placeHolder });
 }
