@@ -26,7 +26,8 @@ export default {
     await editor.review(view, "playground");
     await view.getByLabel("Text to tokenize").fill("<|user|> the");
     await view.getByText("2 tokens", { exact: true }).waitFor();
-    assert.equal(await view.locator(".token.added").getAttribute("data-id"), "600");
+    await view.locator(".token.added").click();
+    await view.getByText("id 600").waitFor();
     await view.getByRole("button", { name: "Train at 500…" }).click();
     await editor.quickInput("Vocabulary size").getByText("500", { exact: true }).waitFor();
   },
