@@ -56,7 +56,7 @@ module.exports = {
     ),
   ],
   options: {
-    parser: "swc",
+    tsPreCompilationDeps: true,
     doNotFollow: { path: "node_modules" },
     enhancedResolveOptions: {
       extensions: [".ts", ".tsx", ".js", ".json"],

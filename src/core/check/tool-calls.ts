@@ -1,5 +1,5 @@
+import { tryParseJson } from "../../json/cell";
 import { field, isObject, type Json, type JsonObject, kindOf } from "../../json/value";
-import { tryParseJson } from "../records/cell";
 import type { Conversation } from "../records/record";
 import { type Fault, quote, type Report } from "./fault";
 import { callsOf, functionOf, isToolResult } from "./passages";

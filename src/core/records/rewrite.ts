@@ -1,6 +1,7 @@
 // What `convert` does to a row.
+
+import { tryParseJson } from "../../json/cell";
 import { entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
-import { tryParseJson } from "./cell";
 import { contentText } from "./content";
 import type { Completion, Conversation, DataRecord, Message } from "./record";
 import type { Shape } from "./shape";

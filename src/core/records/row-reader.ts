@@ -1,6 +1,6 @@
 import type { MapField } from "../../contracts/shapes";
+import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject } from "../../json/value";
-import { parseCell } from "./cell";
 import { valueAt } from "./column";
 import type { Conversation, Message } from "./record";
 import { wrongKind } from "./row-fault";

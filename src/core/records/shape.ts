@@ -1,7 +1,7 @@
 import { InputError } from "../../contracts/errors";
 import { MAP_FIELDS, type MapField, type ShapeName } from "../../contracts/shapes";
+import { parseCell } from "../../json/cell";
 import { isObject, type Json, keysOf } from "../../json/value";
-import { parseCell } from "./cell";
 import { type Column, columnAt, nestedColumn, spellingOf, valueAt } from "./column";
 import { isShareGptTurn, isTranscript, type TurnKeys } from "./turns";
 

@@ -1,5 +1,5 @@
+import { parseCell } from "../../json/cell";
 import { entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
-import { parseCell } from "./cell";
 import { keyMend, spellingOf } from "./column";
 import type { Message } from "./record";
 import { RowFault, wrongKind } from "./row-fault";

@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { parseCell } from "../../../src/core/records/cell";
 import { contentText, rowId } from "../../../src/core/records/content";
 import { pathOfTurn } from "../../../src/core/records/place";
 import { toRecord } from "../../../src/core/records/read";
 import { toMessagesRow } from "../../../src/core/records/rewrite";
 import { columnsOf, detectShape } from "../../../src/core/records/shape";
+import { parseCell } from "../../../src/json/cell";
 import { parseJson } from "../../../src/json/parse";
 import { stringifyJson } from "../../../src/json/stringify";
 

@@ -1,7 +1,7 @@
 import { InputError } from "../../../contracts/errors";
 import { MAP_FIELDS } from "../../../contracts/shapes";
+import { parseCell } from "../../../json/cell";
 import { field, isObject, type Json, keysOf } from "../../../json/value";
-import { parseCell } from "../../records/cell";
 import { CsvScanner, type Dialect, splitCells } from "./csv-syntax";
 import { HEAD_SIZE_IN_BYTES, type TextFile } from "./text-file";
 

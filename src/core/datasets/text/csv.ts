@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { loadBytes } from "../../../io/bytes";
+import { parseCell, tryParseJson } from "../../../json/cell";
 import { type Json, objectOf } from "../../../json/value";
-import { parseCell, tryParseJson } from "../../records/cell";
 import type { Row, RowBlock } from "../dataset";
 import type { PlanOptions } from "../file-reader";
 import type { CsvLayout } from "./csv-layout";

@@ -1,4 +1,4 @@
-import { tryParseJson } from "../../records/cell";
+import { tryParseJson } from "../../../json/cell";
 import type { JsonLayout } from "./json";
 import { HEAD_SIZE_IN_BYTES, type TextFile } from "./text-file";
 

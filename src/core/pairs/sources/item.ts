@@ -1,7 +1,7 @@
 import type { DropReason } from "../../../contracts/pair-reasons";
 import type { PairsOptions } from "../../../contracts/pairs";
+import { parseCell } from "../../../json/cell";
 import { field, isObject, type Json, type JsonObject, numberOf } from "../../../json/value";
-import { parseCell } from "../../records/cell";
 import { RowFault, wrongKind } from "../../records/row-fault";
 import type { Pair, Prompt, Side } from "../pair";
 import { MAX_ANSWERS_FOR_ALL_PAIRS, type PairingRules, pairUp } from "../pairing";

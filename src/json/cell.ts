@@ -1,5 +1,5 @@
-import { JsonSyntaxError, parseJson } from "../../json/parse";
-import type { Json } from "../../json/value";
+import { JsonSyntaxError, parseJson } from "./parse";
+import type { Json } from "./value";
 
 /** A list or object that a string holds, as JSON or as the Python literal that pandas writes. */
 export function parseCell(text: string): Json | undefined {
