@@ -78,7 +78,7 @@ it("finds the garbled characters of XQuAD's Arabic, and passes its Hindi, Russia
   const result = await check(realData("text/xquad.*.json"), "--map", "text=paragraphs[].context", "--only", "mojibake");
   const articles = JSON.parse(readFileSync(realData("text/xquad.ar.json"), "utf8")).data;
   const garbled = articles.flatMap(({ paragraphs }, index) =>
-    paragraphs.some(({ context }) => /â€|[ÂÃ]/.test(context)) ? [index] : [],
+    paragraphs.some(({ context }) => /â€|[ÂÃ][\u0080-\u00bf]/.test(context)) ? [index] : [],
   );
   expect([result.num_instances, rowsOf(result, "mojibake")]).toEqual([192, garbled]);
 });

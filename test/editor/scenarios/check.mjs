@@ -80,10 +80,13 @@ export default {
     await editor.page.locator(".markers-panel .monaco-list-row", { hasText: "Row 2:" }).dblclick();
     await editor.page.locator(".view-line", { hasText: "overlap" }).waitFor();
     await editor.screenshot("list");
-    await editor.page
-      .locator(".view-line")
-      .first()
-      .click({ modifiers: ["ControlOrMeta"], position: { x: 15, y: 8 }, delay: 300 });
+    await editor.page.locator(".detected-link").first().waitFor();
+    await editor.host(async (vscode) => {
+      await vscode.window.showTextDocument(vscode.window.activeTextEditor.document, {
+        selection: new vscode.Range(0, 1, 0, 1),
+      });
+      await vscode.commands.executeCommand("editor.action.openLink");
+    });
     await (await editor.webview("rows")).getByText("What is a prime number?").first().waitFor();
   },
 };
