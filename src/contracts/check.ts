@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ALL_CODES, ROW_CODES } from "./check-codes";
 import { defineJob, type JobOptions, type JobResult } from "./job";
 import { dataOptions, lengthOptions, modelOptions, outputOptions } from "./options";

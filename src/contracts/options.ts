@@ -1,5 +1,5 @@
 // Options that several jobs share. Spread a group into a job's own options.
-import { z } from "zod";
+import * as z from "zod";
 
 export const tokenCount = z.int().positive();
 

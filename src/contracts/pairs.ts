@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineJob, type JobInput, type JobOptions, type JobResult } from "./job";
 import { dataOptions, forceOption, modelOptions, outputOptions, seedOption, tokenCount } from "./options";
 import { DROP_REASONS, type DropReason, SOURCE_TITLES, type SourceName } from "./pair-reasons";

@@ -1,5 +1,5 @@
 // The jobs behind the editor's previews. They run in a warm process, on text that the editor holds.
-import { z } from "zod";
+import * as z from "zod";
 import { defineJob } from "./job";
 import { lengthOptions, modelOptions, rowOptions } from "./options";
 import type { Problem } from "./problem";

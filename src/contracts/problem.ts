@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Lines and rows count from 1. `path` is a place inside the row, such as `messages[3].content`. */
 export const position = z.object({

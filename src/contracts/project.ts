@@ -1,5 +1,5 @@
 // tokenloom.json. Its paths count from the folder that holds it.
-import { z } from "zod";
+import * as z from "zod";
 import { lengthOptions, modelOptions, rowOptions, sourceOptions, tokenizerSource } from "./options";
 
 /** What the editor remembers of a dataset. Each key is the job option of that name. */

@@ -1,5 +1,5 @@
 // The row browser's jobs, which only the editor runs.
-import { z } from "zod";
+import * as z from "zod";
 import { defineJob } from "./job";
 import { dataOptions, modelOptions, sourceOptions } from "./options";
 import type { RowDetail, RowQuery, RowSummary, RowsStatus, Selection } from "./rows-view";

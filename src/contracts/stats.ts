@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineJob } from "./job";
 import { type LengthTables, MEASURES, type Measure } from "./measures";
 import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions } from "./options";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** How a result names the tokenizer that made it. */
 export const tokenizerInfo = z.object({

@@ -180,7 +180,7 @@ async function send(url: URL, options: RequestOptions): Promise<Reply> {
     }
   };
   const address = Object.assign(new URL(url), { username: "", password: "" }).href;
-  const fetch = await transport();
+  const { fetch } = await import("./transport");
   const response = await awaitServer(
     fetch(address, { method, body, headers, redirect: "manual", signal: stop.signal }),
   );
@@ -220,19 +220,6 @@ function authorization(url: URL, { bearer }: RequestOptions): { authorization?: 
 function causeOf(error: unknown): string {
   const cause = (error as { cause?: { message?: string; code?: string } }).cause;
   return cause?.message || cause?.code || messageOf(error);
-}
-
-let chosenTransport: Promise<typeof fetch> | undefined;
-
-/** Node's own `fetch` ignores HTTPS_PROXY, and gives up on a slow generation after five minutes whatever we allow. */
-function transport(): Promise<typeof fetch> {
-  chosenTransport ??= import("undici").then((undici) => {
-    // The bundler gives a CommonJS module's exports as its default.
-    const { EnvHttpProxyAgent, fetch: undiciFetch } = undici.default as unknown as typeof undici;
-    const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
-    return ((url: string, init: object) => undiciFetch(url, { ...init, dispatcher })) as unknown as typeof fetch;
-  });
-  return chosenTransport;
 }
 
 export function statusError({ status }: Pick<Reply, "status">, url: string): InputError {
