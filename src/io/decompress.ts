@@ -16,7 +16,7 @@ export function compressionOf(head: Uint8Array): Compression | undefined {
 export function decompress(pieces: Pieces, compression: Compression, file: string): Pieces {
   const damaged = (error: unknown): InputError =>
     new InputError({
-      code: "damaged-archive",
+      code: "damaged-file",
       message: /unexpected (end|EOF)/.test(messageOf(error))
         ? `The ${compression} archive is cut off before its end.`
         : `The ${compression} archive is damaged: ${messageOf(error)}.`,

@@ -56,7 +56,7 @@ function defaultDrops({ maxLength, against }: CleanOptions): CheckCode[] {
 
 function refuseBadUsage({ out, drop, against }: CleanOptions, extension: string, droppedOut: string): void {
   const refuse = (message: string, fix: string): never => {
-    throw new InputError({ code: "bad-usage", message, fix });
+    throw new InputError({ code: "bad-option", message, fix });
   };
   if (/^\.(parquet|arrow|csv|tsv|gz|zst)$/i.test(extension))
     refuse(`clean writes JSONL, not ${extension}.`, "Name a .jsonl file; tokenloom convert can make Parquet of it.");

@@ -22,7 +22,7 @@ export const run: JobHandler<typeof collateJob> = async (options, context) => {
   const source = sourceOf(await sampleOf(dataset, options.data), options);
   if (source.name !== "preference" && source.name !== "grouped") {
     const fix = "Make pairs of them first, with tokenloom pairs.";
-    throw new InputError({ code: "not-pairs", message: "The rows are not preference pairs.", fix, at });
+    throw new InputError({ code: "wrong-shape", message: "The rows are not preference pairs.", fix, at });
   }
   const tokenizer = await resolveTokenizer(options.tokenizer, context);
   for (const warning of tokenizer.warnings) context.warn(warning);

@@ -60,7 +60,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
 function targetOf({ out, format }: Options): ConvertSetup["target"] {
   if (format === undefined && /\.(csv|tsv|arrow|zst|parquet\.gz)$/i.test(out)) {
     const fix = "End the name in .jsonl, .jsonl.gz or .parquet.";
-    throw new InputError({ code: "bad-usage", message: "This format cannot be written.", fix, at: { file: out } });
+    throw new InputError({ code: "bad-option", message: "This format cannot be written.", fix, at: { file: out } });
   }
   if (format === "parquet" || (format === undefined && /\.parquet$/i.test(out))) return "parquet";
   return /\.gz$/i.test(out) ? "gzip" : "jsonl";
@@ -70,12 +70,12 @@ async function shapeToConvert(dataset: Dataset, options: Options): Promise<Shape
   if (options.to === "same") {
     if (!options.parseToolArguments && !options.foldSystem) return undefined;
     const message = "--parse-tool-arguments and --fold-system change rows, and --to same keeps them as they are.";
-    throw new InputError({ code: "bad-usage", message, fix: "Use --to messages." });
+    throw new InputError({ code: "bad-option", message, fix: "Use --to messages." });
   }
   const shape = await shapeOf(dataset, options);
   if (shape.name !== "text" && shape.name !== "tokenized") return shape;
   throw new InputError({
-    code: "no-turns",
+    code: "wrong-shape",
     message: `Rows of the shape "${SHAPE_LABELS[shape.name]}" have no turns, so they cannot be written as messages.`,
     fix: "Use --to same to change only the format.",
     at: { file: options.data },

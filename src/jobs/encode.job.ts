@@ -54,7 +54,7 @@ async function shapeWithField(dataset: Dataset, field: string, file: string): Pr
     rows.length === 0 ? columns[0] : columns.find((column) => rows.some((row) => valueAt(row, column) !== undefined));
   if (text) return { name: "text", columns: { text }, turnKeys: {} };
   throw new InputError({
-    code: "no-such-field",
+    code: "missing-column",
     message: `The first rows have no field "${field}". Their columns are: ${[...new Set(rows.flatMap(keysOf))].slice(0, 20).join(", ")}.`,
     fix: "Name the text's column with --field, or use render for conversations.",
     at: { file },

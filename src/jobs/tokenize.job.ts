@@ -58,7 +58,7 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
     if (config.specialTokens.eos_token === undefined && /^(text|prompt_completion)$/.test(shape.name)) {
       const message = "The tokenizer names no eos token, so nothing marks where a row ends.";
       const fix = "Set eos_token in its tokenizer_config.json.";
-      context.warn({ code: "no-eos", severity: "warning", message, fix, at: { file: info.name } });
+      context.warn({ code: "missing-eos", severity: "warning", message, fix, at: { file: info.name } });
     }
     const numIds = description.addedTokens.reduce((size, { id }) => Math.max(size, id + 1), info.vocab_size);
     const setup = { model, rules: { shape, maxLength, overflow, maxProblems, numIds } };
@@ -181,7 +181,7 @@ function figuresOf(
     padding_share: layout.format === "bin" ? 0 : (room - sum("numTokens")) / room,
     num_truncated: totals.truncated,
     num_tokens_cut: totals.tokensCut,
-    dropped: { too_long: counts["too-long"] ?? 0, nothing_to_train: counts["nothing-to-train"] ?? 0 },
+    dropped: { too_long: counts["too-long"] ?? 0, nothing_to_train: counts["no-trained-tokens"] ?? 0 },
   };
 }
 

@@ -67,7 +67,7 @@ async function commitOf(repository: HubRepository, revision: string): Promise<st
   // A listing fails with the true cause where the model itself is missing.
   await repository.list(revision);
   throw new InputError({
-    code: "no-tokenizer",
+    code: "tokenizer-not-found",
     message: "This model has neither a tokenizer.json nor a SentencePiece model.",
     fix: "Name the model that it was made from, or save its tokenizer with transformers' save_pretrained.",
     at: { file: repository.id },

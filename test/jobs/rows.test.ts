@@ -59,7 +59,7 @@ test("Parquet knows its rows at once", async () => {
 test("the rows before the cut of an archive can be read, and the count is not passed off as whole", async () => {
   const archive = gzipSync(jsonl(texts), { level: 0 });
   const data = scratchFile("a.gz", archive.subarray(0, -1000));
-  expect(await indexed(data)).toMatchObject({ isCountFinal: false, failure: { code: "damaged-archive" } });
+  expect(await indexed(data)).toMatchObject({ isCountFinal: false, failure: { code: "damaged-file" } });
   expect((await ask(data, { row: 3000 })).detail.raw.text).toContain("3000 x");
 });
 

@@ -46,7 +46,7 @@ test("a row that the cut leaves with no label is dropped and reported", async ()
   expect(savedRows(out).map((row) => row.input_ids.length)).toEqual([48]);
   expect(result).toMatchObject({ num_truncated: 1, num_skipped: 1, dropped: { nothing_to_train: 1, too_long: 0 } });
   expect(result.problems.map(({ code, at }) => [code, at.line])).toEqual([
-    ["nothing-to-train", 2],
+    ["no-trained-tokens", 2],
     ["invalid-row", 3],
   ]);
 });

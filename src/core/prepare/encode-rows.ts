@@ -113,12 +113,12 @@ export class RowEncoder {
     if (numKept === 0) {
       return mask.includes(1)
         ? fault(
-            "nothing-to-train",
+            "no-trained-tokens",
             "warning",
             "The cut leaves no trained token, so the row is dropped.",
             "Raise --max-length.",
           )
-        : fault("nothing-to-train", "warning", "The row has no trained token, and is dropped.", "Give it an answer.");
+        : fault("no-trained-tokens", "warning", "The row has no trained token, and is dropped.", "Give it an answer.");
     }
     if (numKept < ids.length) totals.truncated++;
     totals.tokensCut += ids.length - numKept;

@@ -66,7 +66,7 @@ export function textsOf(row: Row, source: TextSource, log: ProblemLog): string[]
   if (typeof text === "string" && text.isWellFormed()) return [text];
   const fault =
     typeof text === "string"
-      ? { code: "invalid-unicode", message: "The text holds half of a surrogate pair, which UTF-8 cannot store." }
+      ? { code: "lone-surrogate", message: "The text holds half of a surrogate pair, which UTF-8 cannot store." }
       : text === null || text === undefined
         ? { code: "null-text", message: `The text is ${kindOf(text)}.` }
         : { code: "invalid-row", message: `The text is ${kindOf(text)}, not a string.` };

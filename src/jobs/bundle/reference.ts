@@ -70,7 +70,7 @@ export async function sampleTexts(options: TrainingOptions, context: JobContext)
     if (isFull()) break;
   }
   const at = { file: data };
-  if (texts.length === 0) throw new InputError({ code: "no-rows", message: "No row holds any text.", at });
+  if (texts.length === 0) throw new InputError({ code: "no-usable-row", message: "No row holds any text.", at });
   if (numSkipped > 0) {
     const message = `${numSkipped} of the rows that were read cannot be used, and are skipped.`;
     context.warn({ code: "rows-skipped", severity: "warning", message, fix: "tokenloom check lists them.", at });

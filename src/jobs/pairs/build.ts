@@ -57,7 +57,7 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
   const { data, maxLength, generations, server } = options;
   if (options.dropIdenticalAfterCut && maxLength === undefined) {
     const message = "--drop-identical-after-cut needs the length that the trainer cuts to.";
-    throw new InputError({ code: "bad-options", message, fix: "Give --max-length." });
+    throw new InputError({ code: "bad-option", message, fix: "Give --max-length." });
   }
   const dataset = await openComparisons(options, context);
   const sample = await sampleOf(dataset, data);

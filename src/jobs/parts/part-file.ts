@@ -62,7 +62,7 @@ function checkHead(head: PartHead, path: string): void {
 
 export function tooNew(file: string): InputError {
   const message = "A later version of Tokenloom wrote this part.";
-  return new InputError({ code: "bad-part", message, fix: "Update Tokenloom.", at: { file } });
+  return new InputError({ code: "newer-format", message, fix: "Update Tokenloom.", at: { file } });
 }
 
 function unreadable(file: string, cause: string): InputError {

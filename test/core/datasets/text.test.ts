@@ -285,7 +285,7 @@ describe.each([
     for (let length = 4; length < two.length; length++) {
       // zlib takes one byte after an archive for padding.
       if (length === archive.length || length === archive.length + 1) continue;
-      expect((await refusal(readAll(piped(two.subarray(0, length))))).code, `${length}`).toBe("damaged-archive");
+      expect((await refusal(readAll(piped(two.subarray(0, length))))).code, `${length}`).toBe("damaged-file");
     }
   });
 });

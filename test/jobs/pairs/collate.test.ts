@@ -68,5 +68,5 @@ test("a tokenizer with no pad token gets the fix", async () => {
 });
 
 test("comparisons that are not pairs yet are sent to the builder", async () => {
-  await expect(collate([webgpt("q", "a", "b", 1)])).rejects.toMatchObject({ problem: { code: "not-pairs" } });
+  await expect(collate([webgpt("q", "a", "b", 1)])).rejects.toMatchObject({ problem: { code: "wrong-shape" } });
 });
