@@ -48,7 +48,7 @@ export type TrainingOptions = z.output<z.ZodObject<typeof trainingOptions>>;
 const rowCounts = {
   num_rows: z.int(),
   num_skipped: z.int(),
-  counts: z.record(z.string(), z.int()),
+  problem_counts: z.record(z.string(), z.int()),
   problems: z.array(problem),
 };
 

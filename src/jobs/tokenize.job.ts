@@ -166,7 +166,7 @@ function figuresOf(
   { counts }: RowsRead,
   layout: Layout,
   { maxLength }: Options,
-): Omit<Result, "path" | "tokenizer" | "splits" | "counts" | "problems" | "num_skipped"> {
+): Omit<Result, "path" | "tokenizer" | "splits" | "problem_counts" | "problems" | "num_skipped"> {
   const sum = (name: "numRows" | "numSequences" | "numTokens"): number =>
     writers.reduce((total, writer) => total + writer[name], 0);
   const room = sum("numRows") * (maxLength ?? Math.max(...writers.map(({ longestRow }) => longestRow)));

@@ -5,8 +5,12 @@ import { printable } from "../terminal";
 import type { Printers } from "./printer";
 import { problemLines, sections, table } from "./table";
 
-function rowProblems(result: { num_skipped: number; counts: Record<string, number>; problems: Problem[] }): string {
-  const total = Object.values(result.counts).reduce((sum, count) => sum + count, 0);
+function rowProblems(result: {
+  num_skipped: number;
+  problem_counts: Record<string, number>;
+  problems: Problem[];
+}): string {
+  const total = Object.values(result.problem_counts).reduce((sum, count) => sum + count, 0);
   const skipped = result.num_skipped > 0 ? `Skipped ${formatCount(result.num_skipped, "row")}.\n` : "";
   return skipped + problemLines(result.problems, 10, total);
 }

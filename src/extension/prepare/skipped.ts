@@ -7,10 +7,10 @@ import { openPosition } from "../open-position";
 
 export function warnOfRowsLeftOut(
   dataset: DatasetOptions,
-  { counts, problems: [first] }: { counts: Record<string, number>; problems: Problem[] },
+  { problem_counts, problems: [first] }: { problem_counts: Record<string, number>; problems: Problem[] },
 ): void {
   if (!first) return;
-  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const total = Object.values(problem_counts).reduce((sum, count) => sum + count, 0);
   const message = `Left out ${formatCount(total, "row")}. ${total > 1 ? "The first: " : ""}${problemText(first)}`;
   offerNext(message, [{ title: "Go to Row", run: () => openPosition(first.at, dataset) }], "warning");
 }

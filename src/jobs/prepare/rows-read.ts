@@ -21,8 +21,13 @@ export class RowsRead extends SkippedRows {
   }
 
   /** For the job's result. */
-  get report(): { num_rows: number; num_skipped: number; counts: Record<string, number>; problems: Problem[] } {
-    return { num_rows: this.numUsed, num_skipped: this.numSkipped, counts: this.counts, problems: this.problems };
+  get report(): { num_rows: number; num_skipped: number; problem_counts: Record<string, number>; problems: Problem[] } {
+    return {
+      num_rows: this.numUsed,
+      num_skipped: this.numSkipped,
+      problem_counts: this.counts,
+      problems: this.problems,
+    };
   }
 
   inputs(files: InputFiles): Manifest["inputs"] {
