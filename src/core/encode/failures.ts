@@ -35,7 +35,7 @@ export function compileSource(source: TemplateSource, options?: TemplateOptions)
 }
 
 /** Whether an error is about the rows given, so that other rows may still render. */
-export function isRowError(error: unknown): error is TemplateError {
+function isRowError(error: unknown): error is TemplateError {
   return error instanceof TemplateError && error.kind !== RUNAWAY && error.kind !== SYNTAX;
 }
 

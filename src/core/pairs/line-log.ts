@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../../contracts/errors";
 import { stringifyJson } from "../../json/stringify";
 import { isObject, type JsonObject } from "../../json/value";
 
-export const LOG_FORMAT_VERSION = 1;
+const LOG_FORMAT_VERSION = 1;
 const OPENING = '{"format_version":';
 
 /** The lines of a log, which need not exist. `what` names its content for messages. */

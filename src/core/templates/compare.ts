@@ -68,7 +68,7 @@ export function order(left: Value, right: Value, operator = "<"): number {
   return typeError(`'${operator}' not supported between instances of '${typeName(a)}' and '${typeName(b)}'`);
 }
 
-export function contains(marked: Value, item: Value): boolean {
+function contains(marked: Value, item: Value): boolean {
   const container = unmarked(marked);
   spendOn(container);
   if (typeof container === "string") {

@@ -29,7 +29,7 @@ export interface TokenizerSpec extends Compiled {
   machine?: Machine;
 }
 
-export const builtInName = "o200k_base with ChatML";
+const builtInName = "o200k_base with ChatML";
 
 /** Loads a folder, a `tokenizer.json` or a SentencePiece `.model`; with no source, the built-in tokenizer. */
 export async function loadTokenizerSpec(

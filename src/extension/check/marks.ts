@@ -30,7 +30,7 @@ export function listUri(dataset: DatasetOptions): vscode.Uri {
 }
 
 /** How the list names a finding's place. It starts the finding's line. */
-export function placeLabel({ file, row }: Position): string {
+function placeLabel({ file, row }: Position): string {
   return row === undefined ? tokenizerLabel(file) : `Row ${formatNumber(row)}`;
 }
 

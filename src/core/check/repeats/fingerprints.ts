@@ -8,7 +8,7 @@ import { hashValue, lastHash } from "./value-hash";
 export const NUM_BANDS = 12;
 /** A row's keys: the two halves of its record's hash, then one for each band. 0 means that it has none. */
 export const FIRST_BAND = 2;
-export const NUM_KEYS = FIRST_BAND + NUM_BANDS;
+const NUM_KEYS = FIRST_BAND + NUM_BANDS;
 
 export interface RepeatSettings {
   /** Absent when only exact repeats are wanted. */
@@ -25,7 +25,7 @@ export interface Fingerprints {
 }
 
 /** As many minima in a band as still leave a pair at the threshold a 99% chance to share one of the bands. */
-export function bandSize(threshold: number): number {
+function bandSize(threshold: number): number {
   const size = Math.log(1 - 0.01 ** (1 / NUM_BANDS)) / Math.log(Math.min(threshold, 0.9));
   return Math.max(1, Math.floor(size));
 }

@@ -18,7 +18,7 @@ export interface BytePairModel {
 }
 
 /** Three ids fit in one 64-bit word of the table of pairs. */
-export const maxFastTokens = 2 ** 20;
+const maxFastTokens = 2 ** 20;
 
 export function recognizeJson(json: TokenizerJson): BytePairModel | undefined {
   const { model, tokens, idOf } = json;

@@ -61,7 +61,7 @@ export interface Machine {
   memory: WebAssembly.Memory;
 }
 
-export const pageSize = 65536;
+const pageSize = 65536;
 
 const modules = new Map<string, WebAssembly.Module>();
 
