@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
 import type { Job } from "../contracts/job";
 import { flagOf, layersOf, metaOf } from "../contracts/parse-options";
+import { ListOption } from "./lists";
 
 /** A job's options, and those that the CLI handles itself. */
 export type CliOptions = Record<string, unknown> & { json?: boolean; shard?: string };
@@ -59,7 +60,14 @@ export function optionOf(name: string, schema: z.ZodType): Option {
     value ?? (choices && choices.length <= 6 ? choices.join("|") : item.def.type === "number" ? "N" : "TEXT");
   const repeats = core.def.type === "array" || core.def.type === "record";
   const shown = preset === undefined || typeof preset === "object" ? "" : ` Default: ${JSON.stringify(preset)}.`;
-  const option = new Option(`--${flag} <${placeholder}>`, description + shown + (repeats ? " May be repeated." : ""));
+  const flags = `--${flag} <${placeholder}>`;
+  const option = repeats
+    ? new ListOption(flags, `${description}${shown} Takes one or more.`)
+    : new Option(flags, description + shown);
+  if (option instanceof ListOption) {
+    if (choices) option.accepts = (word) => choices.includes(word);
+    else if (core.def.type === "record") option.accepts = (word) => /^\w+=/.test(word);
+  }
   return option.argParser((text, earlier: unknown) => {
     if (core.def.type === "record") return { ...(earlier as object), ...pairOf(text, placeholder) };
     const parsed = item.def.type === "number" ? numberOf(text) : text;

@@ -6,6 +6,7 @@ import { jobs } from "../contracts/jobs";
 import type { JobProcess } from "../runner/process";
 import { addFlags, optionsOf } from "./flags";
 import { invoke } from "./invoke";
+import { spreadLists } from "./lists";
 import { addRunCommand } from "./run-recipe";
 import { printable } from "./terminal";
 
@@ -26,7 +27,9 @@ export async function runProgram(args: string[], child: JobProcess): Promise<num
   }
   addRunCommand(program, finish);
   try {
-    await program.parseAsync(args, { from: "user" });
+    const [name, ...flags] = args;
+    const command = program.commands.find((candidate) => candidate.name() === name);
+    await program.parseAsync(command ? [name, ...spreadLists(command, flags)] : args, { from: "user" });
     return exitCode;
   } catch (error) {
     return report(error);

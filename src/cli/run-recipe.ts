@@ -11,6 +11,7 @@ import { isRemote, PROJECT_FILE, resolveTokenizer } from "../project/paths";
 import { JobProcess } from "../runner/process";
 import { addFlags, type CliOptions, optionsOf } from "./flags";
 import { invoke } from "./invoke";
+import { spreadLists } from "./lists";
 import { print, printable } from "./terminal";
 
 interface RunFlags {
@@ -49,7 +50,9 @@ async function run(name: string | undefined, args: string[], flags: RunFlags): P
     const fix = `The jobs are ${jobs.map((known: Job) => known.name).join(", ")}.`;
     throw new InputError({ code: "bad-project", message: `There is no job "${jobName}".`, fix, at });
   }
-  const command = addFlags(new Command(`tokenloom run ${name}`).exitOverride(), job).parse(args, { from: "user" });
+  const command = addFlags(new Command(`tokenloom run ${name}`).exitOverride(), job);
+  const hasData = job.positional !== undefined && job.positional in stored;
+  command.parse(spreadLists(command, args, { hasData }), { from: "user" });
   const typed = withPathsFromHere(optionsOf(command, job), job);
   if (flags.progress) process.stderr.isTTY = true;
   const child = new JobProcess({ cwd: dirname(file), stdin: true });
