@@ -1,7 +1,7 @@
 // Job processes load this file, so it imports zod's types only: zod itself would add to every job's start-up.
 import type { Position, Problem } from "./problem";
 
-/** Bad usage or input that ends a job. Front ends show its problem and no stack trace. */
+/** Bad usage or input that ends a job. Front ends show its problem, with no stack trace and no secret of a URL. */
 export class InputError extends Error {
   readonly problem: Problem;
 
@@ -9,7 +9,13 @@ export class InputError extends Error {
     super(problem.message);
     this.name = "InputError";
     const { code, message, fix, at = { file: "" } } = problem;
-    this.problem = { code, severity: "error", message, ...(fix === undefined ? {} : { fix }), at };
+    this.problem = {
+      code,
+      severity: "error",
+      message,
+      ...(fix === undefined ? {} : { fix }),
+      at: { ...at, file: withoutSecrets(at.file) },
+    };
   }
 }
 
@@ -19,6 +25,21 @@ export class CancelledError extends Error {
     super("The job was cancelled.");
     this.name = "CancelledError";
   }
+}
+
+/** A URL as it may be shown or stored: a password or a signed query is a secret. Paths and `hf://` globs stay whole. */
+export function withoutSecrets(source: string): string {
+  const scheme = /^(?!hf:)\w{2,}:\/\//i.exec(source)?.[0];
+  if (!scheme) return source;
+  // A password with a bare "/", "?" or "#" spoils the URL, and then reaches to the last "@".
+  const login = URL.canParse(source) ? /^[^/?#]*@/ : /^.*@/s;
+  return (
+    scheme +
+    source
+      .slice(scheme.length)
+      .replace(login, "")
+      .replace(/[?#].*/s, "")
+  );
 }
 
 /** `data.jsonl:12`, `data.parquet, row 7 (messages[0])`, or nothing when the problem has no place. */

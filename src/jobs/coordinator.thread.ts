@@ -1,6 +1,6 @@
 // The thread that runs jobs: it gives each one its context, and reports how it ended.
 import { parentPort } from "node:worker_threads";
-import { CancelledError } from "../contracts/errors";
+import { CancelledError, withoutSecrets } from "../contracts/errors";
 import type { Job } from "../contracts/job";
 import type { FromJob, JobEnvironment, ToJob } from "../contracts/process";
 import type { JobContext, JobHandler } from "./context";
@@ -40,7 +40,8 @@ function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: Inp
     async emit(lines) {
       if (lines) await request((id) => ({ type: "lines", id, lines }));
     },
-    warn(problem) {
+    warn(given) {
+      const problem = { ...given, at: { ...given.at, file: withoutSecrets(given.at.file) } };
       const key = JSON.stringify(problem);
       if (!warned.has(key)) send({ type: "warning", problem });
       warned.add(key);

@@ -24,7 +24,8 @@ export const run: JobHandler<typeof mergeJob> = async ({ parts: names, out, forc
   if (out === undefined && !split.worksWithoutOutput) {
     throw new InputError({ code: "bad-option", message: `--out is missing, and ${job} writes an output.` });
   }
-  const options = { ...partOptions, out, force };
+  // A part comes from elsewhere, so only this command says what is written.
+  const options = { ...partOptions, out, force, savePath: undefined };
   const result = await split.reduce(plan, (onFinal) => withOrigins(replay(parts, context, onFinal)), options, context);
   return { job, options, result };
 };

@@ -1,6 +1,6 @@
 // `--shard I/N`: does one share of a job's chunks and stores their results for `merge`.
 import { stat } from "node:fs/promises";
-import { InputError } from "../contracts/errors";
+import { InputError, withoutSecrets } from "../contracts/errors";
 import type { partJob } from "../contracts/parts";
 import type { Dataset } from "../core/datasets/dataset";
 import { FrameWriter } from "../io/frames";
@@ -13,6 +13,7 @@ import { loadSplit } from "./split";
 
 /** These do not change a result, or are paths, which may differ between machines and whose contents count elsewhere. */
 const NOT_PART_OF_IDENTITY = ["workers", "cache", "out", "force", "data", "tokenizer", "template"];
+const ADDRESSES = ["data", "dataPath"];
 
 export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {
   const [index, count] = shard.split("/").map(Number);
@@ -20,9 +21,14 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
     const message = `--shard ${shard} does not exist: parts count from 0 to ${count - 1}.`;
     throw new InputError({ code: "bad-option", message });
   }
+  if (options.savePath !== undefined) {
+    const fix = "Redirect what merge prints to the file.";
+    throw new InputError({ code: "bad-option", message: "--save_path does not go with --shard.", fix });
+  }
   const split = await loadSplit(job);
   const { plan, work, fingerprint } = await split.plan(options, context);
   const { dataset, seams } = shareOf(work.dataset, index, count);
+  const stored = storedOptions(options);
   const head: PartHead = {
     type: "tokenloom-part",
     format_version: PART_FORMAT_VERSION,
@@ -33,10 +39,10 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
     identity: {
       data: digestOf([dataset.files.map((file) => file.sizeInBytes), (await dataset.sample()).map((row) => row.value)]),
       "tokenizer or template": fingerprint,
-      options: digestOf(Object.entries(options).filter(([name]) => !NOT_PART_OF_IDENTITY.includes(name))),
+      options: digestOf(Object.entries(stored).filter(([name]) => !NOT_PART_OF_IDENTITY.includes(name))),
     },
     files: await localState(dataset),
-    options,
+    options: stored,
     plan,
   };
   const finished = options.cache === false ? undefined : await rowsOfFinished(out, head);
@@ -59,6 +65,13 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
     await writer.close();
   }
 };
+
+/** Parts travel between machines, and `merge` needs the data's address only to name it. */
+function storedOptions(options: Record<string, unknown>): Record<string, unknown> {
+  const shown = ([name, value]: [string, unknown]): [string, unknown] =>
+    ADDRESSES.includes(name) && typeof value === "string" ? [name, withoutSecrets(value)] : [name, value];
+  return Object.fromEntries(Object.entries(options).map(shown));
+}
 
 async function localState({ files }: Dataset): Promise<PartHead["files"]> {
   const paths = files.flatMap(({ path }) => path ?? []);

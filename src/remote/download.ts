@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, open, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
+import { withoutSecrets } from "../contracts/errors";
 import type { Control } from "../contracts/job";
-import { shownUrl } from "./http";
 import { RemoteFile } from "./remote-file";
 
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
@@ -12,7 +12,7 @@ const shortHash = (text: string): string => createHash("sha256").update(text).di
 /** The path of a URL's cached copy, which is fetched unless it is there. For files that never change. */
 export async function cachedDownload(url: string, cacheFolder: string, control: Control): Promise<string> {
   const name = posix
-    .basename(shownUrl(url))
+    .basename(withoutSecrets(url))
     .replace(/[^\w.-]/g, "_")
     .slice(-100);
   const path = join(cacheFolder, "downloads", `${shortHash(url)}-${name}`);

@@ -1,6 +1,6 @@
 // Chat completions from any OpenAI-compatible server.
 import { InputError } from "../contracts/errors";
-import { type RequestOptions, requestText, shownUrl, statusError } from "./http";
+import { type RequestOptions, requestText, statusError } from "./http";
 
 export interface ServerOptions extends Pick<RequestOptions, "signal" | "timeoutInMs" | "retries" | "onRetry"> {
   /** The API's root, such as `http://127.0.0.1:8080/v1`. With no path, `/v1` is meant. */
@@ -50,7 +50,7 @@ export class GenerationServer {
           ? `The server has ${names.length} models: ${this.quote(names.join(", "))}.`
           : "The server names no model.",
       fix: "Choose one with --model.",
-      at: { file: shownUrl(this.options.url) },
+      at: { file: this.options.url },
     });
   }
 

@@ -39,11 +39,6 @@ export interface Reply {
 /** A failure that another try may not meet. */
 export class ConnectionLost extends Error {}
 
-/** A URL for messages: a password or a signed query is a secret. */
-export function shownUrl(url: string): string {
-  return url.replace(/^(\w+:\/\/)[^/]*@/, "$1").replace(/[?#].*/s, "");
-}
-
 /** Counts the failures of one request or one transfer, and waits between them. */
 export class Retries {
   private numFailures = 0;
@@ -73,7 +68,7 @@ export class Retries {
       code: "network",
       message: `The connection failed: ${error.message}.`,
       fix: "Check the address, the network and any proxy (HTTPS_PROXY), and try again.",
-      at: { file: shownUrl(this.url) },
+      at: { file: this.url },
     });
   }
 
@@ -141,7 +136,7 @@ async function followRedirects(first: string, options: RequestOptions): Promise<
   throw new InputError({
     code: "network",
     message: "The server redirects in a circle.",
-    at: { file: shownUrl(first) },
+    at: { file: first },
   });
 }
 
@@ -151,7 +146,7 @@ function parseUrl(text: string, base?: URL): URL {
   throw new InputError({
     code: "bad-url",
     message: "This is no http:// or https:// address.",
-    at: { file: shownUrl(text) },
+    at: { file: text },
   });
 }
 
@@ -234,6 +229,6 @@ export function statusError({ status }: Pick<Reply, "status">, url: string): Inp
     code: "http-status",
     message: `The server answered HTTP ${status}.`,
     fix,
-    at: { file: shownUrl(url) },
+    at: { file: url },
   });
 }

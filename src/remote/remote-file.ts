@@ -1,6 +1,6 @@
 // A file behind a URL: read by ranges, and resumed where a connection drops.
 import { InputError } from "../contracts/errors";
-import { ConnectionLost, type Reply, type RequestOptions, Retries, request, shownUrl, statusError } from "./http";
+import { ConnectionLost, type Reply, type RequestOptions, Retries, request, statusError } from "./http";
 
 export interface RemoteFileOptions extends RequestOptions {
   /** Explains a refusal better than its status does. */
@@ -92,7 +92,7 @@ export class RemoteFile {
         code: "input-changed",
         message: "The file changed on the server while the job read it.",
         fix: "Run the job again.",
-        at: { file: shownUrl(this.url) },
+        at: { file: this.url },
       });
     }
     this.servesRanges = status !== 200;

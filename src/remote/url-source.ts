@@ -1,9 +1,9 @@
+import { withoutSecrets } from "../contracts/errors";
 import type { Control } from "../contracts/job";
 import type { JobEnvironment } from "../contracts/process";
 import type { ByteSource } from "../io/byte-source";
 import { readFileRange } from "../io/local";
 import { cachedDownload } from "./download";
-import { shownUrl } from "./http";
 import { RemoteFile } from "./remote-file";
 
 export function remoteSource(name: string, file: RemoteFile): ByteSource {
@@ -22,7 +22,7 @@ export async function urlSource(
 ): Promise<ByteSource> {
   const file = new RemoteFile(url, { signal: control.signal, bearer: { origin: hub.endpoint, token: hub.token } });
   await file.probe();
-  const source = remoteSource(shownUrl(url), file);
+  const source = remoteSource(withoutSecrets(url), file);
   if (file.servesRanges) return source;
   if (file.sizeInBytes === undefined) return { ...source, read: undefined };
   // Each range would cost all bytes before it, so a format that jumps about (Parquet) gets a copy of this version.

@@ -2,6 +2,8 @@ import { appendFileSync, copyFileSync, readFileSync, rmSync, writeFileSync } fro
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
+import { FrameWriter } from "../../src/io/frames";
+import { readPart } from "../../src/jobs/parts/part-file";
 import { chatRows, manyChunks } from "../support/chat";
 import { cli, cliJson } from "../support/cli";
 import { jsonl, repository, scratchFile, scratchFolder } from "../support/files";
@@ -87,6 +89,21 @@ test("an edit of equal length between two parts is noticed", async () => {
   writeFileSync(data, text.replace("row-250", "row-999"));
   await part(1);
   expect((await cli(["merge", `${data}.0`, `${data}.1`])).stderr).toContain("changed between them");
+});
+
+test("merge writes to no path that a part names", async () => {
+  const command = ["stats", "--data_path", scratchFile("rows.jsonl", jsonl(chatRows(5)))];
+  const savePath = scratchFile("notes.txt", "mine");
+  const [part] = await writeParts(command, 1);
+  const writer = await FrameWriter.create(`${part}.edited`);
+  for await (const frame of readPart(part))
+    await writer.write(frame.options ? { ...frame, options: { ...frame.options, savePath } } : frame);
+  await writer.close();
+  expect(JSON.parse((await cli(["merge", `${part}.edited`])).stdout).num_instances).toBe(5);
+  expect(readFileSync(savePath, "utf8")).toBe("mine");
+
+  const { code, stderr } = await cli([...command, "--save_path", savePath, "--shard", "0/1", "--out", `${part}.2`]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("--save_path does not go with --shard")]);
 });
 
 test("a part of format 1 still merges", async () => {

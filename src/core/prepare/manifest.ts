@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
+import { withoutSecrets } from "../../contracts/errors";
 import type { Dataset, RowBlock } from "../datasets/dataset";
 
 export const MANIFEST_NAME = "tokenloom-manifest.json";
@@ -43,11 +44,6 @@ export async function describeInputs(
 }
 
 const isAddress = (text: string): boolean => /^\w{2,}:\/\//.test(text);
-
-/** A manifest travels with its output, and a URL may carry a password or a signature. */
-function withoutSecrets(name: string): string {
-  return isAddress(name) ? name.replace(/^(https?:\/\/)[^/]*@/, "$1").replace(/[?#].*/s, "") : name;
-}
 
 async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");

@@ -1,4 +1,5 @@
 import type { ScanOptions } from "../../contracts/check";
+import { withoutSecrets } from "../../contracts/errors";
 import { formatCount } from "../../contracts/wording";
 import { promptReader } from "../../core/check/evaluation";
 import { type EvaluationIndex, indexPrompts } from "../../core/check/overlap";
@@ -16,6 +17,7 @@ export async function indexEvaluationSets(
     const dataset = await openInput({ data, config: options.againstConfig, split: options.againstSplit }, context);
     const sample = (await dataset.sample()).flatMap((row) => (row.problem ? [] : [row.value]));
     const promptOf = promptReader(sample, data, options.againstField);
+    const file = withoutSecrets(data);
     let [row, numMissing] = [0, 0];
     for await (const chunk of dataset.chunks()) {
       const block = await readChunk(chunk);
@@ -24,14 +26,14 @@ export async function indexEvaluationSets(
         const text = value === undefined ? undefined : promptOf(value);
         row++;
         if (text === undefined) numMissing++;
-        else prompts.push({ text, file: data, row });
+        else prompts.push({ text, file, row });
       }
       context.signal.throwIfAborted();
       context.progress({ phase: "Reading the evaluation set", done: row, total: dataset.numRows, unit: "rows" });
     }
     if (numMissing === 0) continue;
     const message = `No prompt could be read from ${formatCount(numMissing, "row")} of the evaluation set.`;
-    context.warn({ code: "invalid-row", severity: "warning", message, at: { file: data } });
+    context.warn({ code: "invalid-row", severity: "warning", message, at: { file } });
   }
   return indexPrompts(prompts, options.overlapNgram, options.overlapThreshold);
 }

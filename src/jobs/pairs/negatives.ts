@@ -13,7 +13,6 @@ import { promptIn } from "../../core/pairs/pair";
 import { Reason } from "../../core/pairs/table";
 import { stringifyJson } from "../../json/stringify";
 import { GenerationServer } from "../../remote/generation";
-import { shownUrl } from "../../remote/http";
 import type { JobContext } from "../context";
 import type { Build } from "./build";
 
@@ -109,7 +108,7 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
       code: "generation-failed",
       message: `The server gives no generations. ${failures.at(-1)?.message}`,
       fix: "Check the server, and run this again: no finished request is sent twice.",
-      at: { file: shownUrl(setup.server) },
+      at: { file: setup.server },
     });
   const report = (): void =>
     context.progress({ phase: `Asking ${negatives.model}`, done: numGenerated + failures.length, total, unit: "rows" });
