@@ -1,11 +1,20 @@
 // Whole files, fetched into a cache. A download that was killed goes on where it stopped.
+
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, open, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { withoutSecrets } from "../contracts/errors";
 import type { Control } from "../contracts/job";
+import { pruneFolder } from "../io/prune";
 import { RemoteFile } from "./remote-file";
+
+const CACHE_SIZE_IN_BYTES = 10e9;
+/** Another job may still be writing or reading a file this young. */
+const IN_USE_IN_MS = 3_600_000;
+
+/** A set of several files must not lose its first ones to make room for its last. */
+const handedOut = new Set<string>();
 
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 
@@ -16,7 +25,12 @@ export async function cachedDownload(url: string, cacheFolder: string, control: 
     .replace(/[^\w.-]/g, "_")
     .slice(-100);
   const path = join(cacheFolder, "downloads", `${shortHash(url)}-${name}`);
-  if (!existsSync(path)) await download(new RemoteFile(url, { signal: control.signal }), path, name, control);
+  handedOut.add(path);
+  if (existsSync(path)) return path;
+  await download(new RemoteFile(url, { signal: control.signal }), path, name, control);
+  const isInUse = (file: string, ageInMs: number): boolean => handedOut.has(file) || ageInMs < IN_USE_IN_MS;
+  // A file that cannot be removed only costs room.
+  await pruneFolder(dirname(path), CACHE_SIZE_IN_BYTES, isInUse).catch(() => {});
   return path;
 }
 

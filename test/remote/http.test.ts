@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, truncateSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { cachedDownload } from "../../src/remote/download";
 import { request, requestText } from "../../src/remote/http";
 import { RemoteFile } from "../../src/remote/remote-file";
-import { scratchFolder } from "../support/files";
+import { scratchFile, scratchFolder } from "../support/files";
 import { listen, sendBytes } from "../support/hub";
 
 test("the wait is the one that the server asks for, and otherwise starts at a second", async () => {
@@ -66,4 +66,27 @@ test("a download that was stopped goes on from its last byte, and is then served
   expect(readFileSync(await again(), "utf8")).toBe(content);
   await again();
   expect(ranges).toEqual(["bytes=0-0", "bytes=4000-"]);
+});
+
+test("past 10 GB a download removes the oldest ones, but none that is in use", async () => {
+  const server = await listen((request, response) => sendBytes(request, response, "rows"));
+  const cache = scratchFolder();
+  const folder = join(cache, "downloads");
+  const fetched = (name) =>
+    cachedDownload(`${server.url}/${name}`, cache, { signal: new AbortController().signal, progress() {} });
+  const age = (path, hours) => utimesSync(path, new Date(), new Date(Date.now() - hours * 3_600_000));
+  const sparse = (name, sizeInBytes, hours) => {
+    const path = scratchFile(name, "", folder);
+    truncateSync(path, sizeInBytes);
+    age(path, hours);
+  };
+  sparse("old", 6e9, 48);
+  sparse("abandoned.incomplete", 1, 72);
+  const first = await fetched("first");
+  expect(readdirSync(folder)).toHaveLength(3);
+
+  age(first, 96);
+  sparse("running.incomplete", 11e9, 0.1);
+  const second = await fetched("second");
+  expect(readdirSync(folder).sort()).toEqual([basename(first), basename(second), "running.incomplete"].sort());
 });
