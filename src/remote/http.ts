@@ -169,7 +169,7 @@ async function send(url: URL, options: RequestOptions): Promise<Reply> {
     } catch (error) {
       const reason = stop.signal.aborted ? `no answer for ${timeoutInMs / 1000} s` : causeOf(error);
       discard();
-      throw new ConnectionLost(reason);
+      throw isCertificateError(error) ? untrusted(url, reason) : new ConnectionLost(reason);
     } finally {
       clearTimeout(timer);
     }
@@ -215,6 +215,20 @@ function authorization(url: URL, { bearer }: RequestOptions): { authorization?: 
 function causeOf(error: unknown): string {
   const cause = (error as { cause?: { message?: string; code?: string } }).cause;
   return cause?.message || cause?.code || messageOf(error);
+}
+
+function isCertificateError(error: unknown): boolean {
+  return /CERT|UNABLE_TO_VERIFY/.test((error as { cause?: { code?: string } }).cause?.code ?? "");
+}
+
+/** Another try would meet the same certificate. */
+function untrusted(url: URL, reason: string): InputError {
+  return new InputError({
+    code: "network",
+    message: `The server's certificate is not trusted: ${reason}.`,
+    fix: "If your own authority or a proxy signs it, set NODE_EXTRA_CA_CERTS to that authority's PEM file.",
+    at: { file: url.href },
+  });
 }
 
 export function statusError({ status }: Pick<Reply, "status">, url: string): InputError {

@@ -1,15 +1,19 @@
 // Node's own `fetch` ignores HTTPS_PROXY, and gives up on a slow generation after five minutes whatever we allow.
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { EnvHttpProxyAgent, type RequestInit, type Response, fetch as undiciFetch } from "undici";
 
-/** The runner passes NODE_EXTRA_CA_CERTS on under this name. As with Node's, a file that is missing is ignored. */
+/** The runner passes NODE_EXTRA_CA_CERTS on under this name. As with Node's, a file that cannot be read is ignored. */
 function trustedCertificates(): { secureContext?: SecureContext } {
   const path = process.env.TOKENLOOM_EXTRA_CA_CERTS;
-  if (!path || !existsSync(path)) return {};
+  if (!path) return {};
   const secureContext = createSecureContext();
-  // Unlike the `ca` option, this adds to the roots that Node trusts, whichever store those come from.
-  secureContext.context.addCACert(readFileSync(path));
+  try {
+    // Unlike the `ca` option, this adds to the roots that Node trusts, whichever store those come from.
+    secureContext.context.addCACert(readFileSync(path));
+  } catch {
+    return {};
+  }
   return { secureContext };
 }
 

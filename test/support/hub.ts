@@ -1,21 +1,22 @@
 // A loopback server that follows the Hub's protocol: pages, redirects to storage on another origin, ranges and faults.
 import { createHash } from "node:crypto";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { onTestFinished } from "vitest";
 import { scratchFolder } from "./files";
 
 const PAGE_SIZE = 2;
 const sha = (algorithm, content) => createHash(algorithm).update(content).digest("hex");
 
-/** Serves until the test ends. */
-export async function listen(handler) {
-  const server = createServer(handler);
+/** Serves until the test ends. With a `key` and a `cert`, it serves HTTPS. */
+export async function listen(handler, tls) {
+  const server = tls ? createSecureServer(tls, handler) : createServer(handler);
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => {
     server.closeAllConnections();
     server.close();
   });
-  return Object.assign(server, { url: `http://127.0.0.1:${server.address().port}` });
+  return Object.assign(server, { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}` });
 }
 
 /** Gives the number of bytes sent. With `dropAfter`, the connection breaks after that many. */
