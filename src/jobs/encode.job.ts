@@ -1,6 +1,5 @@
 import type { encodeJob } from "../contracts/encode";
 import { InputError } from "../contracts/errors";
-import { formatCount } from "../contracts/wording";
 import type { Dataset } from "../core/datasets/dataset";
 import { columnAt, nestedColumn, valueAt } from "../core/records/column";
 import type { Shape } from "../core/records/shape";
@@ -9,22 +8,17 @@ import type { JobHandler } from "./context";
 import type { EncodedRows, EncodeSetup } from "./encode.task";
 import { openInput } from "./input";
 import { mapChunks } from "./pool";
-import { SkippedRows } from "./skipped";
+import { note, SkippedRows } from "./skipped";
 import { resolveTokenizer } from "./tokenizer-source";
-
-/** Standard output holds the ids alone, so problems go out as warnings: this many of them. */
-const maxWarnings = 10;
 
 export const run: JobHandler<typeof encodeJob> = async (options, context) => {
   const { addSpecialTokens, maxProblems, workers } = options;
-  const note = (code: string, message: string): void =>
-    context.warn({ code, severity: "info", message, at: { file: "" } });
   const dataset = await openInput(options, context);
   const shape = await shapeWithField(dataset, options.field, options.data);
   const spec = await resolveTokenizer(options.tokenizer, context);
-  for (const warning of [...dataset.warnings, ...spec.warnings]) context.warn(warning);
+  for (const warning of spec.warnings) context.warn(warning);
   if (spec.info.built_in)
-    note("built-in-tokenizer", `No --tokenizer was given, so these are ids of ${spec.info.name}.`);
+    context.warn(note("built-in-tokenizer", `No --tokenizer was given, so these are ids of ${spec.info.name}.`));
 
   const skipped = new SkippedRows(options);
   const setup = { spec, shape, addSpecialTokens, maxProblems };
@@ -41,8 +35,7 @@ export const run: JobHandler<typeof encodeJob> = async (options, context) => {
     await context.emit(outcome.result.lines);
   }
   skipped.requireUsable(numEncoded);
-  skipped.problems.slice(0, maxWarnings).forEach((problem) => void context.warn(problem));
-  if (numSkipped > 0) note("rows-skipped", `Skipped ${formatCount(numSkipped, "row")}, for which no line is printed.`);
+  skipped.warnOf(numSkipped, context);
   return { tokenizer: spec.info, num_instances: numEncoded, num_skipped: numSkipped, problems: skipped.problems };
 };
 

@@ -1,5 +1,4 @@
 import { InputError } from "../contracts/errors";
-import type { Problem } from "../contracts/problem";
 import type { renderJob } from "../contracts/render";
 import { formatCount, formatNumber } from "../contracts/wording";
 import type { Dataset, RowBlock } from "../core/datasets/dataset";
@@ -10,10 +9,7 @@ import { openInput, shapeOf } from "./input";
 import { resolveModel } from "./model";
 import { type ChunkOutcome, type LooseOutcome, mapChunks, withOrigins } from "./pool";
 import { type RenderedRows, type RenderSetup, renderRows } from "./render/lines";
-import { SkippedRows } from "./skipped";
-
-/** Standard output holds the rows alone, so problems go out as warnings: this many of them. */
-const MAX_WARNINGS = 10;
+import { note, SkippedRows } from "./skipped";
 
 export const run: JobHandler<typeof renderJob> = async (options, context) => {
   const dataset = await openInput(options, context);
@@ -39,19 +35,11 @@ export const run: JobHandler<typeof renderJob> = async (options, context) => {
     await context.emit(result.lines.map(({ row, rest }) => `{"row":${row + origin.rowsBefore},${rest}\n`).join(""));
   }
   skipped.requireUsable(totals.num_instances + totals.num_dropped);
-  for (const problem of skipped.problems.slice(0, MAX_WARNINGS)) context.warn(problem);
-  if (totals.num_skipped > 0)
-    context.warn(
-      note("rows-skipped", `Skipped ${formatCount(totals.num_skipped, "row")}; "tokenloom check" lists them.`),
-    );
+  skipped.warnOf(totals.num_skipped, context);
   if (totals.num_dropped > 0)
     context.warn(note("rows-dropped", `Dropped ${formatCount(totals.num_dropped, "row")} past the maximum length.`));
   return { tokenizer: model.tokenizer.info, ...totals, problems: skipped.problems };
 };
-
-function note(code: string, message: string): Problem {
-  return { code, severity: "info", message, at: { file: "" } };
-}
 
 async function* blocksAround(dataset: Dataset, row: number): AsyncGenerator<LooseOutcome<RowBlock>> {
   for await (const chunk of dataset.chunks({ rows: { start: row - 1, end: row } })) {
