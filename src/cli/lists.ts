@@ -1,7 +1,7 @@
 // Several values after one flag. Commander's variadic options would swallow a DATA that comes after them.
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
-import { isRemote } from "../project/paths";
+import { isRemote } from "../contracts/address";
 
 /** A flag that collects its values. */
 export class ListOption extends Option {

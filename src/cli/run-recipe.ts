@@ -2,12 +2,13 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { Command } from "commander";
+import { isRemote } from "../contracts/address";
 import { InputError } from "../contracts/errors";
 import type { Job } from "../contracts/job";
 import { jobs } from "../contracts/jobs";
 import { metaOf } from "../contracts/parse-options";
 import type { Project } from "../contracts/project";
-import { isRemote, PROJECT_FILE, resolveTokenizer } from "../project/paths";
+import { PROJECT_FILE, resolveTokenizer } from "../project/paths";
 import { JobProcess } from "../runner/process";
 import { addFlags, type CliOptions, optionsOf } from "./flags";
 import { invoke } from "./invoke";

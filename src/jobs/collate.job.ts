@@ -8,7 +8,7 @@ import type { CollateSetup } from "./collate.task";
 import type { JobHandler } from "./context";
 import { openInput } from "./input";
 import { openBatchSink } from "./pairs/batch-sink";
-import { sampleOf, sourceOf } from "./pairs/open-comparisons";
+import { nonEmptySampleOf, sourceOf } from "./pairs/open-comparisons";
 import { mapChunks } from "./pool";
 import { SkippedRows } from "./skipped";
 import { resolveTokenizer } from "./tokenizer-source";
@@ -19,7 +19,7 @@ export const run: JobHandler<typeof collateJob> = async (options, context) => {
   const { batchSize, dropIdenticalAfterCut, maxProblems, workers } = options;
   const at = { file: options.data };
   const dataset = await openInput(options, context);
-  const source = sourceOf(await sampleOf(dataset, options.data), options);
+  const source = sourceOf(await nonEmptySampleOf(dataset, options.data), options);
   if (source.name !== "preference" && source.name !== "grouped") {
     const fix = "Make pairs of them first, with tokenloom pairs.";
     throw new InputError({ code: "wrong-shape", message: "The rows are not preference pairs.", fix, at });

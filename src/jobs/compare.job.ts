@@ -4,9 +4,9 @@ import { columnsRead, findTexts } from "../core/prepare/texts";
 import type { TokenizerSpec } from "../core/tokenizer/load";
 import type { ComparedChunk, CompareSetup } from "./compare.task";
 import type { JobHandler } from "./context";
-import { openInput } from "./input";
+import { openInput, sampleOf } from "./input";
 import { mapChunks } from "./pool";
-import { RowsRead, sampleOf } from "./prepare/rows-read";
+import { RowsRead } from "./prepare/rows-read";
 import { resolveTokenizer } from "./tokenizer-source";
 
 export const run: JobHandler<typeof compareJob> = async (options, context) => {

@@ -1,6 +1,8 @@
 // From a job's DATA to a dataset, wherever it is.
+
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isRemote } from "../contracts/address";
 import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Dataset } from "../core/datasets/dataset";
@@ -9,6 +11,7 @@ import { detectShape, type Shape } from "../core/records/shape";
 import type { ByteSource } from "../io/byte-source";
 import { fileSource, localSources } from "../io/local";
 import { standardInput } from "../io/standard-input";
+import type { Json } from "../json/value";
 import type { JobContext } from "./context";
 
 export interface InputNeeds {
@@ -25,8 +28,6 @@ export async function openInput(options: SourceOptions, context: JobContext, nee
   return dataset;
 }
 
-const isRemote = (data: string): boolean => /^(hf|https?):\/\//i.test(data);
-
 async function sourcesOf(options: SourceOptions, context: JobContext): Promise<ByteSource[]> {
   const { data, split } = options;
   if (!isRemote(data)) return localSources(data, { split, warn: context.warn, stdin: standardInput() });
@@ -41,11 +42,16 @@ async function saved(pipe: ByteSource, context: JobContext): Promise<ByteSource>
   return { ...(await fileSource(path)), name: pipe.name };
 }
 
-export async function shapeOf(dataset: Dataset, options: Pick<DataOptions, "data" | "map">): Promise<Shape> {
+/** The first rows that can be read. Where there are rows and none can, the first one's fault is thrown. */
+export async function sampleOf(dataset: Dataset): Promise<Json[]> {
   const sample = await dataset.sample();
   const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
-  const unreadable = sample.find((row) => row.problem)?.problem;
-  if (values.length === 0 && unreadable) throw new InputError(unreadable);
+  if (values.length === 0 && sample[0]?.problem) throw new InputError(sample[0].problem);
+  return values;
+}
+
+export async function shapeOf(dataset: Dataset, options: Pick<DataOptions, "data" | "map">): Promise<Shape> {
+  const values = await sampleOf(dataset);
   try {
     return detectShape(values, options.map);
   } catch (error) {

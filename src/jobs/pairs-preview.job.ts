@@ -11,7 +11,7 @@ import { KEPT } from "../core/pairs/table";
 import { isObject, keysOf } from "../json/value";
 import type { JobHandler } from "./context";
 import { rulesOf } from "./pairs/build";
-import { openComparisons, sampleOf, sourceOf } from "./pairs/open-comparisons";
+import { nonEmptySampleOf, openComparisons, sourceOf } from "./pairs/open-comparisons";
 import type { PairsSetup } from "./pairs.task";
 import { mapChunks } from "./pool";
 
@@ -21,7 +21,7 @@ const MOST_ENTRIES = 100_000;
 /** Builds from the first rows alone, so a later row may yet contradict a pair that it shows. */
 export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) => {
   const dataset = await openComparisons(options, context);
-  const sample = await sampleOf(dataset, options.data);
+  const sample = await nonEmptySampleOf(dataset, options.data);
   const columns = [...new Set(sample.filter(isObject).flatMap(keysOf))];
   let source: Source;
   try {

@@ -5,8 +5,8 @@ import { planTraining } from "../core/prepare/plan";
 import { findTexts } from "../core/prepare/texts";
 import { writeFolder } from "../core/prepare/tokenizer-files";
 import type { CountedChunk, CountedWords, CountSetup } from "./count-words.task";
-import { openInput } from "./input";
-import { RowsRead, sampleOf } from "./prepare/rows-read";
+import { openInput, sampleOf } from "./input";
+import { RowsRead } from "./prepare/rows-read";
 import { countingWork, learn, optionsUsed } from "./prepare/training";
 import { runWhole, type SplitJob } from "./split";
 

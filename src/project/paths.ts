@@ -1,10 +1,10 @@
 // A project file holds paths from its own folder, with forward slashes, so that it works in every checkout.
+
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isRemote } from "../contracts/address";
 
 export const PROJECT_FILE = "tokenloom.json";
-
-export const isRemote = (source: string): boolean => /^(hf|https?):\/\//i.test(source);
 
 /** Shortens an absolute path inside the folder. Anything else stays as it is. */
 export function toStored(value: string, folder: string): string {

@@ -1,5 +1,5 @@
 import { stringifyJson } from "../../json/stringify";
-import { isObject, type Json, type JsonObject } from "../../json/value";
+import { callKey, callsOf, functionOf } from "../records/calls";
 import { contentText, REASONING_KEYS } from "../records/content";
 import type { Example, Message } from "../records/record";
 import type { Place } from "./fault";
@@ -42,22 +42,8 @@ function addTurn(message: Message, turn: number, passages: Passage[]): void {
   for (const [index, call] of callsOf(message).entries()) {
     const { name, arguments: given = "" } = functionOf(call) ?? {};
     const text = `${typeof name === "string" ? name : ""} ${typeof given === "string" ? given : stringifyJson(given)}`;
-    passages.push({ text, kind: "call", role, place: { turn, key: `tool_calls[${index}]` } });
+    passages.push({ text, kind: "call", role, place: { turn, key: callKey(message, index) } });
   }
-}
-
-const NO_CALLS: readonly Json[] = [];
-
-/** With OpenAI's older `function_call`. */
-export function callsOf(message: Message): readonly Json[] {
-  if (Array.isArray(message.tool_calls)) return message.tool_calls;
-  return isObject(message.function_call) ? [message.function_call] : NO_CALLS;
-}
-
-/** The part of a call or a tool that has the name: templates take it wrapped in `function` or bare. */
-export function functionOf(value: Json): JsonObject | undefined {
-  if (!isObject(value)) return undefined;
-  return isObject(value.function) ? value.function : value;
 }
 
 export function isSystem(role: string): boolean {

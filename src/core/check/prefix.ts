@@ -1,9 +1,9 @@
 import type { Encoded, Encoder } from "../encode/encoder";
+import { callsOf } from "../records/calls";
 import { contentText, REASONING_KEYS } from "../records/content";
 import type { Completion, Conversation } from "../records/record";
 import { type Fault, quote } from "./fault";
 import { firstDifference, type TemplateTraits } from "./model";
-import { callsOf } from "./passages";
 
 const MOST_REMEMBERED = 100_000;
 

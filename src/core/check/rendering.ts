@@ -3,11 +3,11 @@ import { formatCount } from "../../contracts/wording";
 import { stringifyJson } from "../../json/stringify";
 import { isObject, type Json, keysOf } from "../../json/value";
 import type { Audit } from "../encode/encoder";
+import { callsOf, functionOf } from "../records/calls";
 import { contentText } from "../records/content";
 import type { Conversation } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { type Fault, type Place, quote } from "./fault";
-import { callsOf, functionOf } from "./passages";
 
 const FIXES: Record<string, string> = {
   "the system turn": "Move it into the user's turn with tokenloom convert --fold-system, or use another template.",
@@ -23,7 +23,7 @@ function placeOf(path: string): Place {
 function nameOf({ path, text }: Audit["dropped"][number], { messages }: Conversation): string {
   const place = placeOf(path);
   if ("field" in place) return `the ${place.field}`;
-  if (place.key === "tool_calls") return "a tool call";
+  if (place.key === "tool_calls" || place.key === "function_call") return "a tool call";
   const message = messages[place.turn];
   const content = contentText(message);
   if (!place.key?.startsWith("content") || content.includes("</think>")) return "reasoning";

@@ -1,8 +1,9 @@
 import { tryParseJson } from "../../json/cell";
 import { field, isObject, type Json, type JsonObject, kindOf } from "../../json/value";
+import { callsOf, functionOf } from "../records/calls";
 import type { Conversation } from "../records/record";
 import { type Fault, quote, type Report } from "./fault";
-import { callsOf, functionOf, isToolResult } from "./passages";
+import { isToolResult } from "./passages";
 
 type CallFault = Omit<Fault, "code" | "place">;
 

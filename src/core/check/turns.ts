@@ -1,9 +1,10 @@
 import { numberOf } from "../../json/value";
+import { callsOf } from "../records/calls";
 import { contentText, partText } from "../records/content";
 import type { Conversation, Message } from "../records/record";
 import { KNOWN_ROLES, ROLE_ALIASES } from "../records/turns";
 import { quote, type Report } from "./fault";
-import { callsOf, isSystem, isToolResult } from "./passages";
+import { isSystem, isToolResult } from "./passages";
 
 /** Checks who speaks when. Gives whether the conversation has an answer to train on. */
 export function checkTurns(

@@ -1,5 +1,7 @@
 // What a template left out of a conversation, and what it printed in Python's spelling.
+
 import { isObject, type Json } from "../../json/value";
+import { callKey, callsOf, functionOf } from "../records/calls";
 import { contentText, REASONING_KEYS } from "../records/content";
 import type { Conversation } from "../records/record";
 import { repr, spelledDuring } from "../templates/print";
@@ -10,15 +12,6 @@ import { attempt } from "./failures";
 
 const THINK_TAG = /<\/?think>/;
 const MAX_PRINTED_LENGTH = 80;
-
-function functionOf(call: Json): { name?: Json; arguments?: Json } {
-  if (!isObject(call)) return {};
-  return isObject(call.function) ? call.function : call;
-}
-
-function callsOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
-}
 
 export function droppedText({ messages, tools, documents }: Conversation, text: string): Audit["dropped"] {
   const dropped: Audit["dropped"] = [];
@@ -37,8 +30,8 @@ export function droppedText({ messages, tools, documents }: Conversation, text: 
       .filter((part) => !holds(part));
     if (lost.length > 0) dropped.push({ path, text: lost.join("\n") });
   };
-  const expectNamed = (path: string, items: Json[]): void => {
-    const lost = items.map(functionOf).filter(({ name }) => typeof name === "string" && !holds(name));
+  const expectNamed = (path: string, items: readonly Json[]): void => {
+    const lost = items.map(functionOf).filter((item) => typeof item?.name === "string" && !holds(item.name));
     if (lost.length > 0) dropped.push({ path, text: lost.map((item) => repr(item as Value)).join("\n") });
   };
   expectNamed("tools", tools ?? []);
@@ -52,7 +45,7 @@ export function droppedText({ messages, tools, documents }: Conversation, text: 
       for (const [position, part] of message.content.entries())
         if (isObject(part))
           expect(`${path}.content[${position}]`, part.thinking ?? contentText({ role: "", content: part.text }));
-    expectNamed(`${path}.tool_calls`, callsOf(message.tool_calls));
+    expectNamed(`${path}.${callKey(message)}`, callsOf(message));
   }
   return dropped;
 }
@@ -63,9 +56,9 @@ export function leakedValues({ messages }: Conversation, render: (verbatim: bool
   for (const [index, message] of messages.entries()) {
     if (typeof message.content === "object" && !suspects.has(message.content))
       suspects.set(message.content, `messages[${index}].content`);
-    for (const [position, call] of callsOf(message.tool_calls).entries()) {
-      const given = functionOf(call).arguments;
-      if (isObject(given)) suspects.set(given, `messages[${index}].tool_calls[${position}]`);
+    for (const [position, call] of callsOf(message).entries()) {
+      const given = functionOf(call)?.arguments;
+      if (isObject(given)) suspects.set(given, `messages[${index}].${callKey(message, position)}`);
     }
   }
   if (suspects.size === 0) return [];

@@ -3,9 +3,9 @@ import type { ProblemLog } from "../../contracts/problem-log";
 import { field, isObject, type Json, keysOf, kindOf } from "../../json/value";
 import type { Row } from "../datasets/dataset";
 import { type Column, columnAt, nestedColumn, valueAt } from "../records/column";
-import { contentText } from "../records/content";
+import { contentsOf } from "../records/content";
 import { toRecord } from "../records/read";
-import { type Example, examplesOf } from "../records/record";
+import { examplesOf } from "../records/record";
 import { columnsOf, detectShape, type Shape } from "../records/shape";
 
 /** Where a row's text is: in one column, or in the turns of a conversation or pair. */
@@ -72,17 +72,4 @@ export function textsOf(row: Row, source: TextSource, log: ProblemLog): string[]
         : { code: "invalid-row", message: `The text is ${kindOf(text)}, not a string.` };
   log.add({ ...fault, severity: "error", fix: "Mend the row or remove it.", at: { ...row.at, path: source.name } });
   return undefined;
-}
-
-function contentsOf(example: Example): string[] {
-  switch (example.kind) {
-    case "conversation":
-      return example.messages.map(contentText);
-    case "completion":
-      return [example.prompt, example.completion];
-    case "text":
-      return [example.text];
-    case "tokenized":
-      return [];
-  }
 }

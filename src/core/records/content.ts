@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../json/stringify";
 import { field, isObject, type Json, numberOf } from "../../json/value";
-import type { Message } from "./record";
+import type { Example, Message } from "./record";
 
 /** A turn's text: its text parts joined, nothing for null, and JSON for a tool's structured result. */
 export function contentText({ content }: Message): string {
@@ -10,6 +10,20 @@ export function contentText({ content }: Message): string {
   let text = "";
   for (const part of content) text += partText(part) ?? "";
   return text;
+}
+
+/** An example's texts, with no template. */
+export function contentsOf(example: Example): string[] {
+  switch (example.kind) {
+    case "conversation":
+      return example.messages.map(contentText);
+    case "completion":
+      return [example.prompt, example.completion];
+    case "text":
+      return [example.text];
+    case "tokenized":
+      return [];
+  }
 }
 
 function isPart(part: Json): boolean {

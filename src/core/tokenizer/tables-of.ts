@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { settledStamp } from "../../io/settled-stamp";
 import { cachePath, readCached, writeCached } from "./cache";
 import type { Loaded } from "./compiled";
 import { engineModule, placeImage } from "./fast/wasm";
@@ -11,9 +12,6 @@ export interface Folders {
   cacheFolder?: string;
   assetsFolder: string;
 }
-
-/** File systems round times to as much as this, so a file that changed since may change again unseen. */
-const clockGrainInMs = 2000;
 
 const hashOf = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
 
@@ -31,8 +29,7 @@ export async function tablesOfBytes(bytes: Uint8Array, name: string, folders: Fo
 
 /** A file whose size, inode and times are as they were is not even read. */
 export async function tablesOfFile(file: string, folders: Folders): Promise<Loaded> {
-  const { size, ino, mtimeMs, ctimeMs } = reading(file, () => statSync(file));
-  const stamp = Date.now() - ctimeMs > clockGrainInMs ? [size, ino, mtimeMs, ctimeMs].join() : undefined;
+  const stamp = settledStamp(reading(file, () => statSync(file, { bigint: true })));
   const path = folders.cacheFolder && cachePath(folders.cacheFolder, file);
   const builder = readFileSync(join(folders.assetsFolder, "engine.version"), "utf8");
   const cached = path ? readCached(path, builder) : undefined;

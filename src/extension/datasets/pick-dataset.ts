@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
-import { isRemote } from "../../project/paths";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { labelOf, placeOf } from "./ref";

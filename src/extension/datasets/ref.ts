@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import * as vscode from "vscode";
+import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
-import { isRemote } from "../../project/paths";
 
 /** What a dataset command may be called with: a file, a tree item, a reference, or nothing. */
 export type DatasetTarget = vscode.Uri | DatasetRef | { dataset: DatasetRef } | undefined;

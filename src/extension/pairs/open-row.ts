@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
+import { isRemote } from "../../contracts/address";
 import type { Position } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
-import { isRemote } from "../../project/paths";
 import { openPosition } from "../open-position";
 
 /** The row browser knows no set by name, so it gets the fetched file, in which each line is a row. */

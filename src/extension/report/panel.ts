@@ -1,8 +1,8 @@
 import { isAbsolute, resolve } from "node:path";
 import * as vscode from "vscode";
+import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
 import type { FromReport, ReportEntry, ToReport } from "../../contracts/report-view";
-import { isRemote } from "../../project/paths";
 import { baseFolder } from "../choose-output";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";

@@ -3,9 +3,9 @@ import type { TrainingOptions } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import type { Training } from "../../core/bundle/training";
 import { trainingOf } from "../../core/bundle/training";
-import { contentText } from "../../core/records/content";
+import { contentsOf } from "../../core/records/content";
 import { toRecord } from "../../core/records/read";
-import { type Example, examplesOf } from "../../core/records/record";
+import { examplesOf } from "../../core/records/record";
 import type { Folders } from "../../core/tokenizer/load";
 import { assetsFolder } from "../assets";
 import type { JobContext } from "../context";
@@ -30,19 +30,6 @@ export async function loadTraining(
   return trainingOf(await createEncoder(spec));
 }
 
-function textsOf(example: Example): string[] {
-  switch (example.kind) {
-    case "conversation":
-      return example.messages.map(contentText);
-    case "completion":
-      return [example.prompt, example.completion];
-    case "text":
-      return [example.text];
-    case "tokenized":
-      return [];
-  }
-}
-
 /** The first texts of `--data`: each document, message, prompt or completion is one. */
 export async function sampleTexts(options: TrainingOptions, context: JobContext): Promise<string[] | undefined> {
   const { data } = options;
@@ -62,7 +49,7 @@ export async function sampleTexts(options: TrainingOptions, context: JobContext)
       const row = block.row(index);
       const read = row.problem ? row : toRecord(row.value, shape);
       if (!("record" in read)) numSkipped++;
-      for (const text of "record" in read ? examplesOf(read.record).flatMap(textsOf).filter(Boolean) : []) {
+      for (const text of "record" in read ? examplesOf(read.record).flatMap(contentsOf).filter(Boolean) : []) {
         texts.push(text.slice(0, MAX_CHARACTERS));
         length += text.length;
       }

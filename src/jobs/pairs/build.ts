@@ -20,7 +20,7 @@ import type { PairsSetup } from "../pairs.task";
 import { mapChunks } from "../pool";
 import { SkippedRows } from "../skipped";
 import { type CutSetup, startCutCheck } from "./cut-check";
-import { detectIn, openComparisons, sampleOf, sourceOf } from "./open-comparisons";
+import { detectIn, nonEmptySampleOf, openComparisons, sourceOf } from "./open-comparisons";
 
 export interface Inputs {
   dataset: Dataset;
@@ -60,7 +60,7 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
     throw new InputError({ code: "bad-option", message, fix: "Give --max-length." });
   }
   const dataset = await openComparisons(options, context);
-  const sample = await sampleOf(dataset, data);
+  const sample = await nonEmptySampleOf(dataset, data);
   const source = sourceOf(sample, options);
   if (source.name === "demonstrations" && !generations && !server) {
     throw new InputError({
@@ -73,7 +73,7 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
   const inputs: Inputs = { dataset, source, sample, rules: rulesOf(options, sample, source) };
   if (generations !== undefined) {
     const dataset = await openInput({ data: generations }, context);
-    const rows = await sampleOf(dataset, generations);
+    const rows = await nonEmptySampleOf(dataset, generations);
     inputs.generations = { dataset, source: detectIn(generations, () => detectGenerations(rows, options.model)) };
   }
   if (maxLength !== undefined) {

@@ -8,7 +8,7 @@ import { detectSource, type Source } from "../../core/pairs/sources/source";
 import { fileSource } from "../../io/local";
 import type { Json } from "../../json/value";
 import type { JobContext } from "../context";
-import { openInput } from "../input";
+import { openInput, sampleOf } from "../input";
 
 type Where = Pick<PairsOptions, "data" | "config" | "split" | "mirror">;
 
@@ -57,14 +57,10 @@ export async function openComparisons(options: Where, context: JobContext): Prom
   );
 }
 
-/** The first rows that can be read. */
-export async function sampleOf(dataset: Dataset, data: string): Promise<Json[]> {
-  const sample = await dataset.sample();
-  const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
+export async function nonEmptySampleOf(dataset: Dataset, data: string): Promise<Json[]> {
+  const values = await sampleOf(dataset);
   if (values.length > 0) return values;
-  throw new InputError(
-    sample[0]?.problem ?? { code: "no-usable-row", message: "There are no rows.", at: { file: data } },
-  );
+  throw new InputError({ code: "no-usable-row", message: "There are no rows.", at: { file: data } });
 }
 
 /** Gives a detection's error the data's name. */

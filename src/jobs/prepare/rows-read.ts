@@ -1,10 +1,7 @@
 import { createHash } from "node:crypto";
-import { InputError } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import type { Origin, ProblemTally } from "../../contracts/problem-log";
-import type { Dataset } from "../../core/datasets/dataset";
 import type { InputFiles, Manifest } from "../../core/prepare/manifest";
-import type { Json } from "../../json/value";
 import { SkippedRows } from "../skipped";
 
 /** Adds up what the chunks of a dataset held. */
@@ -34,11 +31,4 @@ export class RowsRead extends SkippedRows {
     const rows_fingerprint = this.hash.copy().digest("hex");
     return { ...files, num_rows: this.numUsed, num_skipped: this.numSkipped, rows_fingerprint };
   }
-}
-
-export async function sampleOf(dataset: Dataset): Promise<Json[]> {
-  const sample = await dataset.sample();
-  const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
-  if (values.length === 0 && sample[0]?.problem) throw new InputError(sample[0].problem);
-  return values;
 }

@@ -7,8 +7,9 @@ import { readChunk } from "../../core/datasets/read-chunk";
 import { TableWriter } from "../../core/datasets/write";
 import { columnsRead, type TextSource, textsOf } from "../../core/prepare/texts";
 import type { Json } from "../../json/value";
+import { sampleOf } from "../input";
 import { type LooseOutcome, withOrigins } from "../pool";
-import { type RowsRead, sampleOf } from "./rows-read";
+import type { RowsRead } from "./rows-read";
 
 const BATCH_IN_CHARACTERS = 1 << 21;
 

@@ -1,4 +1,5 @@
 // The tallies of a dataset's chunks from its last run, so that only new or changed rows are tokenized.
+
 import { randomUUID } from "node:crypto";
 import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
@@ -6,13 +7,12 @@ import { version } from "../../../package.json";
 import type { Dataset } from "../../core/datasets/dataset";
 import { FrameReader, FrameWriter } from "../../io/frames";
 import { pruneFolder } from "../../io/prune";
+import { settledStamp } from "../../io/settled-stamp";
 import type { JobContext } from "../context";
 import { digestOf } from "../digest";
 import { type ChunkOutcome, type ChunkWork, mapChunks } from "../pool";
 import type { StatsChunk, StatsSetup } from "../stats.task";
 
-/** The coarsest time stamps in use (FAT's). A file changed within it could change again and keep its times. */
-const CLOCK_GRAIN_IN_MS = 2000;
 const CACHE_SIZE_IN_BYTES = 2e9;
 
 type Outcome = ChunkOutcome<StatsChunk>;
@@ -49,17 +49,11 @@ export async function* cachedTallies(work: ChunkWork<StatsSetup>, context: JobCo
 }
 
 async function stateOf({ files }: Dataset): Promise<string | undefined> {
-  const now = Date.now();
   const stats = await Promise.all(files.map(({ path = "" }) => stat(path, { bigint: true })));
-  const isSettled = stats.every(
-    (file, index) =>
-      file.isFile() &&
-      Number(file.size) === files[index].sizeInBytes &&
-      now - Math.max(Number(file.mtimeMs), Number(file.ctimeMs)) > CLOCK_GRAIN_IN_MS,
+  const stamps = stats.map((file, index) =>
+    file.isFile() && Number(file.size) === files[index].sizeInBytes ? settledStamp(file) : undefined,
   );
-  return isSettled
-    ? digestOf(stats.map(({ size, ino, mtimeNs, ctimeNs }) => [size, ino, mtimeNs, ctimeNs]))
-    : undefined;
+  return stamps.includes(undefined) ? undefined : digestOf(stamps);
 }
 
 /** Reads it all once, so that damage is found before anything relies on it. */

@@ -93,6 +93,11 @@ const FIRES = {
   "content-dropped": [
     [[chat(S("Be brief"), U("q"), A("a"))], noSystem, { message: /8 tokens: the system turn/ }],
     [[withTools(A("a"))], {}, { at: { path: "tools" } }],
+    [
+      [chat(U("q"), A("a", { function_call: { name: "weather", arguments: oslo } }))],
+      {},
+      { message: /a tool call/, at: { path: "messages[1].function_call" } },
+    ],
   ],
   "template-leak": [
     [[chat(U([{ type: "image" }, { type: "text", text: "q" }]), A("a"))], {}, { message: /\[\{'type'/ }],
