@@ -65,7 +65,7 @@ export class ReportPanel {
     const listeners = [
       this.services.datasets.onDidChange(updateFor),
       this.store.onDidChange((ref) => this.working || updateFor(ref)),
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => updateFor({ data: uri.fsPath })),
+      vscode.workspace.onDidSaveTextDocument(() => panel.visible && update()),
       panel.onDidChangeViewState(() => panel.active && update()),
     ];
     panel.onDidDispose(() => {

@@ -1,14 +1,44 @@
+// A stamp changes whenever the local files behind a source do. That of a remote source never changes.
+import { createHash } from "node:crypto";
+import { existsSync, statSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, sep } from "node:path";
 
 /** A folder may be a whole checkout, and a stamp must stay cheap. */
-const MOST_ENTRIES = 500;
+const MOST_ENTRIES = 2000;
 
-/** Changes whenever a local file does, or a file in a folder. For a glob or a remote source it never does. */
+const BESIDE_A_TOKENIZER = [
+  "tokenizer_config.json",
+  "special_tokens_map.json",
+  "added_tokens.json",
+  "generation_config.json",
+  "config.json",
+  "chat_template.json",
+  "chat_template.jinja",
+  "additional_chat_templates",
+];
+
+/** Of a file, the files in a folder, or a glob's matches. */
 export async function stampOf(source: string | undefined): Promise<string> {
   if (!source || !isAbsolute(source)) return "";
-  const paths = [source];
-  let [sizeInBytes, newestInMs] = [0, 0];
+  return stampOfAll(existsSync(source) ? [source] : await matchesOf(source));
+}
+
+/** A tokenizer's file is read together with the configs and templates beside it. */
+export async function stampOfTokenizer(source: string | undefined): Promise<string> {
+  if (!source || !isAbsolute(source) || !statSync(source, { throwIfNoEntry: false })?.isFile()) return stampOf(source);
+  return stampOfAll([source, ...BESIDE_A_TOKENIZER.map((name) => join(dirname(source), name))]);
+}
+
+async function matchesOf(pattern: string): Promise<string[]> {
+  const [{ glob }, { default: picomatch }] = await Promise.all([import("tinyglobby"), import("picomatch")]);
+  const { base, glob: rest } = picomatch.scan(pattern.split(sep).join("/"));
+  return rest ? (await glob(rest, { cwd: base || "/", expandDirectories: false, absolute: true })).sort() : [];
+}
+
+async function stampOfAll(roots: string[]): Promise<string> {
+  const paths = [...roots];
+  const hash = createHash("sha256");
   for (let index = 0; index < Math.min(paths.length, MOST_ENTRIES); index++) {
     const path = paths[index];
     const entry = await stat(path).catch(() => undefined);
@@ -16,9 +46,8 @@ export async function stampOf(source: string | undefined): Promise<string> {
       const names = await readdir(path).catch(() => []);
       for (const name of names.sort()) if (!name.startsWith(".")) paths.push(join(path, name));
     } else if (entry) {
-      sizeInBytes += entry.size;
-      newestInMs = Math.max(newestInMs, entry.mtimeMs);
+      hash.update(`${path}:${entry.size}@${entry.mtimeMs}\n`);
     }
   }
-  return `${paths.length}:${sizeInBytes}@${newestInMs}`;
+  return `${paths.length}:${hash.digest("base64")}`;
 }
