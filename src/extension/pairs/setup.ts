@@ -1,14 +1,13 @@
 // The Quick Pick that shows what a build would make of a dataset, and lets its options be changed.
 import { isAbsolute } from "node:path";
-import * as vscode from "vscode";
-import { CancelledError, InputError } from "../../contracts/errors";
+import { InputError } from "../../contracts/errors";
 import type { JobResult } from "../../contracts/job";
 import { SOURCE_TITLES, type SourceName } from "../../contracts/pair-reasons";
 import { pairsPreviewJob, type ShownPair } from "../../contracts/pairs";
 import type { DatasetRef } from "../../contracts/project";
 import { labelOf } from "../datasets/ref";
-import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { type ReviewItem, reviewUntilAccepted, separator } from "../review-loop";
 import type { Services } from "../services";
 import { askColumns } from "./columns";
 import { askNegatives } from "./negatives";
@@ -16,7 +15,13 @@ import { openRow } from "./open-row";
 import { type Choices, SETTINGS } from "./settings";
 
 type Preview = JobResult<typeof pairsPreviewJob>;
-type Item = vscode.QuickPickItem & { change?(): Promise<Partial<Choices>> };
+type Item = ReviewItem<Choices>;
+
+interface Setup {
+  choices: Choices;
+  preview: Preview;
+  source: SourceName;
+}
 
 function excerpt(text: string, length: number): string {
   const characters = [
@@ -41,14 +46,7 @@ function pairItem({ prompt, chosen, rejected, at }: ShownPair, dataset: DatasetR
   };
 }
 
-function itemsOf(
-  services: Services,
-  dataset: DatasetRef,
-  choices: Choices,
-  preview: Preview,
-  source: SourceName,
-): Item[] {
-  const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
+function itemsOf(services: Services, dataset: DatasetRef, { choices, preview, source }: Setup): Item[] {
   const needsNegatives = source === "demonstrations" && !choices.server && !choices.generations;
   const build: Item = needsNegatives
     ? {
@@ -78,27 +76,30 @@ function itemsOf(
 
 export async function chooseOptions(services: Services, dataset: DatasetRef, last: Partial<Choices>): Promise<Choices> {
   const { trainOn: _trainOn, overflow: _overflow, ...settings } = await services.datasets.options(dataset);
-  let choices: Choices = { ...settings, ...last };
-  const title = `Build Preference Pairs from ${labelOf(dataset)}`;
-  for (;;) {
+  const previewOf = (choices: Choices): Promise<Preview> =>
     // Remote data takes a progress bar that can be cancelled. Local data must not keep the list away for long.
-    const preview = isAbsolute(dataset.data)
-      ? await services.jobs.warm(pairsPreviewJob, choices)
-      : await services.jobs.run(pairsPreviewJob, choices, { title: `Reading ${labelOf(dataset)}` });
-    if (!preview.source) {
-      if (preview.problem && preview.columns.length < 3) throw new InputError(preview.problem);
-      choices = {
-        ...choices,
-        map: await askColumns(preview.columns, "The columns have no known names. What does a row hold?"),
-      };
-      continue;
-    }
-    const items = itemsOf(services, dataset, choices, preview, preview.source);
-    const placeHolder = "Press Enter to build, or change an option";
-    const { change } = orCancel(await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }));
-    if (!change) return choices;
-    // Escape in an option's own prompt comes back here.
-    const changes = await change().catch((error) => (error instanceof CancelledError ? {} : Promise.reject(error)));
-    choices = { ...choices, ...changes };
-  }
+    isAbsolute(dataset.data)
+      ? services.jobs.warm(pairsPreviewJob, choices)
+      : services.jobs.run(pairsPreviewJob, choices, { title: `Reading ${labelOf(dataset)}` });
+  /** Asks for columns until the rows can be read. */
+  const readable = async (choices: Choices): Promise<Setup> => {
+    const preview = await previewOf(choices);
+    if (preview.source) return { choices, preview, source: preview.source };
+    if (preview.problem && preview.columns.length < 3) throw new InputError(preview.problem);
+    const map = await askColumns(preview.columns, "The columns have no known names. What does a row hold?");
+    return readable({ ...choices, map });
+  };
+  const { choices } = await reviewUntilAccepted(
+    await readable({ ...settings, ...last }),
+    (setup) =>
+      itemsOf(services, dataset, setup).map(({ change, ...item }) => ({
+        ...item,
+        change: change && (async () => readable({ ...setup.choices, ...(await change()) })),
+      })),
+    {
+      title: `Build Preference Pairs from ${labelOf(dataset)}`,
+      placeHolder: "Press Enter to build, or change an option",
+    },
+  );
+  return choices;
 }

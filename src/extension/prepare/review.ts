@@ -1,8 +1,8 @@
 // A job's settings as one Quick Pick: Enter starts it, and any other line changes one setting.
 import * as vscode from "vscode";
 import { formatNumber } from "../../contracts/wording";
-import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { type ReviewItem, reviewUntilAccepted, separator } from "../review-loop";
 
 export interface Setting<Values> {
   label: string;
@@ -19,20 +19,15 @@ interface Review<Values> {
   settings(values: Values): (Setting<Values> | false)[];
 }
 
-export async function reviewSettings<Values>({ title, action, values, settings }: Review<Values>): Promise<Values> {
-  for (let current = values; ; ) {
-    const items: (vscode.QuickPickItem & { setting?: Setting<Values> })[] = [
-      { label: `$(play) ${action}` },
-      { label: "settings", kind: vscode.QuickPickItemKind.Separator },
-      ...settings(current).flatMap((setting) =>
-        setting ? { label: setting.label, description: withoutIcons(setting.value), setting } : [],
-      ),
-    ];
-    const options = { title, placeHolder: "Press Enter to start, or choose a setting", ignoreFocusOut: true };
-    const { setting } = orCancel(await vscode.window.showQuickPick(items, options));
-    if (!setting) return current;
-    current = { ...current, ...(await setting.change()) };
-  }
+export function reviewSettings<Values>({ title, action, values, settings }: Review<Values>): Promise<Values> {
+  const itemsOf = (current: Values): ReviewItem<Values>[] => [
+    { label: `$(play) ${action}` },
+    separator("settings"),
+    ...settings(current).flatMap((setting) =>
+      setting ? { label: setting.label, description: withoutIcons(setting.value), change: setting.change } : [],
+    ),
+  ];
+  return reviewUntilAccepted(values, itemsOf, { title, placeHolder: "Press Enter to start, or choose a setting" });
 }
 
 interface NumberRules {
