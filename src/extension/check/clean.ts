@@ -26,7 +26,8 @@ export async function clean(
     title: `Clean ${labelOf(ref)}`,
     suggested: besideData(ref.data, ".clean.jsonl"),
   });
-  const chosen = { ...checkSettings(), ...last?.evaluation, ...output, drop, droppedOut: droppedPath(output) };
+  const droppedOut = await chooseDroppedPath(output);
+  const chosen = { ...checkSettings(), ...last?.evaluation, ...output, drop, droppedOut };
   const tokenizer = drop.some((code) => CHECK_CODES[code].needsTokens);
   const { options, result } = await datasets.use(
     ref,
@@ -47,13 +48,17 @@ export async function clean(
   );
 }
 
-/** The user agreed to replace an output and its list of dropped rows, or else neither. */
-function droppedPath({ out, force }: { out: string; force: boolean }): string {
+/** Leave to replace an output does not cover the list of dropped rows beside it. */
+async function chooseDroppedPath({ out, force }: { out: string; force: boolean }): Promise<string> {
   const { dir, name } = parse(out);
-  for (let copy = 1; ; copy++) {
-    const path = format({ dir, name, ext: `.dropped${copy > 1 ? `-${copy}` : ""}.jsonl` });
-    if (force || !existsSync(path)) return path;
-  }
+  const pathOf = (copy: number): string => format({ dir, name, ext: `.dropped${copy > 1 ? `-${copy}` : ""}.jsonl` });
+  let free = 1;
+  while (existsSync(pathOf(free))) free++;
+  if (free === 1 || !force) return pathOf(free);
+  const question = `"${basename(pathOf(1))}" exists too. Do you want to replace it?`;
+  const detail = `It lists the rows that an earlier run dropped. If you keep both, the new list is ${basename(pathOf(free))}.`;
+  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, "Keep Both", "Replace");
+  return pathOf(orCancel(answer) === "Replace" ? 1 : free);
 }
 
 async function pickCodes(ref: DatasetRef, last: LastCheck | undefined, wanted?: CheckCode): Promise<CheckCode[]> {

@@ -113,7 +113,9 @@ export class ProblemsPanel {
     return (shown?.marks ?? []).flatMap(({ uri: { scheme }, range, finding: { at } }) => {
       if (!shown || scheme !== LIST_SCHEME || at.row === undefined) return [];
       const { command, arguments: args, title } = showRowCommand(shown.dataset, at.row);
-      const target = vscode.Uri.from({ scheme: "command", path: command, query: JSON.stringify(args) });
+      // VS Code decodes the query before it parses it, which would change a path that holds "%20".
+      const query = encodeURIComponent(JSON.stringify(args));
+      const target = vscode.Uri.from({ scheme: "command", path: command, query });
       return [Object.assign(new vscode.DocumentLink(range, target), { tooltip: title })];
     });
   }
