@@ -2,12 +2,15 @@ import * as vscode from "vscode";
 import { Datasets } from "./datasets/datasets";
 import { reportFailure } from "./failures";
 import { Jobs } from "./jobs";
+import { Memory } from "./memory";
 import { Projects } from "./project/projects";
 
 /** What every feature shares. */
 export interface Services {
   context: vscode.ExtensionContext;
   log: vscode.LogOutputChannel;
+  /** What is remembered for this workspace. */
+  memory: Memory;
   jobs: Jobs;
   datasets: Datasets;
   projects: Projects;
@@ -21,7 +24,8 @@ export function createServices(context: vscode.ExtensionContext): Services {
   const log = vscode.window.createOutputChannel("Tokenloom", { log: true });
   const jobs = new Jobs(context, log);
   const projects = new Projects(context);
-  const datasets = new Datasets(context, projects, jobs);
+  const memory = new Memory(context.workspaceState);
+  const datasets = new Datasets(context, memory, projects, jobs);
   context.subscriptions.push(log, jobs);
 
   const guard: Services["guard"] = async (work) => {
@@ -35,6 +39,7 @@ export function createServices(context: vscode.ExtensionContext): Services {
   return {
     context,
     log,
+    memory,
     jobs,
     datasets,
     projects,

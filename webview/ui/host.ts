@@ -1,5 +1,6 @@
 import { type ComponentChild, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { fromStore, type Stored, toStore } from "../../src/contracts/stored";
 import type { ViewFault } from "../../src/contracts/view";
 
 // An exported page runs in a plain browser, where there is no host.
@@ -26,8 +27,8 @@ export function connect<ToView, FromView, State = never>(): Host<ToView, FromVie
         return () => window.removeEventListener("message", receive);
       }, []);
     },
-    savedState: () => api?.getState() as State | undefined,
-    saveState: (state) => void api?.setState(state),
+    savedState: () => fromStore(api?.getState() as Stored<State> | undefined),
+    saveState: (state) => void api?.setState(toStore(state)),
   };
 }
 

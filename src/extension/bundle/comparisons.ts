@@ -6,10 +6,10 @@ export type Comparison = Partial<TrainingOptions>;
 
 const keyOf = (bundle: string): string => `bundleComparison:${bundle}`;
 
-export function comparisonOf({ context }: Services, bundle: string): Comparison {
-  return context.workspaceState.get<Comparison>(keyOf(bundle), {});
+export function comparisonOf({ memory }: Services, bundle: string): Comparison {
+  return memory.get(keyOf(bundle)) ?? {};
 }
 
-export function setComparison({ context }: Services, bundle: string, comparison?: Comparison): Thenable<void> {
-  return context.workspaceState.update(keyOf(bundle), comparison);
+export function setComparison({ memory }: Services, bundle: string, comparison?: Comparison): Promise<void> {
+  return memory.set(keyOf(bundle), comparison);
 }

@@ -4,6 +4,8 @@ import type { DatasetEntry, DatasetRef, DatasetSettings } from "../../contracts/
 import { resolveSource, resolveTokenizer, withStoredPaths } from "../../project/paths";
 import { discover } from "../discovery";
 import type { Jobs } from "../jobs";
+import { Memory } from "../memory";
+import { confirmSecrets } from "../project/confirm-secrets";
 import type { Change, Projects } from "../project/projects";
 import { activeDataset, pickDataset } from "./pick-dataset";
 import { pickMapping } from "./pick-mapping";
@@ -26,6 +28,7 @@ export class Datasets {
 
   constructor(
     private readonly context: vscode.ExtensionContext,
+    private readonly memory: Memory,
     private readonly projects: Projects,
     private readonly jobs: Jobs,
   ) {
@@ -73,7 +76,7 @@ export class Datasets {
         return index < 0 ? [] : entries.map(([name, value]): Change => [["datasets", index, name], value]);
       });
     } else {
-      await this.context.workspaceState.update(stateKey(ref), JSON.parse(JSON.stringify({ ...before, ...changes })));
+      await this.memory.set(stateKey(ref), JSON.parse(JSON.stringify({ ...before, ...changes })));
       await this.announceChanges();
     }
   }
@@ -118,7 +121,8 @@ export class Datasets {
   /** Asks for a tokenizer that belongs to no dataset. `undefined` is the built-in one. */
   async pickTokenizer(title: string, current?: string | null): Promise<string | undefined> {
     const [listed, { hub }] = await Promise.all([this.projects.listed("tokenizers"), this.jobs.environment()]);
-    return pickTokenizer({ title, current, listed, hubCache: hub.cacheFolder, memory: this.context.globalState });
+    const memory = new Memory(this.context.globalState);
+    return pickTokenizer({ title, current, listed, hubCache: hub.cacheFolder, memory });
   }
 
   async chooseMapping(ref: DatasetRef): Promise<void> {
@@ -130,8 +134,9 @@ export class Datasets {
     if (await this.find(ref)) return settings && this.update(ref, settings);
     const folder = this.projects.folderFor(ref.data);
     const entry = withStoredPaths({ ...refOf(ref), ...(await this.settings(ref)), ...settings }, folder);
+    await confirmSecrets(entry);
     await this.projects.edit(folder, () => [[["datasets", -1], entry]]);
-    await this.context.workspaceState.update(stateKey(ref), undefined);
+    await this.memory.set(stateKey(ref), undefined);
   }
 
   /** Takes a dataset out of tokenloom.json. Its files stay. */
@@ -153,7 +158,7 @@ export class Datasets {
 
   private async readSettings(ref: DatasetRef): Promise<DatasetSettings> {
     const listed = await this.find(ref);
-    if (!listed) return this.context.workspaceState.get(stateKey(ref), {});
+    if (!listed) return this.memory.get(stateKey(ref)) ?? {};
     const { data, config, split, ...settings } = listed.entry;
     if (settings.tokenizer) settings.tokenizer = resolveTokenizer(settings.tokenizer, listed.folder);
     if (settings.template) settings.template = resolveSource(settings.template, listed.folder);

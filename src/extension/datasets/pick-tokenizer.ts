@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { listCachedTokenizers } from "../../remote/hub-cache";
 import { discover } from "../discovery";
 import { orCancel } from "../failures";
+import type { Memory } from "../memory";
 import { withoutIcons } from "../notify";
 import { placeOf, tokenizerLabel } from "./ref";
 
@@ -17,7 +18,7 @@ interface Request {
   /** Those that the project files list. */
   listed: string[];
   hubCache: string;
-  memory: vscode.Memento;
+  memory: Memory;
 }
 
 type Item = vscode.QuickPickItem & { choose?(): Promise<string | undefined> };
@@ -30,7 +31,7 @@ export async function pickTokenizer({
   hubCache,
   memory,
 }: Request): Promise<string | undefined> {
-  const recent = memory.get<string[]>(RECENT_KEY, []).filter((source) => !isAbsolute(source) || existsSync(source));
+  const recent = (memory.get<string[]>(RECENT_KEY) ?? []).filter((source) => !isAbsolute(source) || existsSync(source));
   const offered = new Set<string>();
   const group = (label: string, sources: string[]): Item[] => [
     { label, kind: vscode.QuickPickItemKind.Separator },
@@ -70,7 +71,7 @@ export async function pickTokenizer({
   const placeHolder = "Choose the tokenizer of the model that you will train";
   const item = orCancel(await vscode.window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }));
   const source = await item.choose?.();
-  if (source) void memory.update(RECENT_KEY, [...new Set([source, ...recent])].slice(0, MOST_RECENT));
+  if (source) void memory.set(RECENT_KEY, [...new Set([source, ...recent])].slice(0, MOST_RECENT));
   return source;
 }
 

@@ -11,12 +11,12 @@ import { chooseOptions } from "./setup";
 const stateKey = (ref: DatasetRef): string => `pairs:${keyOf(ref)}`;
 
 export function lastBuildOf(services: Services, ref: DatasetRef): PairsBuild | undefined {
-  const build = services.context.workspaceState.get<PairsBuild>(stateKey(ref));
+  const build = services.memory.get<PairsBuild>(stateKey(ref));
   return build?.report.format_version === 1 ? build : undefined;
 }
 
 export async function remember(services: Services, build: PairsBuild): Promise<void> {
-  await services.context.workspaceState.update(stateKey(build.dataset), build);
+  await services.memory.set(stateKey(build.dataset), build);
 }
 
 export async function runBuild(services: Services, dataset: DatasetRef, options: PairsInput): Promise<PairsBuild> {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { PairsBuild } from "../../contracts/pairs-view";
+import { fromStore, type Stored } from "../../contracts/stored";
 import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
 
@@ -12,7 +13,8 @@ export function register(services: Services): void {
   );
   services.context.subscriptions.push(
     vscode.window.registerWebviewPanelSerializer("tokenloom.pairs", {
-      async deserializeWebviewPanel(panel, build: PairsBuild | undefined) {
+      async deserializeWebviewPanel(panel, stored: Stored<PairsBuild> | undefined) {
+        const build = fromStore(stored);
         if (build?.report.format_version === 1) (await import("./panel")).restorePanel(services, panel, build);
         else panel.dispose();
       },

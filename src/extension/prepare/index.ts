@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Comparison, TokenizerViewState } from "../../contracts/prepare-view";
+import { fromStore, type Stored } from "../../contracts/stored";
 import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
 
@@ -31,12 +32,14 @@ export function register(services: Services): void {
   });
   context.subscriptions.push(
     vscode.window.registerWebviewPanelSerializer("tokenloom.playground", {
-      async deserializeWebviewPanel(panel, state: TokenizerViewState | undefined) {
+      async deserializeWebviewPanel(panel, stored: Stored<TokenizerViewState> | undefined) {
+        const state = fromStore(stored);
         (await import("./playground")).attachPlayground(services, panel, state?.tokenizer);
       },
     }),
     vscode.window.registerWebviewPanelSerializer("tokenloom.comparison", {
-      async deserializeWebviewPanel(panel, state: Comparison | undefined) {
+      async deserializeWebviewPanel(panel, stored: Stored<Comparison> | undefined) {
+        const state = fromStore(stored);
         if (state) (await import("./compare")).attachComparison(services, panel, state);
         else panel.dispose();
       },

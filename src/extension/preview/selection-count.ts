@@ -41,7 +41,7 @@ export class SelectionCount implements vscode.Disposable {
   async show(asksForTokenizer: boolean): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     if (!editor) return offerNext("Open a text file and select what to count.");
-    const { datasets, context } = this.services;
+    const { datasets, memory } = this.services;
     if (asksForTokenizer && holdsRows(editor.document)) {
       await datasets.chooseTokenizer(datasetOf(editor.document));
     } else if (asksForTokenizer) {
@@ -49,7 +49,7 @@ export class SelectionCount implements vscode.Disposable {
         "Tokenizer for Selected Text",
         await this.tokenizerOf(editor.document),
       );
-      await context.workspaceState.update(TOKENIZER_KEY, chosen ?? null);
+      await memory.set(TOKENIZER_KEY, chosen ?? null);
     }
     this.editor = editor;
     this.item.text = "$(loading~spin) Counting tokens";
@@ -67,7 +67,7 @@ export class SelectionCount implements vscode.Disposable {
   }
 
   private async tokenizerOf(document: vscode.TextDocument): Promise<string | undefined> {
-    const chosen = this.services.context.workspaceState.get<string | null>(TOKENIZER_KEY);
+    const chosen = this.services.memory.get<string | null>(TOKENIZER_KEY);
     if (chosen !== undefined && !holdsRows(document)) return chosen ?? undefined;
     return (await this.services.datasets.options(datasetOf(document))).tokenizer;
   }

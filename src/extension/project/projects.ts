@@ -10,6 +10,7 @@ import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPath
 import { orCancel } from "../failures";
 import { optionsOf } from "../jobs";
 import { offerNext } from "../notify";
+import { confirmSecrets } from "./confirm-secrets";
 
 export interface OpenProject {
   folder: string;
@@ -103,6 +104,9 @@ export class Projects {
   /** Asks for a name, and saves the job with these options as a recipe. */
   async saveRecipe<J extends Job>(job: J, options: JobInput<J>, suggestedName: string = job.name): Promise<void> {
     const folder = this.folderFor(options.data ?? options.out);
+    // Leave to replace an output is given for one run, and is not stored.
+    const stored = withStoredPaths({ ...optionsOf(job, options), force: undefined }, folder);
+    await confirmSecrets(stored);
     const taken = (await this.all()).find((project) => project.folder === folder)?.content.recipes ?? {};
     const typed = await vscode.window.showInputBox({
       title: "Save as Recipe",
@@ -117,8 +121,6 @@ export class Projects {
       },
     });
     const name = orCancel(typed).trim();
-    // Leave to replace an output is given for one run, and is not stored.
-    const stored = withStoredPaths({ ...optionsOf(job, options), force: undefined }, folder);
     await this.edit(folder, () => [[["recipes", name], { job: job.name, ...stored }]]);
     const args = [vscode.Uri.file(join(folder, PROJECT_FILE))];
     offerNext(`Saved the recipe "${name}".`, [{ title: `Open ${PROJECT_FILE}`, command: "vscode.open", args }]);

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportState } from "../../contracts/report-view";
+import { fromStore, type Stored } from "../../contracts/stored";
 import { datasetItem } from "../datasets/pick-dataset";
 import { type DatasetTarget, keyOf, refOf, selectedRefs } from "../datasets/ref";
 import { orCancel } from "../failures";
@@ -27,7 +28,8 @@ export function register(services: Services, store: ReportStore): void {
   });
   context.subscriptions.push(
     vscode.window.registerWebviewPanelSerializer(REPORT_VIEW_TYPE, {
-      async deserializeWebviewPanel(panel, state: ReportState | undefined) {
+      async deserializeWebviewPanel(panel, stored: Stored<ReportState> | undefined) {
+        const state = fromStore(stored);
         if (state?.datasets) ReportPanel.of(services, store, state.datasets).adopt(panel);
         else panel.dispose();
       },

@@ -7,7 +7,7 @@ import type { StatsReport } from "../../contracts/stats";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf } from "../datasets/ref";
 import type { Services } from "../services";
-import { stampOf } from "./stamp";
+import { stampOf, stampOfTokenizer } from "./stamp";
 
 /** What the tree shows of a report, and how the report was made. It is small enough for the workspace's state. */
 interface Digest extends Pick<StatsReport, "shape" | "num_instances" | "num_skipped" | "total_tokens"> {
@@ -31,12 +31,12 @@ export class ReportStore {
     await writeFile(this.pathOf(ref), JSON.stringify(report));
     const { shape, num_instances, num_skipped, total_tokens } = report;
     const digest: Digest = { shape, num_instances, num_skipped, total_tokens, options, inputs };
-    await this.services.context.workspaceState.update(`report:${keyOf(ref)}`, digest);
+    await this.services.memory.set(`report:${keyOf(ref)}`, digest);
     this.changed.fire(ref);
   }
 
   async digest(ref: DatasetRef): Promise<(Digest & { isStale: boolean }) | undefined> {
-    const digest = this.services.context.workspaceState.get<Digest>(`report:${keyOf(ref)}`);
+    const digest = this.services.memory.get<Digest>(`report:${keyOf(ref)}`);
     if (!digest) return undefined;
     return { ...digest, isStale: digest.inputs !== (await this.inputsOf(await this.services.datasets.options(ref))) };
   }
@@ -59,7 +59,7 @@ export class ReportStore {
     trainOn,
     map,
   }: DatasetOptions): Promise<string> {
-    const stamps = await Promise.all([data, tokenizer, template].map(stampOf));
+    const stamps = await Promise.all([stampOf(data), stampOfTokenizer(tokenizer), stampOf(template)]);
     const { version } = this.services.context.extension.packageJSON;
     return JSON.stringify([version, stamps, tokenizer, template, templateName, variables, trainOn ?? "assistant", map]);
   }

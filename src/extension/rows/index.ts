@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { RowsViewState } from "../../contracts/rows-view";
+import { fromStore, type Stored } from "../../contracts/stored";
 import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
 import type { BrowseTarget } from "./open";
@@ -16,7 +17,8 @@ export function register(services: Services): void {
   services.context.subscriptions.push(
     ...[BINARY_EDITOR, TEXT_EDITOR].map((type) => vscode.window.registerCustomEditorProvider(type, provider, options)),
     vscode.window.registerWebviewPanelSerializer(DATASET_PANEL, {
-      async deserializeWebviewPanel(panel, state: RowsViewState | undefined) {
+      async deserializeWebviewPanel(panel, stored: Stored<RowsViewState> | undefined) {
+        const state = fromStore(stored);
         if (state?.dataset) (await browsers()).attachBrowser(services, panel, state.dataset);
         else panel.dispose();
       },

@@ -20,8 +20,8 @@ type Node = { dataset: DatasetRef } | { tokenizer: string } | { bundle: string }
 const REMOVED_KEY = "removedFromViews";
 
 export function register(services: Services, reports: ReportStore): void {
-  const { command, context, datasets, projects } = services;
-  const removed = (): string[] => context.workspaceState.get(REMOVED_KEY, []);
+  const { command, context, datasets, memory, projects } = services;
+  const removed = (): string[] => memory.get(REMOVED_KEY) ?? [];
   const sources = async (kind: "tokenizers" | "bundles"): Promise<string[]> => {
     const [listed, found] = await Promise.all([projects.listed(kind), discover(kind)]);
     return [...new Set([...listed, ...found.filter((path) => !removed().includes(path))])];
@@ -81,7 +81,7 @@ export function register(services: Services, reports: ReportStore): void {
       const question = `Remove ${recipes.map(({ name }) => `"${name}"`).join(", ")} from ${PROJECT_FILE}?`;
       orCancel(await vscode.window.showWarningMessage(question, { modal: true }, "Remove"));
     }
-    await context.workspaceState.update(REMOVED_KEY, [...new Set([...removed(), ...selection.flatMap(sourceOf)])]);
+    await memory.set(REMOVED_KEY, [...new Set([...removed(), ...selection.flatMap(sourceOf)])]);
     for (const node of selection) {
       if ("dataset" in node) await datasets.remove(node.dataset);
       else if ("tokenizer" in node) await projects.remove("tokenizers", node.tokenizer);
