@@ -12,14 +12,16 @@ const run = (file, args, options) => execFileSync(file, args, { stdio: ["ignore"
 const findProgram = (...names) =>
   names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name))).find(existsSync);
 
-function codeServerPrefix() {
-  const prefix = process.env.TOKENLOOM_CODE_SERVER ?? join(devCache, "code-server");
-  if (existsSync(join(prefix, "share/code-server"))) return prefix;
-  if (!findProgram("micromamba")) {
-    throw new Error("code-server is installed with micromamba, which is not on PATH. Install it, or pass --desktop.");
-  }
+const prefix = process.env.TOKENLOOM_CODE_SERVER ?? join(devCache, "code-server");
+const entry = join(prefix, "share/code-server/out/node/entry.js");
+
+/** conda-forge has no build for Windows. */
+export const canHaveCodeServer = () =>
+  process.platform !== "win32" && (existsSync(entry) || findProgram("micromamba") !== undefined);
+
+function installCodeServer() {
+  if (existsSync(entry)) return;
   run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", "code-server"]);
-  return prefix;
 }
 
 function chromiumPath() {
@@ -39,18 +41,20 @@ function chromiumPath() {
   return find();
 }
 
-export async function startCodeServer({ root, userData, extensions, vsix, env, viewport }) {
-  const prefix = codeServerPrefix();
+export async function startCodeServer({ root, userData, extensions, vsix, env, viewport, isTrusted }) {
+  installCodeServer();
+  const executablePath = chromiumPath();
   // Its launcher script splits paths at spaces, so its own Node is called directly.
   const node = join(prefix, "bin/node");
   const common = [
-    join(prefix, "share/code-server/out/node/entry.js"),
+    entry,
     ...["--user-data-dir", userData, "--extensions-dir", extensions, "--config", join(root, "code-server.yaml")],
   ];
   const options = { env: { ...env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: join(root, "data") } };
   for (const file of vsix) run(node, [...common, "--install-extension", file], options);
 
-  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"];
+  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  if (isTrusted) quiet.push("--disable-workspace-trust");
   const server = spawn(node, [...common, "--auth", "none", "--bind-addr", "127.0.0.1:0", ...quiet], {
     ...options,
     stdio: ["ignore", "pipe", "ignore"],
@@ -69,7 +73,7 @@ export async function startCodeServer({ root, userData, extensions, vsix, env, v
   const [port, browser] = await Promise.all([
     Promise.race([listening, ended]),
     chromium.launch({
-      executablePath: chromiumPath(),
+      executablePath,
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"],
     }),
   ]);
@@ -79,7 +83,8 @@ export async function startCodeServer({ root, userData, extensions, vsix, env, v
   return {
     async openWindow(workspace) {
       const page = await context.newPage();
-      await page.goto(`http://localhost:${port}/?folder=${encodeURIComponent(workspace)}`, { timeout: 0 });
+      const kind = workspace.endsWith(".code-workspace") ? "workspace" : "folder";
+      await page.goto(`http://localhost:${port}/?${kind}=${encodeURIComponent(workspace)}`, { timeout: 0 });
       return { page, close: () => page.close() };
     },
     async stop() {

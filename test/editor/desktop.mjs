@@ -4,12 +4,13 @@ import { downloadAndUnzipVSCode, runVSCodeCommand } from "@vscode/test-electron"
 import { _electron as electron } from "playwright-core";
 import { devCache } from "../../scripts/python.mjs";
 
-export async function startDesktop({ userData, extensions, vsix, env, viewport }) {
+export async function startDesktop({ userData, extensions, vsix, env, viewport, isTrusted }) {
   const download = { version: process.env.TOKENLOOM_VSCODE_VERSION ?? "stable", cachePath: join(devCache, "vscode") };
   const executablePath = await downloadAndUnzipVSCode(download);
   const profile = [`--user-data-dir=${userData}`, `--extensions-dir=${extensions}`];
   for (const file of vsix) await runVSCodeCommand([...profile, "--install-extension", file], download);
-  const quiet = ["--disable-updates", "--disable-workspace-trust", "--skip-welcome", "--skip-release-notes"];
+  const quiet = ["--disable-updates", "--skip-welcome", "--skip-release-notes"];
+  if (isTrusted) quiet.push("--disable-workspace-trust");
   // A terminal inside VS Code sets this, and Electron would then start as Node.
   const { ELECTRON_RUN_AS_NODE, ...desktopEnv } = env;
 

@@ -1,9 +1,11 @@
 // npm run editor -- [SCENARIO…] [--grep TEXT] [--unpackaged] [--desktop]
 // A scenario is scenarios/NAME.mjs. Its default export maps sentences to `async (editor) => {}`, which run in order.
+// It may export `windowOptions`: see `openWindow` in session.mjs.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
+import { canHaveCodeServer } from "./code-server.mjs";
 import { startSession } from "./session.mjs";
 
 const { values: flags, positionals: wanted } = parseArgs({
@@ -11,7 +13,7 @@ const { values: flags, positionals: wanted } = parseArgs({
   options: {
     grep: { type: "string", default: "" },
     unpackaged: { type: "boolean" },
-    desktop: { type: "boolean", default: process.platform === "win32" },
+    desktop: { type: "boolean", default: !canHaveCodeServer() },
   },
 });
 const all = readdirSync(join(import.meta.dirname, "scenarios")).map((file) => basename(file, ".mjs"));
@@ -23,10 +25,10 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.e
 const session = await startSession(flags);
 const outcomes = { passed: 0, failed: 0 };
 for (const name of wanted.length > 0 ? wanted : all) {
-  const { default: scenario } = await import(`./scenarios/${name}.mjs`);
+  const { default: scenario, windowOptions } = await import(`./scenarios/${name}.mjs`);
   const tests = Object.entries(scenario).filter(([sentence]) => new RegExp(flags.grep).test(sentence));
   if (tests.length === 0) continue;
-  const { editor, close } = await session.openWindow(name);
+  const { editor, close } = await session.openWindow(name, windowOptions);
   for (const [index, [sentence, test]] of tests.entries()) {
     const start = Date.now();
     try {
@@ -47,5 +49,5 @@ for (const name of wanted.length > 0 ? wanted : all) {
   await close();
 }
 await session.stop();
-console.log(`${outcomes.passed} passed, ${outcomes.failed} failed.`);
+console.log(`${outcomes.passed} passed, ${outcomes.failed} failed, in ${Math.round(process.uptime())} s.`);
 process.exit(outcomes.failed > 0 || outcomes.passed === 0 ? 1 : 0);

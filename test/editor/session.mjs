@@ -25,6 +25,7 @@ const settings = {
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "remote.autoForwardPorts": false,
+  "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   // Playwright cannot reach the desktop's native menus and dialogs.
@@ -82,7 +83,9 @@ export async function startSession({ desktop, unpackaged }) {
   const start = desktop
     ? (await import("./desktop.mjs")).startDesktop
     : (await import("./code-server.mjs")).startCodeServer;
-  const application = await start({ root, userData, extensions, vsix, env, viewport });
+  const profile = { root, userData, extensions, env, viewport };
+  let application = await start({ ...profile, vsix, isTrusted: true });
+  let trustsAll = true;
   process.once("exit", () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
   const logs = (pattern) =>
     globSync(`logs/**/${pattern}`, { cwd: userData, absolute: true }).flatMap((path) =>
@@ -91,13 +94,21 @@ export async function startSession({ desktop, unpackaged }) {
   const reported = new Set();
 
   return {
-    /** The folder starts with a copy of the shipped samples. */
-    async openWindow(name) {
+    /** The folder starts with a copy of the shipped samples. `roots` names subfolders to open as a multi-root workspace. */
+    async openWindow(name, { roots, isTrusted = true } = {}) {
+      if (isTrusted !== trustsAll) {
+        await application.stop();
+        application = await start({ ...profile, vsix: [], isTrusted });
+        trustsAll = isTrusted;
+      }
       const workspace = join(root, "workspaces", name);
       cpSync(join(repository, "samples"), join(workspace, "samples"), { recursive: true });
       writeFileSync(join(userData, "User/settings.json"), JSON.stringify(settings));
+      const opened = roots ? join(workspace, `${name}.code-workspace`) : workspace;
+      for (const folder of roots ?? []) mkdirSync(join(workspace, folder), { recursive: true });
+      if (roots) writeFileSync(opened, JSON.stringify({ folders: roots.map((path) => ({ path })) }));
       hub.handle = undefined;
-      const [{ page, close }] = await Promise.all([application.openWindow(workspace), driver.nextHost()]);
+      const [{ page, close }] = await Promise.all([application.openWindow(opened), driver.nextHost()]);
       const editor = new Editor({ name, page, workspace, driver, hub });
       await editor.theme("dark");
       // With its folder go the recent tokenizers, which the next window would otherwise offer.
@@ -111,6 +122,6 @@ export async function startSession({ desktop, unpackaged }) {
       for (const entry of errors) reported.add(entry);
       return errors;
     },
-    stop: application.stop,
+    stop: () => application.stop(),
   };
 }

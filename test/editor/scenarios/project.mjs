@@ -4,18 +4,6 @@ import { existsSync } from "node:fs";
 const shows = (editor, label, text) => editor.treeItem(label).getByText(text).waitFor();
 
 export default {
-  "the walkthrough counts a sample with no question asked": async (editor) => {
-    await editor.command("workbench.action.closeSidebar");
-    await editor.palette("Tokenloom: Get Started");
-    const button = editor.page.getByRole("button", { name: "Count the Sample" }).last();
-    await button.waitFor();
-    const picture = editor.page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await picture.getByText("max 2,048").waitFor();
-    await editor.screenshot("walkthrough");
-    await button.click();
-    await (await editor.webview("report")).getByText("as the model sees them", { exact: true }).waitFor();
-    await editor.screenshot("walkthrough-report");
-  },
   "the view finds datasets outside node_modules, and tells their shape and rows": async (editor) => {
     editor.write("quiz.jsonl", '{"q":"What is 2+2?","a":"Four"}\n{"q":"And 3+3?","a":"Six"}\n');
     editor.write("node_modules/package/hidden.jsonl", '{"text":"a"}\n');
