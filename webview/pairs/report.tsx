@@ -74,7 +74,7 @@ function Accounts({ report }: { report: PairsReport }): VNode {
   const filterOf = (reason: DropReason | undefined, wholeRows: boolean): PairFilter =>
     reason ? { kind: "dropped", reason, wholeRows } : { kind: "written" };
   return (
-    <Section title="Kept and Dropped" note="A row can hold several comparisons, and counts as kept if any of them is.">
+    <Section title="Kept and dropped" note="A row can hold several comparisons, and counts as kept if any of them is.">
       <Table
         label="Comparisons and rows by outcome"
         rows={rows}
@@ -200,7 +200,7 @@ function Distributions({ report }: { report: PairsReport }): VNode {
   const means = `Mean characters: ${formatNumber(bias.mean_chosen_length)} chosen, ${formatNumber(bias.mean_rejected_length)} rejected.`;
   return (
     <div class="columns">
-      <Section title="Length Bias" note={means}>
+      <Section title="Length bias" note={means}>
         <Shares label="Pairs by which answer is longer" head="The chosen is" rows={lengths} total={total} />
       </Section>
       {margins.length > 0 && (
@@ -218,7 +218,7 @@ function Distributions({ report }: { report: PairsReport }): VNode {
         </Section>
       )}
       {negatives && (
-        <Section title="Synthetic Pairs" note="A model wrote the rejected answer.">
+        <Section title="Synthetic pairs" note="A model wrote the rejected answer.">
           <Shares
             label="Pairs by model"
             head="Model"

@@ -126,7 +126,7 @@ function App(): VNode {
   ];
   const actions = (
     <>
-      <IconButton icon="graph" label="Compute Statistics" onClick={() => host.post({ type: "statistics" })} />
+      <IconButton icon="graph" label="Compute Token Statistics" onClick={() => host.post({ type: "statistics" })} />
       <IconButton icon="refresh" label="Reload" onClick={reload} />
     </>
   );
