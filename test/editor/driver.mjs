@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 
-export const timeoutInMs = Number(process.env.TOKENLOOM_EDITOR_TIMEOUT ?? 60_000);
+export const timeoutInMs = Number(process.env.TOKENLOOM_EDITOR_TIMEOUT ?? 120_000);
 
 export async function listenForDriver() {
   const server = createServer().listen(0, "127.0.0.1").unref();

@@ -128,13 +128,20 @@ export class Editor {
 
   /** Opens the context menu of anything, and follows it. */
   async menu(target, ...entries) {
-    await target.click({ button: "right" });
-    for (const entry of entries) {
-      const item = this.menuItem(entry);
-      await item.hover();
-      // A menu ignores the mouse for its first 100 ms.
-      await item.click({ delay: 150 });
-    }
+    await target.waitFor();
+    const timeout = timeoutInMs / 8;
+    // A menu closes when anything takes the focus or its list is redrawn, and is then opened again.
+    await this.until(async () => {
+      if (await this.page.locator(".monaco-menu").first().isVisible()) await this.page.keyboard.press("Escape");
+      await target.click({ button: "right", timeout });
+      for (const entry of entries) {
+        const item = this.menuItem(entry);
+        await item.hover({ timeout });
+        // A menu ignores the mouse for its first 100 ms.
+        await item.click({ delay: 150, timeout });
+      }
+      return true;
+    });
   }
 
   /** Waits for a notification that holds the text, and presses one of its buttons if named. */

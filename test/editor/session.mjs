@@ -35,6 +35,9 @@ const settings = {
   "window.titleBarStyle": "custom",
 };
 
+/** How VS Code logs a call of its own that was under way when the window closed or reloaded. */
+const CUT_OFF = /^.*: Canceled$/m;
+
 const script = (path) => execFileSync(process.execPath, [path], { cwd: repository, stdio: ["ignore", "ignore", 2] });
 
 /** Returns the packages to install. Unpackaged, the extensions are copied into place instead, which is quicker. */
@@ -117,7 +120,8 @@ export async function startSession({ desktop, unpackaged }) {
     ownLog: () => logs("Tokenloom.log").join(""),
     /** Our errors in the extension host's log and in our own, since the last call. */
     newErrors() {
-      const ours = [...logs("*exthost.log").filter((entry) => /tokenloom/i.test(entry)), ...logs("Tokenloom.log")];
+      const inHost = logs("*exthost.log").filter((entry) => /tokenloom/i.test(entry) && !CUT_OFF.test(entry));
+      const ours = [...inHost, ...logs("Tokenloom.log")];
       const errors = ours.filter((entry) => entry.includes(" [error] ") && !reported.has(entry));
       for (const entry of errors) reported.add(entry);
       return errors;

@@ -1,10 +1,17 @@
 // The walkthrough's steps, by their own buttons. The Hub of these tests knows no model, and none is asked for.
 import assert from "node:assert/strict";
 
+/** Until VS Code has read the walkthroughs of a new window, it shows one of its own. */
+const openWalkthrough = (editor) =>
+  editor.until(async () => {
+    await editor.host((vscode) => vscode.commands.executeCommand("tokenloom.getStarted"));
+    await editor.page.locator('[data-step-id$="#statistics"]').waitFor({ timeout: 5000 });
+    return true;
+  });
+
 async function takeStep(editor, id, label) {
-  await editor.palette("Tokenloom: Get Started");
+  await openWalkthrough(editor);
   const button = editor.page.getByRole("button", { name: label, exact: true }).last();
-  // The command opens the walkthrough twice, which may close the step again.
   await editor.until(async () => {
     if (!(await button.isVisible())) await editor.page.locator(`[data-step-id$="#${id}"] h3`).click({ timeout: 5000 });
     await button.click({ timeout: 5000 });
@@ -21,7 +28,7 @@ export default {
       response.writeHead(404).end();
     };
     await editor.command("workbench.action.closeSidebar");
-    await editor.palette("Tokenloom: Get Started");
+    await openWalkthrough(editor);
     const button = editor.page.getByRole("button", { name: "Count the Sample" }).last();
     await button.waitFor();
     const picture = editor.page.frameLocator("iframe.webview").frameLocator("#active-frame");

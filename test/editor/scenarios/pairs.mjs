@@ -107,7 +107,7 @@ export default {
       await editor.answer("API key", "made-up-key");
       await enter(editor, "Build Pairs");
       await enter(editor, "Where to write");
-      await (await editor.webview("pairs")).getByText("Synthetic Pairs").waitFor();
+      await (await editor.webview("pairs")).getByText("Synthetic pairs").waitFor();
     } finally {
       server.close().closeAllConnections();
     }
