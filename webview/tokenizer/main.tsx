@@ -82,7 +82,7 @@ function Playground(props: { text: string; onInput(text: string): void; tokens?:
   const numBytes = new TextEncoder().encode(tokens?.text).length;
   const numTokens = sequence?.ids.length ?? 0;
   return (
-    <Section title="Playground" actions={<Checkbox label="Show ids" checked={showIds} onChange={setShowIds} />}>
+    <Section title="Playground" actions={<Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />}>
       <textarea
         aria-label="Text to tokenize"
         placeholder="Type or paste text"
