@@ -31,12 +31,12 @@ export function promptReader(sample: Json[], file: string, field?: string): (row
   const key = field === undefined ? PROMPT_KEYS.map(ownKey).find(Boolean) : ownKey(field);
   const column: Column | undefined =
     key !== undefined ? columnAt(key) : field === undefined ? undefined : nestedColumn(field);
-  if (column && rows.some((row) => textOf(valueAt(row, column)) !== undefined))
-    return (row) => textOf(valueAt(row, column));
+  if (column && rows.some((row) => textOf(valueAt(row, column))?.trim())) return (row) => textOf(valueAt(row, column));
   const names = [...new Set(rows.flatMap(keysOf))].slice(0, 30).map((name) => JSON.stringify(name));
+  const looked = field ?? key;
   throw new InputError({
     code: "unknown-shape",
-    message: `The evaluation set has no prompts${field === undefined ? "" : ` in "${field}"`}. Its columns are ${names.join(", ") || "none"}.`,
+    message: `The evaluation set has no prompts${looked === undefined ? "" : ` in "${looked}"`}. Its columns are ${names.join(", ") || "none"}.`,
     fix: "Name the column of the prompts with --against-field.",
     at: { file },
   });

@@ -1,5 +1,6 @@
 // What a template did to a conversation: text that it lost, and Python that it printed.
 import { formatCount } from "../../contracts/wording";
+import { parseJson } from "../../json/parse";
 import { stringifyJson } from "../../json/stringify";
 import { isObject, type Json, keysOf } from "../../json/value";
 import type { Audit } from "../encode/encoder";
@@ -45,14 +46,18 @@ export function droppedFault({ dropped }: Audit, conversation: Conversation, tok
   };
 }
 
+/** The conversation's text, where the template takes it. */
+type Render = (conversation: Conversation) => string | undefined;
+
 /** `ownNones` is how often the template's own words hold "None". */
 export function leakFault(
   { leaks: [leak] }: Audit,
   conversation: Conversation,
   text: string,
   ownNones: number,
+  render: Render,
 ): Fault | undefined {
-  if (!leak) return otherFieldLeak(conversation, text, ownNones);
+  if (!leak) return otherFieldLeak(conversation, text, ownNones, render);
   const what = leak.olderOnly
     ? 'The template prints "None" for the null content, in transformers 5.17 and others that pass nulls on.'
     : `The template prints a Python value: ${quote(leak.printed)}.`;
@@ -61,10 +66,17 @@ export function leakFault(
 }
 
 /** The audit follows contents and arguments. A template may print any other field, or one that is missing. */
-function otherFieldLeak(conversation: Conversation, text: string, ownNones: number): Fault | undefined {
+function otherFieldLeak(conversation: Conversation, text: string, ownNones: number, render: Render): Fault | undefined {
   const isLeaked = (spelling: string, allowed = 0): boolean => {
     const count = occurrences(text, spelling);
-    return count > allowed && count > allowed + occurrences(stringifyJson({ ...conversation } as Json), spelling);
+    if (count <= allowed) return false;
+    const row = stringifyJson({ ...conversation } as Json);
+    const inRow = occurrences(row, spelling);
+    if (count <= allowed + inRow) return false;
+    if (inRow === 0) return true;
+    // A template may print the row's own words twice, as Hermes does with a tool's description.
+    const reworded = render(parseJson(row.replaceAll(spelling, "x")) as unknown as Conversation);
+    return reworded === undefined || occurrences(reworded, spelling) > allowed;
   };
   const { messages, tools = [] } = conversation;
   for (let turn = 0; turn < messages.length; turn++) {

@@ -157,9 +157,17 @@ export class TokenRules {
     const faults = [this.codes.has("prompt-not-prefix") ? this.prefixFault(example, encoded) : undefined];
     if (example.kind === "conversation" && (this.codes.has("content-dropped") || this.codes.has("template-leak"))) {
       const audit = this.encoder.audit(example, encoded.text);
-      faults.push(droppedFault(audit, example, tokenizer), leakFault(audit, example, encoded.text, this.ownNones));
+      faults.push(
+        droppedFault(audit, example, tokenizer),
+        leakFault(audit, example, encoded.text, this.ownNones, (changed) => this.textOf(changed)),
+      );
     }
     for (const fault of faults) if (fault) report(fault);
+  }
+
+  private textOf(conversation: Conversation): string | undefined {
+    const rendered = this.encoder.render(conversation);
+    return "text" in rendered ? rendered.text : undefined;
   }
 
   private prefixFault(example: Example, encoded: Encoded): Fault | undefined {

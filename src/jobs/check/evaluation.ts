@@ -1,5 +1,5 @@
 import type { ScanOptions } from "../../contracts/check";
-import { withoutSecrets } from "../../contracts/errors";
+import { InputError, withoutSecrets } from "../../contracts/errors";
 import { formatCount } from "../../contracts/wording";
 import { promptReader } from "../../core/check/evaluation";
 import { type EvaluationIndex, indexPrompts } from "../../core/check/overlap";
@@ -15,7 +15,10 @@ export async function indexEvaluationSets(
   const prompts: Parameters<typeof indexPrompts>[0] = [];
   for (const data of options.against) {
     const dataset = await openInput({ data, config: options.againstConfig, split: options.againstSplit }, context);
-    const sample = (await dataset.sample()).flatMap((row) => (row.problem ? [] : [row.value]));
+    const rows = await dataset.sample();
+    const sample = rows.flatMap((row) => (row.problem ? [] : [row.value]));
+    const broken = rows[0]?.problem;
+    if (sample.length === 0 && broken) throw new InputError(broken);
     const promptOf = promptReader(sample, data, options.againstField);
     const file = withoutSecrets(data);
     let [row, numMissing] = [0, 0];

@@ -88,6 +88,13 @@ const FIRES = {
       refusing,
       { message: /No system role/, fix: /--fold-system/, at: { row: 2 } },
     ],
+    [
+      [plain, answer("again")],
+      {
+        source: template({ turn: "{% macro f(t) %}{{ f(t) if t == 'again' else t }}{% endmacro %}{{ f(m.content) }}" }),
+      },
+      { message: /RecursionError/, at: { row: 2 } },
+    ],
     [[plain, other], { source: null }, { message: /no chat template/ }],
   ],
   "content-dropped": [
@@ -105,6 +112,7 @@ const FIRES = {
     [[withTools(calls(oslo))], toolTemplate("c.function.arguments"), { message: /\{'city'/ }],
     [[withTools(calls(oslo))], toolTemplate("m.tool_calls"), { message: /Python/ }],
     [[plain], { source: template({ turn: "{{ m.get('name') }}{{ m.content }}" }) }],
+    [[answer("None")], { source: template({ turn: "{{ m.get('name') }}{{ m.content }}" }) }],
   ],
   "row-mended": [
     [[chat(U([{ type: "text", text: "q" }]), A("a"))], {}, { message: /joined/, at: { path: "messages[0].content" } }],
@@ -200,6 +208,7 @@ const MISSES = {
   "template-leak": [
     [[answer("None of [{'type': 1}] is None")]],
     [[plain], { source: template({ start: "<s>Tools: None" }) }],
+    [[chat(U("Default is None."), A("a"))], { source: template({ turn: "{{ m.content }} {{ m.content }}" }) }],
   ],
   "row-mended": [
     [
