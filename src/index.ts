@@ -1,20 +1,20 @@
 // The library: each job as a function, with the options of its command in camel case. Every export is a promise to keep.
 import { bundleJob, inspectJob } from "./contracts/bundle";
 import { checkJob, cleanJob } from "./contracts/check";
+import type { PairBatch } from "./contracts/collator";
 import { convertJob } from "./contracts/datasets";
 import { encodeJob } from "./contracts/encode";
 import { collateJob, pairsJob } from "./contracts/pairs";
 import { compareJob, prepareJob, tokenizeJob, trainTokenizerJob } from "./contracts/prepare";
 import { type RenderedLine, renderJob } from "./contracts/render";
 import { statsJob } from "./contracts/stats";
-import type { PairBatch } from "./core/pairs/collate/collator";
 import { jobFunction, lineFunction } from "./library/jobs";
 
+export type { CollatorOptions, PromptPairs } from "./contracts/collator";
 export { CancelledError, InputError } from "./contracts/errors";
 export type { Progress } from "./contracts/job";
 export type { Problem } from "./contracts/problem";
 export type { StatsReport } from "./contracts/stats";
-export type { CollatorOptions, PromptPairs } from "./core/pairs/collate/collator";
 export { createCollator } from "./library/collator";
 export type { CallOptions } from "./library/jobs";
 export type { PairBatch, RenderedLine };

@@ -1,10 +1,6 @@
 import { join } from "node:path";
-import {
-  type CollatorOptions,
-  createPairCollator,
-  type PairBatch,
-  type PromptPairs,
-} from "../core/pairs/collate/collator";
+import type { CollatorOptions, PairBatch, PromptPairs } from "../contracts/collator";
+import { createPairCollator } from "../core/pairs/collate/collator";
 import { createTokenizer, loadTokenizerSpec } from "../core/tokenizer/load";
 import { isHubId } from "../remote/hub-cache";
 import { readEnvironment } from "../runner/environment";

@@ -30,7 +30,7 @@ function chromiumPath() {
   if (find()) return find();
   if (findProgram("apt-get") && process.getuid() === 0) {
     run("apt-get", ["update", "--quiet"]);
-    run("apt-get", ["install", "--yes", "--quiet", "chromium"]);
+    run("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", "chromium", "fonts-liberation"]);
   } else {
     run(process.execPath, [
       join(import.meta.dirname, "../../node_modules/playwright-core/cli.js"),

@@ -1,32 +1,9 @@
 // Batches for a reward model, as Open-Assistant's DataCollatorForPairRank makes them with transformers.
+import type { CollatorOptions, PairBatch, PromptPairs } from "../../../contracts/collator";
 import { InputError } from "../../../contracts/errors";
 import { applyFrame, frameLength } from "../../tokenizer/frame";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { haveSameIds } from "../truncation";
-
-export interface CollatorOptions {
-  /** By default the tokenizer's `model_max_length`, and no limit if it has none. */
-  maxLength?: number;
-  /** `longest` by default. */
-  padding?: "longest" | "max_length" | "none";
-  padToMultipleOf?: number;
-  /** By default the tokenizer's. */
-  padToken?: string;
-  paddingSide?: "left" | "right";
-  dropTokenType?: boolean;
-}
-
-export interface PromptPairs {
-  prompt: string;
-  pairs: readonly (readonly [chosen: string, rejected: string])[];
-}
-
-/** Two rows for each pair: (prompt, chosen), then (prompt, rejected). */
-export interface PairBatch {
-  input_ids: number[][];
-  attention_mask: number[][];
-  token_type_ids?: number[][];
-}
 
 export interface Sequence {
   ids: Uint32Array;
