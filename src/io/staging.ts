@@ -5,6 +5,7 @@ import { mkdir, readdir, realpath, rename, rm, rmdir, stat, utimes } from "node:
 import { hostname } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { InputError } from "../contracts/errors";
+import { makeFolder } from "./folders";
 import { errorCode } from "./system-errors";
 
 const HEARTBEAT_IN_MS = 5_000;
@@ -74,7 +75,7 @@ export class StagedOutput {
     const output = new StagedOutput(target, join(dirname(target), name), isKept);
     try {
       // Announce first and look second: of two jobs that start together, at least one sees the other.
-      output.firstMade = await mkdir(dirname(output.path), { recursive: true });
+      output.firstMade = await makeFolder(dirname(output.path));
       const rivals: number[] = [];
       for (const other of await readdir(dirname(target))) {
         if (other === name || !other.startsWith(prefix)) continue;

@@ -1,7 +1,7 @@
-import { mkdir } from "node:fs/promises";
 import type { PairFilter, pairsReviewJob } from "../contracts/pairs";
 import { type Decisions, readDecisions, recordDecision } from "../core/pairs/decisions";
 import { entriesBehind, showPair } from "../core/pairs/review";
+import { makeFolder } from "../io/folders";
 import type { JobHandler } from "./context";
 import { type Build, buildPairs, decisionsPathOf, openInputs } from "./pairs/build";
 
@@ -25,7 +25,7 @@ export const run: JobHandler<typeof pairsReviewJob> = async ({ build: options, f
   if (held?.key !== key) {
     // The spool outlives this call, and so the job's scratch folder.
     const { cacheFolder } = context.environment;
-    await mkdir(cacheFolder, { recursive: true });
+    await makeFolder(cacheFolder);
     const inputs = await openInputs(options, context);
     const build = await buildPairs(inputs, options, context, {
       spoolFolder: cacheFolder,

@@ -2,10 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, open, rename, rm, stat } from "node:fs/promises";
+import { open, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { withoutSecrets } from "../contracts/errors";
 import type { Control } from "../contracts/job";
+import { makeFolder } from "../io/folders";
 import { pruneFolder } from "../io/prune";
 import { RemoteFile } from "./remote-file";
 
@@ -37,7 +38,7 @@ export async function cachedDownload(url: string, cacheFolder: string, control: 
 /** `path` appears only when it is whole. */
 export async function download(file: RemoteFile, path: string, name: string, control: Control): Promise<void> {
   await file.probe();
-  await mkdir(dirname(path), { recursive: true });
+  await makeFolder(dirname(path));
   // Named by the file's version, so that only bytes of the same file are ever continued.
   const partial = `${path}.${shortHash(`${file.version ?? Math.random()} ${file.sizeInBytes}`)}.incomplete`;
   // Two processes may share it: each writes the same bytes at the same places, and neither leaves a hole.

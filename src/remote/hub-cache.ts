@@ -1,8 +1,9 @@
 // The layout of the Hub's standard cache, which Python's libraries read and write too.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
+import { copyFile, readdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { makeFolder } from "../io/folders";
 
 /** A folder with any of these holds a tokenizer. The first is the best. */
 export const VOCABULARY_FILES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"];
@@ -63,7 +64,7 @@ export class CachedModel {
 }
 
 async function put(target: string, write: (path: string) => Promise<void>): Promise<void> {
-  await mkdir(dirname(target), { recursive: true });
+  await makeFolder(dirname(target));
   const temporary = `${target}.${randomUUID()}.tmp`;
   await write(temporary);
   await rename(temporary, target);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { type FileHandle, mkdir, open, writeFile } from "node:fs/promises";
+import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
 import type { RowGroup } from "./parquet/write";
 import { type Column, type Field, numRowsOf } from "./schema";
@@ -72,7 +73,7 @@ export class TableWriter {
   ) {}
 
   static async open(path: string, format: TableFormat, schema: Field[]): Promise<TableWriter> {
-    if (format === "saved") await mkdir(path, { recursive: true });
+    if (format === "saved") await makeFolder(path);
     const file = await open(format === "saved" ? join(path, SAVED_DATA_FILE) : path, "w");
     const writer = new TableWriter(path, format, schema, file);
     await writer.put((await codecOf(format)).start(schema));

@@ -1,7 +1,8 @@
 // A tokenizer's folder, in the form that transformers 4 and 5 both load.
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { SavedTokenizer } from "../../contracts/prepare";
+import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
 import { type JsonObject, objectOf } from "../../json/value";
 import { splitPatterns } from "../tokenizer/patterns";
@@ -92,7 +93,7 @@ export async function writeFolder(
 ): Promise<Record<string, string>> {
   const hashes: Record<string, string> = {};
   for (const [name, text] of Object.entries(files)) {
-    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await makeFolder(dirname(join(folder, name)));
     await writeFile(join(folder, name), text);
     hashes[prefix + name] = sha256Of(text);
   }
