@@ -10,13 +10,15 @@ export interface TokenRange {
   end: number;
 }
 
+/** It is copied five times on its way to a view, so it holds no string or plain array element for each token. */
 export interface TokenSequence {
   side?: "chosen" | "rejected";
-  ids: number[];
-  /** The text that each token completes. It is empty for a token that holds only the start of a character. */
-  pieces: string[];
-  /** How the vocabulary spells each id that occurs. */
-  spellings: Record<number, string>;
+  ids: Uint32Array;
+  text: string;
+  /** Token `i` completes `text` from `bounds[i]` to `bounds[i + 1]`: nothing if it only starts a character. */
+  bounds: Uint32Array;
+  /** How the vocabulary spells each id that occurs, as the JSON of `[id, spelling]` pairs. */
+  spellings: string;
   /** Those of the ids that are added tokens, such as `<|im_end|>`. */
   addedIds: number[];
   /** `none`: typed text, which has no loss. */

@@ -13,25 +13,29 @@ const row = JSON.stringify({
     { role: "assistant", content: "b" },
   ],
 });
-const textOf = ({ sequences }) => sequences[0].pieces.join("");
+const piecesOf = ({ text, bounds, ids }) => Array.from(ids, (_, index) => text.slice(bounds[index], bounds[index + 1]));
+const textOf = ({ sequences }) => piecesOf(sequences[0]).join("");
 
 test("the pieces of typed text join to that text, also where tokens split a character", async () => {
   const text = "\ufeff𝔘 é\r\n<|im_end|>🦩";
   const result = await preview({ text });
   expect(textOf(result)).toBe(text);
-  expect(result.sequences[0].pieces).toContain("");
-  expect(result.sequences[0].addedIds.map((id) => result.sequences[0].spellings[id])).toEqual(["<|im_end|>"]);
+  expect(piecesOf(result.sequences[0])).toContain("");
+  const spellings = new Map(JSON.parse(result.sequences[0].spellings));
+  expect(result.sequences[0].addedIds.map((id) => spellings.get(id))).toEqual(["<|im_end|>"]);
 });
 
 test("a row has its trained tokens and what the cut keeps", async () => {
-  const [{ pieces, trained, kept }] = (await preview({ row, maxLength: 4, overflow: "left" })).sequences;
+  const [sequence] = (await preview({ row, maxLength: 4, overflow: "left" })).sequences;
+  const [{ trained, kept }, pieces] = [sequence, piecesOf(sequence)];
   expect(trained.map(({ start, end }) => pieces.slice(start, end))).toEqual([["b", "<|im_end|>"]]);
   expect(kept).toEqual({ start: pieces.length - 4, end: pieces.length });
 });
 
 test("a trainer's id that the vocabulary lacks is shown as a number", async () => {
   const result = await preview({ row: '{"input_ids": [64, 99999999], "labels": [-100, 99999999]}' });
-  expect(result.sequences[0]).toMatchObject({ pieces: ["a", "‹99999999›"], trained: [{ start: 1, end: 2 }] });
+  expect(piecesOf(result.sequences[0])).toEqual(["a", "‹99999999›"]);
+  expect(result.sequences[0].trained).toEqual([{ start: 1, end: 2 }]);
 });
 
 test("follows a template on disk and an unsaved one, and recovers from their faults", async () => {

@@ -1,12 +1,12 @@
 import { diffArrays } from "diff";
 import type { TokenSequence } from "../../src/contracts/preview";
-import { maskOf } from "./tokens";
+import { TokenList } from "./token-list";
 
 const TIME_LIMIT_IN_MS = 250;
 
 function keysOf(sequence: TokenSequence): string[] {
-  const mask = maskOf(sequence);
-  return sequence.pieces.map((piece, index) => mask[index] + piece);
+  const tokens = new TokenList(sequence);
+  return Array.from(sequence.ids, (_, index) => tokens.mask[index] + tokens.piece(index));
 }
 
 /** For each side, 1 for the tokens whose text or mask the other lacks. Nothing when there are too many to find. */

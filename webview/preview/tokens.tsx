@@ -3,14 +3,16 @@ import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TokenRange, TokenSequence } from "../../src/contracts/preview";
 import { formatNumber } from "../ui";
+import { TokenList } from "./token-list";
 import "./tokens.css";
 
-const BLOCK_LENGTH = 160;
+const BLOCK_LENGTH = 80;
 /** A block ends with a line where it can, and at this length where it cannot. */
 const MAX_BLOCK_LENGTH = 640;
 /** Drawn before it is known what is on the screen. */
-const EAGER_TOKENS = 300;
+const EAGER_TOKENS = 160;
 const UNSEEN = /( +|\t|(?!\u200d)[\p{C}\p{Z}])/u;
+const SPACED_WORD = /^ [^\p{C}\p{Z}]+$/u;
 
 export interface TokenViewProps {
   sequence: TokenSequence;
@@ -20,22 +22,16 @@ export interface TokenViewProps {
 }
 
 interface Drawing extends TokenViewProps {
-  mask: Uint8Array;
-  added: Set<number>;
+  tokens: TokenList;
 }
 
-export function maskOf({ ids, trained }: TokenSequence): Uint8Array {
-  const mask = new Uint8Array(ids.length);
-  for (const { start, end } of trained) mask.fill(1, start, end);
-  return mask;
-}
-
-function blocksOf(pieces: string[]): TokenRange[] {
+function blocksOf(tokens: TokenList): TokenRange[] {
   const blocks: TokenRange[] = [];
-  for (let start = 0, end = 0; start < pieces.length; start = end) {
-    const limit = Math.min(start + MAX_BLOCK_LENGTH, pieces.length);
+  const { length } = tokens.sequence.ids;
+  for (let start = 0, end = 0; start < length; start = end) {
+    const limit = Math.min(start + MAX_BLOCK_LENGTH, length);
     end = Math.min(start + BLOCK_LENGTH, limit);
-    while (end < limit && !pieces[end - 1].endsWith("\n")) end++;
+    while (end < limit && !tokens.piece(end - 1).endsWith("\n")) end++;
     blocks.push({ start, end });
   }
   return blocks;
@@ -52,30 +48,35 @@ function visible(text: string): ComponentChild {
 }
 
 function drawToken(
-  { sequence, mask, added, differing, showIds }: Drawing,
+  { sequence, tokens, differing, showIds }: Drawing,
   index: number,
   isChosen: boolean,
 ): ComponentChild[] {
-  const { ids, pieces, kept } = sequence;
+  const piece = tokens.piece(index);
   const classes = [
     index % 2 === 0 ? "token" : "token odd",
-    mask[index] && "trained",
-    added.has(ids[index]) && "added",
-    (index < kept.start || index >= kept.end) && "cut",
+    tokens.mask[index] && "trained",
+    tokens.isAdded(index) && "added",
+    tokens.isCut(index) && "cut",
     differing?.[index] && "differs",
-
     isChosen && "chosen",
   ]
     .filter(Boolean)
     .join(" ");
-  const lines = pieces[index].split("\n");
+  // Elements are most of a preview's time, and most tokens are a word after a space.
+  if (!showIds && SPACED_WORD.test(piece))
+    return [
+      <span class={`${classes} spaced`} data-index={index}>
+        {piece}
+      </span>,
+    ];
+  const lines = piece.split("\n");
   return lines.flatMap((line, number) => {
     const breaks = number < lines.length - 1;
     if (line === "" && !breaks && number > 0) return [];
-    const glyph = breaks ? "newline" : pieces[index] === "" ? "partial" : "";
-    // Without ids one element is enough, and elements are most of a preview's time.
+    const glyph = breaks ? "newline" : piece === "" ? "partial" : "";
     const part = showIds ? (
-      <span class={classes} data-index={index} data-id={number === 0 ? ids[index] : ""}>
+      <span class={classes} data-index={index} data-id={number === 0 ? sequence.ids[index] : ""}>
         <span class={glyph}>{visible(line)}</span>
       </span>
     ) : (
@@ -110,8 +111,7 @@ function Block({ drawing, range, chosen }: { drawing: Drawing; range: TokenRange
   }, []);
   const isDrawn = isNear || range.start < EAGER_TOKENS || chosen !== undefined;
   const content = useMemo(
-    () =>
-      isDrawn ? drawBlock(drawing, range, chosen) : drawing.sequence.pieces.slice(range.start, range.end).join(""),
+    () => (isDrawn ? drawBlock(drawing, range, chosen) : drawing.tokens.textOf(range)),
     [drawing, range, isDrawn, chosen],
   );
   return (
@@ -121,16 +121,16 @@ function Block({ drawing, range, chosen }: { drawing: Drawing; range: TokenRange
   );
 }
 
-function describeToken({ sequence, mask, added }: Drawing, index: number): string {
-  const { ids, pieces, spellings, kept, maskSource } = sequence;
+function describeToken({ sequence, tokens }: Drawing, index: number): string {
+  const { ids, maskSource } = sequence;
   return [
     `Token ${formatNumber(index + 1)}`,
     `id ${ids[index]}`,
-    JSON.stringify(spellings[ids[index]]),
-    added.has(ids[index]) && "special",
-    pieces[index] === "" && "the start of a character",
-    maskSource !== "none" && maskSource !== "unknown" && (mask[index] ? "trained" : "not trained"),
-    (index < kept.start || index >= kept.end) && "cut off",
+    JSON.stringify(tokens.spelling(index)),
+    tokens.isAdded(index) && "special",
+    tokens.piece(index) === "" && "the start of a character",
+    maskSource !== "none" && maskSource !== "unknown" && (tokens.mask[index] ? "trained" : "not trained"),
+    tokens.isCut(index) && "cut off",
   ]
     .filter(Boolean)
     .join(" · ");
@@ -146,10 +146,10 @@ export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }
   const { sequence, showIds, differing, jumpTo } = props;
   const element = useRef<HTMLDivElement>(null);
   const drawing = useMemo(
-    (): Drawing => ({ sequence, differing, showIds, mask: maskOf(sequence), added: new Set(sequence.addedIds) }),
+    (): Drawing => ({ sequence, differing, showIds, tokens: new TokenList(sequence) }),
     [sequence, differing, showIds],
   );
-  const blocks = useMemo(() => blocksOf(sequence.pieces), [sequence]);
+  const blocks = useMemo(() => blocksOf(drawing.tokens), [drawing]);
   const [choice, choose] = useState<{ index: number; of: TokenSequence }>();
   const [hovered, hover] = useState<number>();
   const chosen = choice?.of === sequence ? choice.index : undefined;
