@@ -1,10 +1,12 @@
 // From a key that moves the cursor to the painted preview of the new row, in real VS Code.
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startSession } from "../../test/editor/session.mjs";
 
 /** About what Qwen 3 makes of the corpus; the table gives the true lengths. */
 const CHARACTERS_PER_TOKEN = 3.6;
 const WARM_UP_MOVES = 3;
+const PAUSE_IN_MS = 300;
 
 /** Rows of text that never repeats, since repeats flatter the tokenizer's cache. */
 function rowsOf(corpus, lengthInTokens, count) {
@@ -19,7 +21,8 @@ function rowsOf(corpus, lengthInTokens, count) {
 }
 
 /** Both pages read one machine's clock. A task that is queued in a frame's callback runs once that frame is painted. */
-async function timeMove(editor, frame, title) {
+async function timeMove(editor, frame, key, title) {
+  await sleep(PAUSE_IN_MS);
   await frame.evaluate((wanted) => {
     window.painted = new Promise((done) => {
       const observer = new MutationObserver(() => {
@@ -30,12 +33,20 @@ async function timeMove(editor, frame, title) {
       observer.observe(document.body, { subtree: true, childList: true, characterData: true });
     });
   }, title);
-  await editor.page.evaluate(() =>
-    addEventListener("keydown", () => Object.assign(window, { pressed: Date.now() }), { capture: true, once: true }),
-  );
-  await editor.page.keyboard.press("ArrowDown");
+  await editor.page.keyboard.press(key);
   const painted = await frame.evaluate("window.painted");
   return painted - (await editor.page.evaluate("window.pressed"));
+}
+
+/** Runs in the extension host: a view that only echoes the cursor's line shows what VS Code itself takes. */
+function openEcho(vscode, name) {
+  const panel = vscode.window.createWebviewPanel("echo", "Echo", { viewColumn: 2 }, { enableScripts: true });
+  panel.webview.html = `<body data-view="echo"><h1 id="root">${name}:1</h1><script>
+    addEventListener("message", ({ data }) => { root.textContent = data; })</script>`;
+  const listener = vscode.window.onDidChangeTextEditorSelection(({ selections }) =>
+    panel.webview.postMessage(`${name}:${selections[0].active.line + 1}`),
+  );
+  panel.onDidDispose(() => listener.dispose());
 }
 
 export default async function (bench) {
@@ -45,32 +56,38 @@ export default async function (bench) {
   const { editor, close } = await session.openWindow("latency");
   const table = [];
   try {
+    await editor.page.evaluate(() =>
+      addEventListener("keydown", () => Object.assign(window, { pressed: Date.now() }), true),
+    );
     await editor.setting("tokenloom.defaultTokenizer", bench.tokenizer("qwen3"));
-    for (const [lengthInTokens, count] of [
-      [4000, bench.quick ? 12 : 34],
-      [128_000, bench.quick ? 4 : 12],
+    for (const [what, lengthInTokens, numRows, view, isJump] of [
+      ["to the next row", 4000, 30, "preview"],
+      ["between the first row and the last, which is not made ahead", 4000, 30, "preview", true],
+      ["floor: a view that only shows the line's number", 4000, 30, "echo"],
+      ["to the next row", 128_000, 12, "preview"],
     ]) {
-      const name = `${lengthInTokens}.jsonl`;
-      editor.write(name, rowsOf(corpus, lengthInTokens, count));
+      const name = `${table.length}.jsonl`;
+      const count = bench.quick ? 5 : numRows;
+      editor.write(name, rowsOf(corpus, lengthInTokens, count).trimEnd());
       await editor.open(name);
-      await editor.command("tokenloom.previewTemplate");
-      const frame = await editor.webview("preview");
+      await (view === "echo" ? editor.host(openEcho, name) : editor.command("tokenloom.previewTemplate"));
+      const frame = await editor.webview(view);
       await frame.getByRole("heading", { name: `${name}:1` }).waitFor();
       await editor.command("workbench.action.focusFirstEditorGroup");
       const times = [];
-      for (let line = 2; line <= count; line++) times.push(await timeMove(editor, frame, `${name}:${line}`));
+      for (let move = 1; move < count; move++) {
+        const jump = move % 2 === 1 ? ["Control+End", count] : ["Control+Home", 1];
+        const [key, line] = isJump ? jump : ["ArrowDown", move + 1];
+        times.push(await timeMove(editor, frame, key, `${name}:${line}`));
+      }
       const sorted = times.slice(Math.min(WARM_UP_MOVES, times.length - 1)).sort((a, b) => a - b);
-      table.push([
-        await frame.locator(".sequence strong").first().textContent(),
-        sorted.length,
-        sorted[sorted.length >> 1],
-        sorted.at(-1),
-      ]);
+      const length = view === "echo" ? "" : await frame.locator(".sequence strong").first().textContent();
+      table.push([what, length, sorted.length, sorted[sorted.length >> 1], sorted.at(-1)]);
       await editor.reset();
     }
   } finally {
     await close();
     await session.stop();
   }
-  bench.table("Cursor move to painted preview (Qwen 3)", ["last row", "moves", "median ms", "slowest ms"], table);
+  bench.table("Key press to painted preview (Qwen 3)", ["move", "last row", "moves", "median ms", "slowest ms"], table);
 }

@@ -19,7 +19,12 @@ export interface PreviewState {
   columns: PreviewColumn[];
 }
 
-export type ToPreview = { type: "state"; state: PreviewState } | { type: "busy" };
+export type ToPreview =
+  /** Rows beside the cursor come ahead of time. The view keeps this one, and of the others only `lines`. */
+  | { type: "keep"; line: number; columns: PreviewColumn[]; lines: number[] }
+  /** With `keptLine`, the columns are those kept for that line. */
+  | { type: "state"; state: PreviewState; keptLine?: number }
+  | { type: "busy" };
 
 export type PreviewAction =
   "tokenizer" | "template" | "compare" | "stop-comparing" | "row" | "settings" | "mapping" | "template-line";

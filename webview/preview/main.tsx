@@ -16,6 +16,13 @@ const host = connect<ToPreview, FromPreview, { showIds: boolean }>();
 const act = (action: PreviewAction, column?: number) => (): void => host.post({ type: "action", action, column });
 const TRAINED = { assistant: "train on answers", last: "train on the last answer", all: "train on all tokens" };
 
+const kept = new Map<number, PreviewColumn[]>();
+
+function keep({ line, columns, lines }: ToPreview & { type: "keep" }): void {
+  for (const other of kept.keys()) if (!lines.includes(other)) kept.delete(other);
+  kept.set(line, columns);
+}
+
 function Remedy({ column: { preview }, index }: { column: PreviewColumn; index: number }): VNode {
   if (preview.templateAt)
     return <Link onClick={act("template-line", index)}>Go to line {preview.templateAt.line}</Link>;
@@ -75,8 +82,11 @@ function PreviewPage(): VNode {
   const [isBusy, setBusy] = useState(false);
   const [showIds, setShowIds] = useState(host.savedState()?.showIds ?? false);
   host.useMessages((message) => {
+    if (message.type === "keep") return keep(message);
     setBusy(message.type === "busy");
-    if (message.type === "state") setState(message.state);
+    if (message.type !== "state") return;
+    const { state: sent, keptLine } = message;
+    setState(keptLine === undefined ? sent : { ...sent, columns: kept.get(keptLine) ?? [] });
   });
   useEffect(() => host.post({ type: "ready" }), []);
   useEffect(() => host.saveState({ showIds }), [showIds]);

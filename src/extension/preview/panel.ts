@@ -13,6 +13,7 @@ import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
 import { holdsRows, unsavedText } from "./documents";
 import { latestOnly } from "./latest";
+import { Neighbours } from "./neighbours";
 import { pickTemplate } from "./pick-template";
 import { SAMPLE_ROWS } from "./sample-rows";
 import { describeRow, pickRow, type RowChoice, type Subject, settingsOwner, tokenizerBeside } from "./subject";
@@ -20,6 +21,8 @@ import { describeRow, pickRow, type RowChoice, type Subject, settingsOwner, toke
 const LANE = "preview";
 /** A preview that takes longer dims the old one, which would otherwise pass for the new row's. */
 const BUSY_AFTER_IN_MS = 250;
+/** Work ahead waits until the view has drawn, and until typing or a held key pauses. */
+const REST_IN_MS = 80;
 
 /** For what the template's own budget cannot stop. A tokenizer's first load has none, since it may be a download. */
 const DEADLINE_IN_MS = 9000;
@@ -31,7 +34,13 @@ export class PreviewPanel {
   private readonly panel: vscode.WebviewPanel;
   private readonly view: View<ToPreview>;
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-template");
-  private readonly refresh = latestOnly(() => this.services.guard(() => this.update()));
+  private readonly neighbours: Neighbours;
+  private readonly redraw = latestOnly(() => this.services.guard(() => this.update()));
+  private readonly refresh = (): void => {
+    this.neighbours.clear();
+    this.redraw();
+  };
+  private restTimer?: NodeJS.Timeout;
   private row: RowChoice = SAMPLE_ROWS[0];
   private template?: vscode.TextDocument;
   /** What the first column changes of the dataset's settings, and what the second changes of the first. */
@@ -51,6 +60,7 @@ export class PreviewPanel {
       preserveFocus: true,
     });
     this.view = attachView(services, this.panel, "preview", (message: FromPreview) => this.receive(message));
+    this.neighbours = new Neighbours(this.view);
     showsDataset(this.panel, () => ("document" in this.row ? this.dataset : undefined));
     const subscriptions = [
       this.diagnostics,
@@ -92,22 +102,27 @@ export class PreviewPanel {
   }
 
   private follow({ document, selection: { active } }: vscode.TextEditor): void {
-    const isSame = "document" in this.row && this.row.document === document && this.row.line === active.line;
-    if (isSame || !holdsRows(document)) return;
+    const before = "document" in this.row && this.row.document === document ? this.row.line : undefined;
+    if (before === active.line || !holdsRows(document)) return;
     this.row = { document, line: active.line };
-    this.refresh();
+    if (before === undefined) this.refresh();
+    else this.redraw();
   }
 
   private async update(): Promise<void> {
     if (!this.isOpen) return;
-    const { title, json } = describeRow(this.row);
-    const { generationPrompt, template } = this;
+    clearTimeout(this.restTimer);
+    const { row, generationPrompt, template } = this;
+    const { title, json } = describeRow(row);
     const first = { ...(await this.services.datasets.options(this.dataset)), ...this.own };
     const models = this.other ? [first, { ...first, ...this.other }] : [first];
     this.templateFiles = models.map((model) => model.template);
+    const line = "document" in row ? row.line : undefined;
+    const kept = line === undefined ? undefined : this.neighbours.arriveAt(line);
+    const startInMs = Date.now();
     const busy = setTimeout(() => this.view.post({ type: "busy" }), BUSY_AFTER_IN_MS);
     try {
-      this.columns = json.trim() === "" ? [] : await Promise.all(models.map((model) => this.columnOf(model, json)));
+      this.columns = kept?.columns ?? (await this.columnsOf(models, json));
     } finally {
       clearTimeout(busy);
     }
@@ -121,8 +136,19 @@ export class PreviewPanel {
       maxLength,
       columns: this.columns,
     };
-    this.view.post({ type: "state", state });
+    this.view.post(
+      kept ? { type: "state", state: { ...state, columns: [] }, keptLine: line } : { type: "state", state },
+    );
     this.markTemplateErrors();
+    // Work ahead holds up the next row, so none follows a slow preview, such as a runaway template's.
+    if (!("document" in row) || Date.now() - startInMs > BUSY_AFTER_IN_MS) return;
+    const fill = (): unknown =>
+      this.services.guard(() => this.neighbours.fill(row, (next) => this.columnsOf(models, next)));
+    this.restTimer = setTimeout(kept?.isOld ? this.refresh : fill, REST_IN_MS);
+  }
+
+  private async columnsOf(models: DatasetOptions[], json: string): Promise<PreviewColumn[]> {
+    return json.trim() === "" ? [] : Promise.all(models.map((model) => this.columnOf(model, json)));
   }
 
   private async columnOf(model: DatasetOptions, row: string): Promise<PreviewColumn> {

@@ -100,9 +100,15 @@ export default {
     await editor.until(async () => (await trainedText(frame)).endsWith("Hello!<|im_end|>"));
     await replace(editor, "Hello!", "Good day.");
     await editor.until(async () => (await trainedText(frame)).endsWith("Good day.<|im_end|>"));
+    await frame.evaluate(() => addEventListener("message", ({ data }) => Object.assign(window, { [data.type]: data })));
     await moveTo(editor, 2);
     await editor.until(async () => (await trainedText(frame)) === " world<|im_end|>");
+    await replace(editor, "Good day.", "Good day!");
+    // The row above has come ahead of time, and an edit must not leave it standing.
+    await editor.until(() => frame.evaluate("window.keep?.line === 1"));
+    await replace(editor, "And in Python?", "And in Python 3?");
     await moveTo(editor, 1);
+    await editor.until(async () => (await frame.locator(".tokens").textContent()).includes("Python 3?"));
     await frame.getByText(/The template leaves out \d+ tokens of messages\[2\]\.reasoning_content/).waitFor();
     await frame.getByText("Cut after 70 tokens").waitFor();
     assert.equal(await frame.locator("img").count(), 0);
