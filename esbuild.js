@@ -1,5 +1,5 @@
 // Builds everything into dist. `--watch` rebuilds on change; `--minify` is for packages.
-const { chmodSync, rmSync } = require("node:fs");
+const { chmodSync, readFileSync, rmSync } = require("node:fs");
 const { basename, dirname } = require("node:path");
 const esbuild = require("esbuild");
 const { globSync } = require("tinyglobby");
@@ -12,19 +12,54 @@ const named = (patterns, name) => Object.fromEntries(globSync(patterns).map((pat
 const common = { bundle: true, minify, logLevel: "warning", legalComments: "none", metafile: true };
 const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
+const commonJs = {
+  ...node,
+  outdir: "dist",
+  define: { DIST_FROM_RUNNER: '"."' },
+  supported: { "dynamic-import": false },
+};
+
+/** Node parses a file whole before it runs any of it, so what start-up does not need goes in files of its own. */
+const apart = (files) => ({
+  name: "apart",
+  setup: (build) =>
+    build.onResolve({ filter: /./ }, ({ path }) =>
+      Object.hasOwn(files, path) ? { path: files[path], external: true } : undefined,
+    ),
+});
+
+// All of zod is three times the part that we use.
+const sources = globSync("src/**/*.ts").map((path) => readFileSync(path, "utf8"));
+const zodNames = new Set(sources.flatMap((source) => source.match(/(?<=\bz\.)[a-z]\w*/g) ?? []));
+const libraries = {
+  zod: `import * as z from "zod"; module.exports = { ${[...zodNames].filter((name) => name in require("zod")).map((name) => `${name}: z.${name}`)} };`,
+  ...Object.fromEntries(
+    ["jsonc-parser", "picomatch", "tinyglobby"].map((name) => [name, `module.exports = require("${name}");`]),
+  ),
+};
+
 const builds = [
   {
-    ...node,
+    ...commonJs,
     entryPoints: {
       cli: "src/cli/main.ts",
-      extension: "src/extension/extension.ts",
+      "cli-program": "src/cli/program.ts",
       index: "src/index.ts",
       "jobs/child": "src/jobs/child.ts",
     },
-    outdir: "dist",
-    external: ["vscode"],
-    define: { DIST_FROM_RUNNER: '"."' },
+    plugins: [apart({ "./program": "./cli-program.js" })],
   },
+  {
+    ...commonJs,
+    entryPoints: { extension: "src/extension/extension.ts" },
+    external: ["vscode"],
+    plugins: [apart(Object.fromEntries(Object.keys(libraries).map((name) => [name, `./libraries/${name}.js`])))],
+  },
+  ...Object.entries(libraries).map(([name, contents]) => ({
+    ...node,
+    stdin: { contents, resolveDir: __dirname },
+    outfile: `dist/libraries/${name}.js`,
+  })),
   {
     // Split, so that a job loads only its own code.
     ...node,

@@ -28,7 +28,8 @@ export function parseOptions<J extends Job>(job: J, input: unknown): JobOptions<
     ([name, value]) => value !== undefined && !(name in job.options.shape),
   );
   if (unknown) throw new InputError({ code: "bad-option", message: `${job.name} has no option "${unknown[0]}".`, fix });
-  const parsed = job.options.safeParse(input, { reportInput: true });
+  // To compile a parser takes far longer than one parse.
+  const parsed = job.options.safeParse(input, { reportInput: true, jitless: true });
   if (parsed.success) return parsed.data as JobOptions<J>;
   const causes = parsed.error.issues.map(({ path, message, input: value }) => {
     if (path.length === 0) return message;

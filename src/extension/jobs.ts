@@ -68,7 +68,7 @@ export class Jobs implements vscode.Disposable {
         this.log.info(`${title}: started.`);
         const result = await runJob(job, optionsOf(job, { workers, ...options }), {
           cwd: baseFolder(),
-          environment: await this.environment(apiKey),
+          environment: this.environment(apiKey),
           signal: AbortSignal.any([cancel.signal, this.shutdown.signal, ...(signal ? [signal] : [])]),
           onLines,
           onProgress: (progress) => {

@@ -1,4 +1,4 @@
-import { type CollateRules, type EncodedBlock, encodeBlock } from "../core/pairs/collate/encode-block";
+import { blockEncoder, type CollateRules, type EncodedBlock } from "../core/pairs/collate/encode-block";
 import { createTokenizer, type TokenizerSpec } from "../core/tokenizer/load";
 import type { ChunkTask } from "./pool";
 
@@ -7,6 +7,5 @@ export interface CollateSetup extends CollateRules {
 }
 
 export const start: ChunkTask<CollateSetup, EncodedBlock> = async (setup) => {
-  const tokenizer = await createTokenizer(setup.tokenizer);
-  return { chunk: (block) => encodeBlock(block, tokenizer, setup) };
+  return { chunk: blockEncoder(await createTokenizer(setup.tokenizer), setup) };
 };

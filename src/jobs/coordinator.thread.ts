@@ -8,6 +8,7 @@ import { toFailure } from "./failure";
 import { InputsRead } from "./inputs-read";
 import { loadModule } from "./modules";
 import { startProfile } from "./profile";
+import { startThreadEarly } from "./threads";
 
 const PROGRESS_INTERVAL_IN_MS = 100;
 
@@ -54,10 +55,12 @@ async function run({ job, options, environment }: ToJob & { type: "run" }): Prom
   const inputs = new InputsRead();
   const context = contextOf(environment, running.signal, inputs);
   const writeProfile = await startProfile();
+  const endUnusedThread = startThreadEarly(job, options as Record<string, unknown>);
   try {
     const handler = await loadModule<{ run: JobHandler<Job> }>(job, "job");
     return await handler.run(options as Record<string, unknown>, context);
   } finally {
+    endUnusedThread();
     await writeProfile();
     // Also after a failure, whose true cause this then is.
     inputs.assertUnchanged();

@@ -1,7 +1,11 @@
 // A worker thread of the pool. It answers requests in the order in which they came.
-import { parentPort } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { toFailure } from "./failure";
 import { type Lane, type LaneReply, type LaneRequest, startLane } from "./lane";
+import { loadModule } from "./modules";
+
+// A thread that starts early is told its likely task. If that cannot be loaded, the request to start will say so.
+if (workerData) loadModule(workerData, "task").catch(() => {});
 
 let lane: Lane<unknown, unknown>;
 let queue = Promise.resolve();

@@ -1,9 +1,9 @@
 // A lane does a task's chunks one after another, in this thread or in one of its own.
-import { Worker } from "node:worker_threads";
 import type { Chunk, RowBlock } from "../core/datasets/dataset";
 import { readChunk } from "../core/datasets/read-chunk";
 import { type Failure, fromFailure } from "./failure";
 import { loadModule } from "./modules";
+import { startThread } from "./threads";
 
 /** The `start` export of `NAME.task.ts`. It is called once in each thread; `finish` gives what the thread gathered. */
 export type ChunkTask<Setup, Result, Final = never> = (setup: Setup) => Promise<{
@@ -41,7 +41,7 @@ export type LaneReply = { type: "value"; value: unknown } | Failure;
 export class ThreadLane<Result, Final> implements Lane<Result, Final> {
   /** Whether the thread has been given a chunk, and so has anything to finish. */
   used = false;
-  private readonly thread = new Worker(new URL("lane.thread.mjs", import.meta.url));
+  private readonly thread = startThread();
   private readonly waiting: { resolve(value: unknown): void; reject(error: unknown): void }[] = [];
   private started = false;
   private error: unknown;

@@ -5,11 +5,10 @@ import type { Origin } from "../contracts/problem-log";
 import type { Chunk, ChunkOptions, Dataset } from "../core/datasets/dataset";
 import { type ChunkDone, type Lane, startLane, ThreadLane } from "./lane";
 import { defaultWorkers } from "./machine";
+import { BYTES_PER_THREAD } from "./threads";
 
 export type { ChunkTask } from "./lane";
 
-/** A thread takes about as long to start as this much data takes to do. */
-const BYTES_PER_THREAD = 6e6;
 /** Chunks that may wait at a thread, so that it has work while this thread is busy with a chunk of its own. */
 const BACKLOG = 3;
 /** Past this many threads, feeding them is work enough for this one. */

@@ -21,8 +21,8 @@ export interface RunOptions {
   onLines?(lines: string): void | Promise<void>;
   /** The job is killed when it takes longer. */
   deadlineInMs?: number;
-  /** By default it is read from this process's variables. */
-  environment?: JobEnvironment;
+  /** By default it is read from this process's variables. The job's process starts up while a promise is pending. */
+  environment?: JobEnvironment | Promise<JobEnvironment>;
 }
 
 export async function execute<J extends Job>(
@@ -31,13 +31,13 @@ export async function execute<J extends Job>(
   input: JobInput<J>,
   run: RunOptions,
 ): Promise<JobResult<J>> {
+  const environment = await (run.environment ?? readEnvironment());
   const options = parseOptions(job, input);
   if (run.signal?.aborted) throw new CancelledError();
   const outputs: Promise<StagedOutput>[] = [];
   const claimed = async (): Promise<StagedOutput[]> =>
     (await Promise.allSettled(outputs)).flatMap((claim) => (claim.status === "fulfilled" ? [claim.value] : []));
   try {
-    const { environment = readEnvironment() } = run;
     const outcome = converse(child, { ...run, environment }, outputs);
     child.send({ type: "run", job: job.name, options, environment });
     const result = await outcome;
@@ -56,7 +56,7 @@ export async function execute<J extends Job>(
 /** Answers the job's messages. When this settles, the job has ended or its process is gone, so nothing writes. */
 function converse(
   child: JobProcess,
-  run: RunOptions & { environment: JobEnvironment },
+  run: Omit<RunOptions, "environment"> & { environment: JobEnvironment },
   outputs: Promise<StagedOutput>[],
 ): Promise<unknown> {
   const timers: NodeJS.Timeout[] = [];

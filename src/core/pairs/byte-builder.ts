@@ -1,6 +1,7 @@
-/** Bytes that grow at the end. Hot loops may write to `bytes` themselves, after `reserve`. */
+/** Bytes that grow at the end. Hot loops may write to `bytes` or `view` themselves, after `reserve`. */
 export class ByteBuilder {
   bytes = Buffer.allocUnsafeSlow(1 << 16);
+  view = new DataView(this.bytes.buffer);
   size = 0;
 
   reserve(count: number): void {
@@ -8,6 +9,7 @@ export class ByteBuilder {
     const grown = Buffer.allocUnsafeSlow(Math.max(this.size + count, this.bytes.length * 2));
     this.bytes.copy(grown, 0, 0, this.size);
     this.bytes = grown;
+    this.view = new DataView(grown.buffer);
   }
 
   text(text: string): void {

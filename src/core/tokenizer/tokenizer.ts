@@ -41,6 +41,8 @@ export interface Tokenizer {
   readonly wasm?: { instance: Instance; hasNormalizer: boolean };
   count(text: string): number;
   encode(text: string): Uint32Array;
+  /** The same ids with no copy, so the next call overwrites them. */
+  encodeInPlace?(text: string): Uint32Array;
   /** There are no spans where a normalizer makes it impossible to align the tokens with the text. */
   encodeWithSpans(text: string): { ids: Uint32Array; spans?: Spans };
   decode(ids: ArrayLike<number>): string;
@@ -52,4 +54,4 @@ export interface Tokenizer {
 }
 
 /** The part of a tokenizer that turns text into ids. */
-export type Engine = Pick<Tokenizer, "count" | "encode" | "encodeWithSpans" | "wasm">;
+export type Engine = Pick<Tokenizer, "count" | "encode" | "encodeInPlace" | "encodeWithSpans" | "wasm">;

@@ -1,38 +1,36 @@
-// Writes a batch as JSON digit by digit: `JSON.stringify` on lists of numbers would take longer than the tokenizer.
+// Writes a batch as JSON from a table of spellings: `JSON.stringify` on lists of numbers would take longer than the tokenizer.
 // Its obvious twin is `createPairCollator`, which the tests compare it with.
 import type { ByteBuilder } from "../byte-builder";
 import { type CollationPlan, paddingOf, type Sequence } from "./collator";
 
 const COMMA = 0x2c;
 const MOST_BYTES_PER_NUMBER = 11;
+/** Below this, a number and its comma take at most seven bytes. */
+const NUM_SPELLINGS = 1e6;
+
+/** Eight bytes for each number met so far: its digits, a comma, and in the last byte their count. */
+const spellings = new Int32Array(NUM_SPELLINGS * 2);
+
+function learn(value: number): void {
+  const bytes = Buffer.from(spellings.buffer, value * 8, 8);
+  bytes[7] = bytes.write(`${value},`, "latin1");
+}
 
 function numbers(out: ByteBuilder, values: Uint32Array | Uint8Array): void {
   out.reserve(values.length * MOST_BYTES_PER_NUMBER);
-  const { bytes } = out;
+  const { bytes, view } = out;
   let end = out.size;
   for (let index = 0; index < values.length; index++) {
-    let value = values[index];
-    end +=
-      value < 1e3
-        ? value < 10
-          ? 1
-          : value < 100
-            ? 2
-            : 3
-        : value < 1e4
-          ? 4
-          : value < 1e5
-            ? 5
-            : value < 1e6
-              ? 6
-              : String(value).length;
-    let at = end;
-    do {
-      const rest = (value / 10) >>> 0;
-      bytes[--at] = 0x30 + value - rest * 10;
-      value = rest;
-    } while (value > 0);
-    bytes[end++] = COMMA;
+    const value = values[index];
+    if (value >= NUM_SPELLINGS) {
+      end += bytes.write(`${value},`, end, "latin1");
+      continue;
+    }
+    if (spellings[value * 2] === 0) learn(value);
+    const high = spellings[value * 2 + 1];
+    view.setInt32(end, spellings[value * 2], true);
+    view.setInt32(end + 4, high, true);
+    end += high >>> 24;
   }
   out.size = end;
 }

@@ -1,14 +1,11 @@
 // Batches for a reward model, as Open-Assistant's DataCollatorForPairRank makes them with transformers.
 import type { CollatorOptions, PairBatch, PromptPairs } from "../../../contracts/collator";
 import { InputError } from "../../../contracts/errors";
-import { applyFrame, frameLength } from "../../tokenizer/frame";
+import { applyFrame, type Framed, frameLength } from "../../tokenizer/frame";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { haveSameIds } from "../truncation";
 
-export interface Sequence {
-  ids: Uint32Array;
-  typeIds: Uint8Array;
-}
+export type Sequence = Framed;
 
 export interface EncodedPair {
   chosen: Sequence;
@@ -75,6 +72,7 @@ export function encodePair(
   { maxLength }: CollationPlan,
   promptIds: Uint32Array,
   answers: readonly [string, string],
+  roomFor?: (length: number) => Sequence,
 ): EncodedPair {
   const keep = (ids: Uint32Array, length: number): Uint32Array =>
     tokenizer.config.truncationSide === "left" ? ids.subarray(ids.length - length) : ids.subarray(0, length);
@@ -82,10 +80,10 @@ export function encodePair(
   const [chosen, rejected] = answers.map((answer) => {
     // transformers takes an empty second text for none.
     const frame = answer === "" ? tokenizer.frames.single : tokenizer.frames.pair;
-    const answerIds = tokenizer.encode(answer);
+    const answerIds = tokenizer.encodeInPlace?.(answer) ?? tokenizer.encode(answer);
     const [first, second] = lengthsWithin(maxLength - frameLength(frame), promptIds.length, answerIds.length);
     isCut ||= first + second < promptIds.length + answerIds.length;
-    return applyFrame(frame, keep(promptIds, first), keep(answerIds, second));
+    return applyFrame(frame, keep(promptIds, first), keep(answerIds, second), roomFor);
   });
   return { chosen, rejected, isCut, isIdenticalAfterCut: isCut && haveSameIds(chosen.ids, rejected.ids) };
 }

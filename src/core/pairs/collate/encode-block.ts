@@ -31,9 +31,46 @@ export interface EncodedBlock {
 /** The shapes that `collate` reads are pairs already, and these rules decide nothing for them. */
 const AS_WRITTEN: SourceRules = { pairing: "all", ties: "keep", minMargin: 0, promptSuffix: "" };
 
-export function encodeBlock(block: RowBlock, tokenizer: Tokenizer, rules: CollateRules): EncodedBlock {
+/** Sequences written in place, one after another: to allocate each would cost as much as to tokenize it. */
+class Sequences {
+  lengths: number[] = [];
+  private ids = new Uint32Array(1 << 19);
+  private typeIds = new Uint8Array(this.ids.length);
+  private size = 0;
+
+  readonly roomFor = (length: number): Sequence => {
+    const start = this.size;
+    this.size += length;
+    this.lengths.push(length);
+    if (this.size > this.ids.length) {
+      const { ids, typeIds } = this;
+      [this.ids, this.typeIds] = [new Uint32Array(this.size * 2), new Uint8Array(this.size * 2)];
+      this.ids.set(ids);
+      this.typeIds.set(typeIds);
+    }
+    return { ids: this.ids.subarray(start, this.size), typeIds: this.typeIds.subarray(start, this.size) };
+  };
+
+  dropLast(count: number): void {
+    for (const length of this.lengths.splice(-count)) this.size -= length;
+  }
+
+  /** Gives copies, and starts again. */
+  take(hasTypeIds: boolean): Pick<EncodedBlock, "ids" | "typeIds" | "lengths"> {
+    const { ids, typeIds, lengths, size } = this;
+    [this.lengths, this.size] = [[], 0];
+    return { ids: ids.slice(0, size), typeIds: typeIds.slice(0, hasTypeIds ? size : 0), lengths };
+  }
+}
+
+export function blockEncoder(tokenizer: Tokenizer, rules: CollateRules): (block: RowBlock) => EncodedBlock {
+  const sequences = new Sequences();
+  return (block) => encodeBlock(block, tokenizer, rules, sequences);
+}
+
+function encodeBlock(block: RowBlock, tokenizer: Tokenizer, rules: CollateRules, sequences: Sequences): EncodedBlock {
   const log = new ProblemLog(rules.maxProblems);
-  const sequences: Sequence[] = [];
+  const { lengths } = sequences;
   const sequencesPerLine: number[] = [];
   const counts = { numCut: 0, numIdenticalAfterCut: 0, numSkipped: 0 };
   let last = { prompt: "", ids: tokenizer.encode("") };
@@ -46,37 +83,22 @@ export function encodeBlock(block: RowBlock, tokenizer: Tokenizer, rules: Collat
       counts.numSkipped++;
       continue;
     }
-    const numBefore = sequences.length;
+    const numBefore = lengths.length;
     for (const item of items) {
       if (item.kind !== "pair") continue;
       const prompt = promptText(item.prompt);
       // A prompt's pairs follow one another.
       if (prompt !== last.prompt) last = { prompt, ids: tokenizer.encode(prompt) };
-      const pair = encodePair(tokenizer, rules.plan, last.ids, [plainText(item.chosen), plainText(item.rejected)]);
-      if (pair.isIdenticalAfterCut) {
-        counts.numIdenticalAfterCut++;
-        if (rules.dropIdenticalAfterCut) continue;
-      }
-      if (pair.isCut) counts.numCut++;
-      sequences.push(pair.chosen, pair.rejected);
+      const answers = [plainText(item.chosen), plainText(item.rejected)] as const;
+      const pair = encodePair(tokenizer, rules.plan, last.ids, answers, sequences.roomFor);
+      if (pair.isIdenticalAfterCut) counts.numIdenticalAfterCut++;
+      if (pair.isIdenticalAfterCut && rules.dropIdenticalAfterCut) sequences.dropLast(2);
+      else if (pair.isCut) counts.numCut++;
     }
-    if (sequences.length > numBefore) sequencesPerLine.push(sequences.length - numBefore);
+    if (lengths.length > numBefore) sequencesPerLine.push(lengths.length - numBefore);
   }
   const tally = { counts: log.counts, problems: log.problems };
-  return { ...joined(sequences, rules.plan.hasTypeIds), sequencesPerLine, ...counts, tally };
-}
-
-function joined(sequences: Sequence[], hasTypeIds: boolean): Pick<EncodedBlock, "ids" | "typeIds" | "lengths"> {
-  const lengths = sequences.map(({ ids }) => ids.length);
-  const ids = new Uint32Array(lengths.reduce((sum, length) => sum + length, 0));
-  const typeIds = new Uint8Array(hasTypeIds ? ids.length : 0);
-  let start = 0;
-  for (const sequence of sequences) {
-    ids.set(sequence.ids, start);
-    if (hasTypeIds) typeIds.set(sequence.typeIds, start);
-    start += sequence.ids.length;
-  }
-  return { ids, typeIds, lengths };
+  return { ...sequences.take(rules.plan.hasTypeIds), sequencesPerLine, ...counts, tally };
 }
 
 /** The sequences of each line. */

@@ -83,6 +83,10 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
       const count = run(text, want.ids);
       return count < 0 ? inSections().encode(text) : idsOf(count).slice();
     },
+    encodeInPlace(text) {
+      const count = run(text, want.ids);
+      return count < 0 ? inSections().encode(text) : idsOf(count);
+    },
     encodeWithSpans(text) {
       const count = run(text, want.spans);
       // Spans are sums of the tokens' lengths, which fall short where the vocabulary lacks a byte.
