@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { setTimeout as letOthersRun } from "node:timers/promises";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
@@ -87,6 +88,11 @@ export class ReportPanel {
   private async compute(always: boolean): Promise<void> {
     const { datasets } = this.services;
     await datasets.ensureTokenizer(...this.refs);
+    // Now, because this would block the host twice as long while the window is busy with a new view.
+    await import("zod");
+    await letOthersRun();
+    await import("../../contracts/stats");
+    await letOthersRun();
     // The page loads while the job runs. Closing it cancels the job.
     const { signal } = this.reveal();
     void this.update();

@@ -23,9 +23,7 @@ export class ReportStore {
   constructor(private readonly services: Services) {}
 
   async compute(ref: DatasetRef, options: DatasetOptions, signal: AbortSignal): Promise<void> {
-    // One after the other, so that opening the view and loading the contract do not make one long block.
-    const inputs = await this.inputsOf(options);
-    const { statsJob } = await import("../../contracts/stats");
+    const [{ statsJob }, inputs] = await Promise.all([import("../../contracts/stats"), this.inputsOf(options)]);
     // The report shows its own warnings.
     const request = { title: `Token statistics of ${labelOf(ref)}`, signal, onWarning: () => {} };
     const report = await this.services.jobs.run(statsJob, options, request);
