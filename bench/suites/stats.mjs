@@ -6,7 +6,8 @@ import { python } from "../../scripts/python.mjs";
 
 const peerNames = {
   gigatoken: "gigatoken + orjson",
-  rust: "Rust tokenizers, batched",
+  rust1: "Rust tokenizers 1, batched",
+  rust: "Rust tokenizers 0.23, batched",
   transformers: "transformers, row by row",
 };
 
@@ -43,8 +44,8 @@ export default async (bench) => {
       { name: "the same, with no cached tables", command, before: forgetTables },
       ...peers.map((peer) => ({
         name: peerNames[peer],
-        command: bench.peer(`stats_${peer}.py`, [data, json]),
-        runs: peer === "gigatoken" ? 3 : 1,
+        command: bench.peer(`stats_${peer}.py`, [data, json], peer === "rust1" ? "bench-tokenizers1" : "core"),
+        runs: peer === "gigatoken" || peer === "rust1" ? 3 : 1,
       })),
       {
         name: "floor: read and split lines",
@@ -66,12 +67,12 @@ export default async (bench) => {
   await race("Llama 3, chat", { data: chat, tokenizer: llama3, peers: all });
   await race("Qwen 3, chat", { data: chat, tokenizer: qwen3, peers: all });
   await race("Llama 2, chat", { data: chat, tokenizer: llama2, json: llama2Json, peers: all });
-  await race("Gemma 3, chat", { data: chat, tokenizer: gemma3, peers: ["gigatoken"] });
+  await race("Gemma 3, chat", { data: chat, tokenizer: gemma3, peers: ["gigatoken", "rust1"] });
   for (const [title, corpus] of Object.entries({ code: "code", Chinese: "zh" })) {
     await race(`Llama 3, ${title}`, {
       data: bench.corpus(corpus),
       tokenizer: llama3,
-      peers: ["gigatoken", "rust"],
+      peers: ["gigatoken", "rust1", "rust"],
       isChat: false,
     });
   }
@@ -83,7 +84,7 @@ export default async (bench) => {
     await race(`${title}, chat`, {
       data: bench.corpus("chat", 15),
       tokenizer: hubFile(repository, "tokenizer.json"),
-      peers: ["rust"],
+      peers: ["rust1", "rust"],
     });
   }
 
