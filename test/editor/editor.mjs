@@ -149,8 +149,8 @@ export class Editor {
     const toast = this.page.locator(".notification-toast", { hasText: text }).first();
     await toast.waitFor();
     const shown = await toast.innerText();
-    // Chromium may hand a click on a new toast to the webview under it, so the keyboard presses the button.
-    if (button) await toast.getByRole("button", { name: button }).press("Enter");
+    // A webview that is loading under the toast can take both a real click and the focus.
+    if (button) await toast.getByRole("button", { name: button }).dispatchEvent("click");
     return shown;
   }
 

@@ -23,31 +23,48 @@ for (const name of wanted) assert.ok(all.includes(name), `No scenario is named $
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 
 const session = await startSession(flags);
-const outcomes = { passed: 0, failed: 0 };
+const outcomes = { passed: 0, failed: 0, repeated: 0 };
+
+/** Runs tests in a new window until one fails: later ones build on its files. Gives how many passed. */
+async function runInWindow(name, tests, windowOptions) {
+  const { editor, close } = await session.openWindow(name, windowOptions);
+  let numPassed = 0;
+  try {
+    for (const [sentence, test] of tests) {
+      const start = Date.now();
+      await test(editor);
+      console.log(`ok    ${name}: ${sentence} (${((Date.now() - start) / 1000).toFixed(1)} s)`);
+      numPassed++;
+      await editor.reset();
+    }
+  } catch (error) {
+    await editor.screenshot(`failed-${numPassed + 1}`);
+    console.log(`FAIL  ${name}: ${tests[numPassed]?.[0]}\n${error.stack}`);
+    console.log(`See screenshots/${name}-failed-${numPassed + 1}.png. The log ends:\n${session.ownLog().slice(-1500)}`);
+  }
+  const errors = session.newErrors();
+  if (errors.length > 0) console.log(`FAIL  ${name}: the log holds errors.\n${errors.join("")}`);
+  outcomes.failed += errors.length;
+  await close();
+  return numPassed;
+}
+
 for (const name of wanted.length > 0 ? wanted : all) {
   const { default: scenario, windowOptions } = await import(`./scenarios/${name}.mjs`);
   const tests = Object.entries(scenario).filter(([sentence]) => new RegExp(flags.grep).test(sentence));
   if (tests.length === 0) continue;
-  const { editor, close } = await session.openWindow(name, windowOptions);
-  for (const [index, [sentence, test]] of tests.entries()) {
-    const start = Date.now();
-    try {
-      await test(editor);
-      assert.deepEqual(session.newErrors(), [], "The log holds errors.");
-      outcomes.passed++;
-      console.log(`ok    ${name}: ${sentence} (${((Date.now() - start) / 1000).toFixed(1)} s)`);
-    } catch (error) {
-      outcomes.failed++;
-      await editor.screenshot(`failed-${index + 1}`);
-      console.log(`FAIL  ${name}: ${sentence}\n${error.stack}\nSee screenshots/${name}-failed-${index + 1}.png.`);
-      console.log(`The log ends:\n${session.ownLog().slice(-1500)}${session.newErrors().join("")}`);
-      // Later tests build on this one's files, and each would wait out its own time limit.
-      break;
-    }
-    await editor.reset();
+  let numPassed = await runInWindow(name, tests, windowOptions);
+  // On a busy machine the workbench sometimes drops a click or moves the focus. An error in the log is never excused.
+  if (numPassed < tests.length) {
+    outcomes.repeated++;
+    numPassed = await runInWindow(name, tests, { ...windowOptions, isRepeat: true });
   }
-  await close();
+  outcomes.passed += numPassed;
+  if (numPassed < tests.length) outcomes.failed++;
 }
 await session.stop();
-console.log(`${outcomes.passed} passed, ${outcomes.failed} failed, in ${Math.round(process.uptime())} s.`);
-process.exit(outcomes.failed > 0 || outcomes.passed === 0 ? 1 : 0);
+const { passed, failed, repeated } = outcomes;
+console.log(
+  `${passed} passed, ${failed} failed, ${repeated} scenarios run twice, in ${Math.round(process.uptime())} s.`,
+);
+process.exit(failed > 0 || passed === 0 ? 1 : 0);

@@ -98,13 +98,14 @@ export async function startSession({ desktop, unpackaged }) {
 
   return {
     /** The folder starts with a copy of the shipped samples. `roots` names subfolders to open as a multi-root workspace. */
-    async openWindow(name, { roots, isTrusted = true } = {}) {
+    async openWindow(name, { roots, isTrusted = true, isRepeat = false } = {}) {
       if (isTrusted !== trustsAll) {
         await application.stop();
         application = await start({ ...profile, vsix: [], isTrusted });
         trustsAll = isTrusted;
       }
-      const workspace = join(root, "workspaces", name);
+      // VS Code keeps a window's state by its path.
+      const workspace = join(root, isRepeat ? "repeats" : "workspaces", name);
       cpSync(join(repository, "samples"), join(workspace, "samples"), { recursive: true });
       writeFileSync(join(userData, "User/settings.json"), JSON.stringify(settings));
       const opened = roots ? join(workspace, `${name}.code-workspace`) : workspace;

@@ -112,6 +112,8 @@ export class Projects {
       title: "Save as Recipe",
       prompt: `Name the recipe. It is kept in ${PROJECT_FILE}.`,
       value: suggestedName,
+      // The job's result may be opening in a view, which takes the focus when it has loaded.
+      ignoreFocusOut: true,
       validateInput: (text) => {
         if (!/^[^\s-]/.test(text.trim())) return "Type a name that does not start with a dash.";
         const severity = vscode.InputBoxValidationSeverity.Warning;

@@ -22,10 +22,10 @@ export default {
     await editor.pick("Write the .litertlm");
     await editor.answer("Where to write");
     await editor.notification("Wrote chat.litertlm", "Save as Recipe");
+    const view = await editor.webview("bundle");
     await editor.answer("Name the recipe");
     await editor.until(() => editor.read("tokenloom.json").includes('"tfliteModel": "./phone/chat.tflite"'));
     assert.deepEqual(JSON.parse(editor.read("tokenloom.json")).bundles, ["./phone/chat.litertlm"]);
-    const view = await editor.webview("bundle");
     await view.getByText("The device sends the same").waitFor();
     await editor.host((vscode) => vscode.commands.executeCommand("notifications.clearAll"));
     await editor.review(view, "sound", ["dark", "light"]);
