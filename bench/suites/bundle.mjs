@@ -1,21 +1,9 @@
 // A 5 GB model into each format, beside a plain copy and Google's tools.
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { python } from "../../scripts/python.mjs";
-import { tinyModel } from "../../scripts/tiny-model.mjs";
-
-const BLOCK_SIZE = 10_000_000;
-
-function writeModel(path, size) {
-  const file = openSync(path, "w");
-  const block = randomBytes(BLOCK_SIZE);
-  for (let written = 0; written < size; written += BLOCK_SIZE) writeSync(file, block);
-  const tables = tinyModel({ vocabSize: 151936, weights: { offset: BLOCK_SIZE, size: size - BLOCK_SIZE } });
-  writeSync(file, tables, 0, tables.length, 0);
-  closeSync(file);
-}
+import { writeModel } from "../large-model.mjs";
 
 export default async (bench) => {
   const size = bench.quick ? 50_000_000 : 5_000_000_000;

@@ -28,14 +28,16 @@ async function timeMove(editor, frame, key, title) {
       const observer = new MutationObserver(() => {
         if (document.querySelector("h1").textContent !== wanted) return;
         observer.disconnect();
-        requestAnimationFrame(() => setTimeout(() => done(Date.now())));
+        const updated = Date.now();
+        requestAnimationFrame(() => setTimeout(() => done([updated, Date.now()])));
       });
       observer.observe(document.body, { subtree: true, childList: true, characterData: true });
     });
   }, title);
   await editor.page.keyboard.press(key);
-  const painted = await frame.evaluate("window.painted");
-  return painted - (await editor.page.evaluate("window.pressed"));
+  const moments = await frame.evaluate("window.painted");
+  const pressed = await editor.page.evaluate("window.pressed");
+  return moments.map((moment) => moment - pressed);
 }
 
 /** Runs in the extension host: a view that only echoes the cursor's line shows what VS Code itself takes. */
@@ -80,14 +82,20 @@ export default async function (bench) {
         const [key, line] = isJump ? jump : ["ArrowDown", move + 1];
         times.push(await timeMove(editor, frame, key, `${name}:${line}`));
       }
-      const sorted = times.slice(Math.min(WARM_UP_MOVES, times.length - 1)).sort((a, b) => a - b);
+      const counted = times.slice(Math.min(WARM_UP_MOVES, times.length - 1));
+      const [updated, painted] = [0, 1].map((moment) => counted.map((time) => time[moment]).sort((a, b) => a - b));
+      const middle = counted.length >> 1;
       const length = view === "echo" ? "" : await frame.locator(".sequence strong").first().textContent();
-      table.push([what, length, sorted.length, sorted[sorted.length >> 1], sorted.at(-1)]);
+      table.push([what, length, updated[middle], painted[middle], painted.at(-1)]);
       await editor.reset();
     }
   } finally {
     await close();
     await session.stop();
   }
-  bench.table("Key press to painted preview (Qwen 3)", ["move", "last row", "moves", "median ms", "slowest ms"], table);
+  bench.table(
+    "Key press to preview (Qwen 3)",
+    ["move", "last row", "page updated, median ms", "painted, median ms", "painted, slowest ms"],
+    table,
+  );
 }

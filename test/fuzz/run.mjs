@@ -48,7 +48,8 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(SEEDS)) {
   for (const seed of SEEDS[name]) copyFileSync(seed, join(home, name, basename(seed)));
   const fuzzer = spawn(
     process.execPath,
-    [jsfuzz, "targets.js", name, "--timeout", "10", "--exact-artifact-path", `${name}.find`],
+    // Its versifier, which guesses the grammar of a text, runs out of memory on JSON.
+    [jsfuzz, "targets.js", name, "--no-versifier", "--timeout", "10", "--exact-artifact-path", `${name}.find`],
     {
       cwd: home,
       env: { ...process.env, FUZZ_TARGET: name, FUZZ_ASSETS: resolve("dist/assets") },
