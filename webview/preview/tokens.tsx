@@ -145,11 +145,9 @@ function indexAt(event: Event): number | undefined {
 export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }): VNode {
   const { sequence, showIds, differing, jumpTo } = props;
   const element = useRef<HTMLDivElement>(null);
-  const drawing = useMemo(
-    (): Drawing => ({ sequence, differing, showIds, tokens: new TokenList(sequence) }),
-    [sequence, differing, showIds],
-  );
-  const blocks = useMemo(() => blocksOf(drawing.tokens), [drawing]);
+  const tokens = useMemo(() => new TokenList(sequence), [sequence]);
+  const blocks = useMemo(() => blocksOf(tokens), [tokens]);
+  const drawing = useMemo((): Drawing => ({ sequence, differing, showIds, tokens }), [tokens, differing, showIds]);
   const [choice, choose] = useState<{ index: number; of: TokenSequence }>();
   const [hovered, hover] = useState<number>();
   const chosen = choice?.of === sequence ? choice.index : undefined;
