@@ -8,8 +8,12 @@ export const BYTES_PER_THREAD = 6e6;
 
 let early: Worker | undefined;
 
+function newThread(likelyTask?: string): Worker {
+  return new Worker(new URL("lane.thread.mjs", import.meta.url), { workerData: likelyTask });
+}
+
 export function startThread(): Worker {
-  const thread = early ?? new Worker(new URL("lane.thread.mjs", import.meta.url));
+  const thread = early ?? newThread();
   early = undefined;
   return thread;
 }
@@ -18,7 +22,7 @@ export function startThread(): Worker {
 export function startThreadEarly(job: string, { data, dataPath, workers }: Record<string, unknown>): () => void {
   const hasTask = existsSync(new URL(`${job}.task.mjs`, import.meta.url));
   if (hasTask && sizeOf(data ?? dataPath) >= BYTES_PER_THREAD && (workers ?? defaultWorkers()) !== 1) {
-    early = new Worker(new URL("lane.thread.mjs", import.meta.url), { workerData: job });
+    early = newThread(job);
   }
   return () => {
     void early?.terminate();
