@@ -33,9 +33,9 @@ async function runInWindow(name, tests, windowOptions) {
     for (const [sentence, test] of tests) {
       const start = Date.now();
       await test(editor);
+      await editor.reset();
       console.log(`ok    ${name}: ${sentence} (${((Date.now() - start) / 1000).toFixed(1)} s)`);
       numPassed++;
-      await editor.reset();
     }
   } catch (error) {
     await editor.screenshot(`failed-${numPassed + 1}`);
