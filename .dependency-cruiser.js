@@ -1,7 +1,9 @@
 // Holds the table of folders in docs/architecture.md: each may import itself, the base, and only what is listed here.
+const { readdirSync } = require("node:fs");
+
 const BASE = ["src/contracts", "src/json"];
 const core = (...names) => names.map((name) => `src/core/${name}`);
-const PATH_TO_TOKENS = ["src/io", "src/measures", ...core("datasets", "records", "tokenizer", "templates", "encode")];
+const BELOW_FEATURES = ["src/io", "src/measures", "src/core", "src/remote", "src/model", "src/pass", "src/worker"];
 
 const MAY_IMPORT = {
   "src/contracts": [],
@@ -13,12 +15,16 @@ const MAY_IMPORT = {
   "src/core/tokenizer": ["src/io"],
   "src/core/templates": core("records"),
   "src/core/encode": core("records", "tokenizer", "templates"),
-  ...Object.fromEntries(
-    core("stats", "browse", "check", "prepare", "pairs", "bundle").map((name) => [name, PATH_TO_TOKENS]),
-  ),
+  "src/core/comparisons": core("datasets", "records", "tokenizer", "encode"),
+  "src/core/sequences": ["src/io", ...core("datasets", "encode")],
   "src/remote": ["src/io"],
   "src/project": [],
-  "src/jobs": ["src/core", "src/io", "src/measures", "src/remote"],
+  "src/worker": ["src/io", ...core("datasets")],
+  "src/model": ["src/io", "src/core", "src/remote", "src/worker/context"],
+  "src/pass": BELOW_FEATURES,
+  ...Object.fromEntries(
+    readdirSync(`${__dirname}/src/features`).map((name) => [`src/features/${name}`, BELOW_FEATURES]),
+  ),
   "src/runner": ["src/io"],
   "src/cli": ["src/runner", "src/project", "src/measures"],
   "src/extension": [
@@ -29,7 +35,7 @@ const MAY_IMPORT = {
     "src/io/system-errors",
     "src/remote/hub-cache",
   ],
-  "src/library": ["src/runner", "src/core", "src/remote"],
+  "src/library": ["src/runner", "src/core", "src/remote", "src/features/collate"],
   webview: ["src/measures"],
 };
 
@@ -46,6 +52,7 @@ module.exports = {
       ),
     ),
     rule("every-folder-has-a-rule", { path: "^src/.*/", pathNot: startingWith(Object.keys(MAY_IMPORT)) }, {}),
+    rule("no-circles", { path: "^(src|webview)/" }, { circular: true }),
     rule("vscode-in-the-extension-only", { pathNot: "^src/extension/" }, { path: "^vscode$|@types/vscode/" }),
     rule("toolkit-behind-webview-ui", { pathNot: "^webview/ui/" }, { path: "webview-ui-toolkit" }),
     rule("no-node-in-pure-code", { path: "^(webview|src/(contracts|json|measures))/" }, { dependencyTypes: ["core"] }),

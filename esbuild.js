@@ -45,7 +45,7 @@ const builds = [
       cli: "src/cli/main.ts",
       "cli-program": "src/cli/program.ts",
       index: "src/index.ts",
-      "jobs/child": "src/jobs/child.ts",
+      "jobs/child": "src/worker/child.ts",
     },
     plugins: [apart({ "./program": "./cli-program.js" })],
   },
@@ -63,7 +63,7 @@ const builds = [
   {
     // Split, so that a job loads only its own code.
     ...node,
-    entryPoints: named("src/jobs/*.{job,task,thread}.ts", (path) => basename(path, ".ts")),
+    entryPoints: named("src/{worker,features}/**/*.{job,task,thread}.ts", (path) => basename(path, ".ts")),
     outdir: "dist/jobs",
     format: "esm",
     splitting: true,

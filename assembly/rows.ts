@@ -1,4 +1,4 @@
-// Counts the tokens of a JSONL row's texts straight from its bytes. src/core/stats/fast-path.ts drives it.
+// Counts the tokens of a JSONL row's texts straight from its bytes. src/features/stats/fast-path.ts drives it.
 //
 // It knows nothing of shapes. When it meets a key or a role for the first time it stops and asks, and the answer is
 // kept in a short list of names.

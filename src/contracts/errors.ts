@@ -1,19 +1,20 @@
 // Job processes load this file, so it imports zod's types only: zod itself would add to every job's start-up.
-import type { Position, Problem } from "./problem";
+import type { Action, Position, Problem } from "./problem";
 
 /** Bad usage or input that ends a job. Front ends show its problem, with no stack trace and no secret of a URL. */
 export class InputError extends Error {
   readonly problem: Problem;
 
-  constructor(problem: { code: string; message: string; fix?: string; at?: Position }) {
+  constructor(problem: { code: string; message: string; fix?: string; action?: Action; at?: Position }) {
     super(problem.message);
     this.name = "InputError";
-    const { code, message, fix, at = { file: "" } } = problem;
+    const { code, message, fix, action, at = { file: "" } } = problem;
     this.problem = {
       code,
       severity: "error",
       message,
       ...(fix === undefined ? {} : { fix }),
+      ...(action === undefined ? {} : { action }),
       at: { ...at, file: withoutSecrets(at.file) },
     };
   }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CollatorOptions, PairBatch, PromptPairs } from "../contracts/collator";
-import { createPairCollator } from "../core/pairs/collate/collator";
 import { createTokenizer, loadTokenizerSpec } from "../core/tokenizer/load";
+import { createPairCollator } from "../features/collate/collator";
 import { isHubId } from "../remote/hub-cache";
 import { readEnvironment } from "../runner/environment";
 import { distFolder } from "../runner/process";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { golden, sampleModel } from "../core/bundle/support";
+import { golden, sampleModel } from "../features/bundle/support";
 import { cli, cliJson, cliPath } from "../support/cli";
 import { scratchFile, scratchFolder } from "../support/files";
 

@@ -8,7 +8,7 @@ import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { devCache } from "../../scripts/python.mjs";
 
-const [datasets, bundles] = ["test/core/datasets/goldens", "test/core/bundle/goldens"];
+const [datasets, bundles] = ["test/core/datasets/goldens", "test/features/bundle/goldens"];
 const SEEDS = {
   json: ["test/json/goldens/values.json"],
   rows: [

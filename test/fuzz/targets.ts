@@ -1,14 +1,14 @@
 // What the fuzzer feeds. A target may refuse its input with an InputError; any other error, a hang or a wrong value is a find.
 import assert from "node:assert/strict";
 import { InputError } from "../../src/contracts/errors";
-import { inspectBundle } from "../../src/core/bundle/inspect";
-import { Region } from "../../src/core/bundle/region";
-import { readTflite } from "../../src/core/bundle/tflite";
 import { openDataset } from "../../src/core/datasets/open";
 import { readChunk } from "../../src/core/datasets/read-chunk";
 import { toRecord } from "../../src/core/records/read";
 import { detectShape } from "../../src/core/records/shape";
 import { createTokenizer, tokenizerSpecFromBytes } from "../../src/core/tokenizer/load";
+import { inspectBundle } from "../../src/features/bundle/inspect";
+import { Region } from "../../src/features/bundle/region";
+import { readTflite } from "../../src/features/bundle/tflite";
 import { JsonSyntaxError, parseJson } from "../../src/json/parse";
 import { stringifyJson } from "../../src/json/stringify";
 

@@ -1,9 +1,9 @@
 import { closeSync, ftruncateSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { MISSING_METHODS } from "../../src/core/bundle/check-template";
 import { spell } from "../../src/core/tokenizer/byte-spelling";
-import { codesOf, entriesOf, modelFile, sampleModel, tokenizerFolder } from "../core/bundle/support";
+import { MISSING_METHODS } from "../../src/features/bundle/check-template";
+import { codesOf, entriesOf, modelFile, sampleModel, tokenizerFolder } from "../features/bundle/support";
 import { cli, cliJson } from "../support/cli";
 import { jsonl, packagedTokenizer, readJsonl, repository, scratchFile, scratchFolder } from "../support/files";
 import { askPeer, realData } from "./support";

@@ -4,9 +4,9 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createPairCollator } from "../../src/core/pairs/collate/collator";
+import { createPairCollator } from "../../src/features/collate/collator";
 import { load } from "../core/tokenizer/support";
-import { build, collateWith, dataFile } from "../jobs/pairs/support";
+import { build, collateWith, dataFile } from "../features/pairs/support";
 import { cliJson } from "../support/cli";
 import { packagedTokenizer, readJsonl, repository, scratchFolder } from "../support/files";
 import { askPeer, realData } from "./support";
@@ -93,7 +93,7 @@ describe("batches equal those of transformers", () => {
 
 test("the safetensors library reads the batches", async () => {
   const { lines, expected } = JSON.parse(
-    readFileSync(join(repository, "test/core/pairs/goldens/batches.json"), "utf8"),
+    readFileSync(join(repository, "test/features/collate/goldens/batches.json"), "utf8"),
   );
   const out = join(scratchFolder(), "batches.safetensors");
   await collateWith({

@@ -1,28 +1,17 @@
 import { createHash } from "node:crypto";
 import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { RowGroup } from "hyparquet";
 import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
-import type { RowGroup } from "./parquet/write";
+import type { EncodedBatch, TableCodec } from "./codec";
+
+export type { EncodedBatch };
+
 import { type Column, type Field, numRowsOf } from "./schema";
 
 /** `saved` is the folder that `datasets` writes with `save_to_disk`. */
 export type TableFormat = "jsonl" | "parquet" | "arrow" | "saved";
-
-/** Rows as bytes of their format. It is plain data, so workers can encode batches and one thread append them. */
-export interface EncodedBatch {
-  numRows: number;
-  bytes: Uint8Array;
-  /** Parquet's account of the batch, with offsets from its start. */
-  rowGroup?: RowGroup;
-}
-
-/** What a format puts around its batches. */
-export interface TableCodec {
-  start(schema: Field[]): Uint8Array;
-  encode(schema: Field[], columns: Column[]): EncodedBatch;
-  end(schema: Field[], batches: { offsetInBytes: number; rowGroup?: RowGroup }[]): Uint8Array;
-}
 
 const jsonlCodec: TableCodec = {
   start: () => new Uint8Array(),

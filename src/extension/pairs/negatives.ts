@@ -3,7 +3,7 @@ import { pairsOptions } from "../../contracts/pairs";
 import { pickDataset } from "../datasets/pick-dataset";
 import { orCancel } from "../failures";
 import type { Services } from "../services";
-import type { Choices } from "./settings";
+import type { Choices } from "./choices";
 
 /** A key is kept for the server that it was typed for, and goes to no other. */
 const secretOf = (server: string): string => `serverKey:${new URL(server).origin}`;

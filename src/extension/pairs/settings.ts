@@ -2,13 +2,12 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT, type SourceName } from "../../contracts/pair-reasons";
-import { type PairsInput, pairsOptions } from "../../contracts/pairs";
+import { pairsOptions } from "../../contracts/pairs";
 import { formatNumber, formatShare } from "../../contracts/wording";
 import { orCancel } from "../failures";
 import type { Services } from "../services";
+import type { Choices } from "./choices";
 import { askNegatives } from "./negatives";
-
-export type Choices = Omit<PairsInput, "out" | "force">;
 
 export interface Setting {
   label: string;

@@ -9,10 +9,11 @@ import { labelOf } from "../datasets/ref";
 import { withoutIcons } from "../notify";
 import { type ReviewItem, reviewUntilAccepted, separator } from "../review-loop";
 import type { Services } from "../services";
+import type { Choices } from "./choices";
 import { askColumns } from "./columns";
 import { askNegatives } from "./negatives";
 import { openRow } from "./open-row";
-import { type Choices, SETTINGS } from "./settings";
+import { SETTINGS } from "./settings";
 
 type Preview = JobResult<typeof pairsPreviewJob>;
 type Item = ReviewItem<Choices>;

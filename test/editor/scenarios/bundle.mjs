@@ -77,7 +77,7 @@ export default {
     const view = await editor.webview("bundle");
     await view.getByText("This is a saved web page").waitFor();
     await editor.screenshot("web-page");
-    editor.copy("test/core/bundle/goldens/google.litertlm", "download.task");
+    editor.copy("test/features/bundle/goldens/google.litertlm", "download.task");
     await view.getByText("LiteRT-LM .litertlm").waitFor();
   },
 };

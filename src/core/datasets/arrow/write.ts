@@ -1,4 +1,5 @@
 import * as arrow from "@uwdata/flechette";
+import type { TableCodec } from "../codec";
 import {
   type Column,
   type ColumnType,
@@ -8,7 +9,6 @@ import {
   numRowsOf,
   storedValue,
 } from "../schema";
-import type { TableCodec } from "../write";
 
 const END_OF_STREAM = new Uint8Array([0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0]);
 const SCALAR_TYPES = {

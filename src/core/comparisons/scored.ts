@@ -1,0 +1,117 @@
+import { InputError } from "../../contracts/errors";
+import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
+import { valueAt as columnValue, nestedColumn } from "../records/column";
+import { RowFault } from "../records/row-fault";
+import { type Item, listAt, NoContext, numberAt, objectAt, pairsOf, type SourceRules, sideAt } from "./item";
+
+/** Where a row keeps its answers, and what says which is better. */
+export interface ScoredColumns {
+  prompt: string;
+  answers: string;
+  /** `scores`: higher is better. `ranks`: lower is. `choice`: the winner's place, from 0. */
+  judge: "scores" | "ranks" | "choice";
+  judgement: string;
+  /** Whether a row is one answer, to be compared with the other rows of its prompt. */
+  isOnePerRow: boolean;
+}
+
+const PROMPTS = ["prompt", "instruction", "question", "query"];
+const LISTS = ["answers", "responses", "completions", "candidates", "generations"];
+const TEXTS = ["answer", "response", "completion", "text", "content"];
+const SCORES = ["score", "overall_score", "rating", "reward"];
+const JUDGES = { scores: "scores", score: "scores", ranks: "ranks", rank: "ranks", choice: "choice" } as const;
+
+const firstOf = (row: JsonObject, names: string[]): string | undefined => names.find((name) => name in row);
+
+/** The columns that `--map` names, if it names any of scored answers. */
+export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): ScoredColumns | undefined {
+  const judges = Object.keys(map).filter((name): name is keyof typeof JUDGES => Object.hasOwn(JUDGES, name));
+  const answers = map.answers ?? map.answer;
+  if (judges.length === 0 && map.answers === undefined) return undefined;
+  const prompt = map.prompt ?? firstOf(rows[0] ?? {}, PROMPTS);
+  const isOnePerRow = map.answers === undefined;
+  if (judges.length !== 1 || !answers || !prompt || (isOnePerRow && judges[0] === "choice")) {
+    throw new InputError({
+      code: "bad-map",
+      message: "Scored answers need a prompt, the answers, and one of scores, ranks and choice.",
+      fix: "Give, for example, --map prompt=question --map answers=replies --map scores=ratings.",
+    });
+  }
+  const columns = { prompt, answers, judge: JUDGES[judges[0]], judgement: map[judges[0]], isOnePerRow };
+  for (const path of [prompt, answers, columns.judgement]) requireColumns(path, rows);
+  return columns;
+}
+
+function requireColumns(paths: string, rows: JsonObject[]): void {
+  const names = [...new Set(rows.flatMap(keysOf))];
+  if (names.includes(paths)) return;
+  const missing = paths.split(",").find((path) => !names.includes(path) && !names.includes(path.split(/[.[]/)[0]));
+  if (missing === undefined) return;
+  const message = `There is no column "${missing}". The columns are: ${names.join(", ")}.`;
+  throw new InputError({ code: "bad-map", message, fix: "Name one of them in --map." });
+}
+
+/** The columns of a row that uses the usual names, as UltraFeedback and Nectar do. */
+export function usualColumns(row: Json): ScoredColumns | undefined {
+  if (!isObject(row) || "chosen" in row) return undefined;
+  const prompt = firstOf(row, PROMPTS);
+  if (!prompt) return undefined;
+  const list = firstOf(row, LISTS);
+  const first = list && Array.isArray(row[list]) ? row[list][0] : undefined;
+  if (typeof first === "string") {
+    const judgement = firstOf(row, ["scores", "ratings", "rewards", "ranks"]);
+    const judge = judgement === "ranks" ? "ranks" : "scores";
+    return list && judgement ? { prompt, answers: list, judge, judgement, isOnePerRow: false } : undefined;
+  }
+  const [holder, prefix] = isObject(first) ? [first, `${list}[].`] : [row, ""];
+  const [text, score] = [firstOf(holder, TEXTS), firstOf(holder, [...SCORES, "rank"])];
+  if (!text || !score) return undefined;
+  const judge = score === "rank" ? "ranks" : "scores";
+  return { prompt, answers: prefix + text, judge, judgement: prefix + score, isOnePerRow: holder === row };
+}
+
+/** A column, a path such as `a.b` or `list[].b`, or several of those with commas between them. */
+function valueAt(row: JsonObject, path: string): Json | undefined {
+  if (Object.hasOwn(row, path)) return row[path];
+  if (path.includes(",")) return path.split(",").map((part) => valueAt(row, part) ?? null);
+  const split = path.indexOf("[].");
+  if (split < 0) return columnValue(row, nestedColumn(path));
+  // An item that lacks the field keeps its place, or answers would get each other's scores.
+  const [list, rest] = [path.slice(0, split), nestedColumn(path.slice(split + 3))];
+  return listAt(valueAt(row, list), list).map((item) => columnValue(item, rest) ?? null);
+}
+
+function pathOfItem(path: string, place: number): string {
+  if (path.includes(",")) return path.split(",")[place] ?? path;
+  return path.includes("[]") ? path.replace("[]", `[${place}]`) : `${path}[${place}]`;
+}
+
+export function readScoredRow(value: Json, columns: ScoredColumns, rules: SourceRules): Item[] {
+  const row = objectAt(value, "");
+  const promptValue = valueAt(row, columns.prompt) ?? undefined;
+  if (promptValue === undefined) throw new NoContext(columns.prompt);
+  const prompt = sideAt(promptValue, columns.prompt);
+  const judgement = valueAt(row, columns.judgement);
+  const sign = columns.judge === "ranks" ? -1 : 1;
+  if (columns.isOnePerRow) {
+    const answer = sideAt(valueAt(row, columns.answers), columns.answers);
+    return [{ kind: "scored", prompt, answer, score: sign * numberAt(judgement, columns.judgement) }];
+  }
+
+  const answers = listAt(valueAt(row, columns.answers), columns.answers).map((answer, place) =>
+    sideAt(answer, pathOfItem(columns.answers, place)),
+  );
+  if (columns.judge !== "choice") {
+    const scores = listAt(judgement, columns.judgement, answers.length).map(
+      (score, place) => sign * numberAt(score, pathOfItem(columns.judgement, place)),
+    );
+    return pairsOf(prompt, answers, scores, rules);
+  }
+  const choice = numberAt(judgement, columns.judgement);
+  const chosen = answers[choice];
+  if (chosen === undefined) {
+    const message = `"${columns.judgement}" is ${choice}, not a number from 0 to ${answers.length - 1}.`;
+    throw new RowFault(columns.judgement, message, "Mend it, or drop the row.");
+  }
+  return answers.filter((_, place) => place !== choice).map((rejected) => ({ kind: "pair", prompt, chosen, rejected }));
+}

@@ -1,0 +1,17 @@
+import type { RowGroup } from "hyparquet";
+import type { Column, Field } from "./schema";
+
+/** Rows as bytes of their format. It is plain data, so workers can encode batches and one thread append them. */
+export interface EncodedBatch {
+  numRows: number;
+  bytes: Uint8Array;
+  /** Parquet's account of the batch, with offsets from its start. */
+  rowGroup?: RowGroup;
+}
+
+/** What a format puts around its batches. */
+export interface TableCodec {
+  start(schema: Field[]): Uint8Array;
+  encode(schema: Field[], columns: Column[]): EncodedBatch;
+  end(schema: Field[], batches: { offsetInBytes: number; rowGroup?: RowGroup }[]): Uint8Array;
+}

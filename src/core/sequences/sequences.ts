@@ -1,0 +1,70 @@
+import { withRoom } from "../../io/grow";
+
+/** Rows of tokens, end to end. Row `i` is `[offsets[i], offsets[i + 1])` of both `ids` and `mask`. */
+export interface Sequences {
+  ids: Uint32Array;
+  /** 1 for each token under the loss. */
+  mask: Uint8Array;
+  offsets: Uint32Array;
+}
+
+/** Up to this many tokens, a loop copies them in less time than it takes to make a view of them. */
+const LONGEST_LOOP = 128;
+
+export class SequenceList {
+  numRows = 0;
+  numTokens = 0;
+  private ids = new Uint32Array(1 << 12);
+  private mask = new Uint8Array(1 << 12);
+  private offsets = new Uint32Array(1 << 8);
+
+  /** Adds tokens `[start, end)` as one row. */
+  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
+    this.append(ids, mask, start, end);
+    this.endRow(this.numTokens);
+  }
+
+  /** Adds rows `[first, end)` with one copy. */
+  addRows({ ids, mask, offsets }: Sequences, first: number, end: number): void {
+    const shift = this.numTokens - offsets[first];
+    this.append(ids, mask, offsets[first], offsets[end]);
+    for (let row = first; row < end; row++) this.endRow(offsets[row + 1] + shift);
+  }
+
+  /** A view, good until the list changes. */
+  get sequences(): Sequences {
+    return {
+      ids: this.ids.subarray(0, this.numTokens),
+      mask: this.mask.subarray(0, this.numTokens),
+      offsets: this.offsets.subarray(0, this.numRows + 1),
+    };
+  }
+
+  clear(): void {
+    this.numRows = 0;
+    this.numTokens = 0;
+  }
+
+  private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
+    const at = this.numTokens;
+    this.numTokens += end - start;
+    if (this.numTokens > this.ids.length) {
+      this.ids = withRoom(this.ids, this.numTokens);
+      this.mask = withRoom(this.mask, this.numTokens);
+    }
+    if (end - start > LONGEST_LOOP) {
+      this.ids.set(ids.subarray(start, end), at);
+      this.mask.set(mask.subarray(start, end), at);
+      return;
+    }
+    for (let from = start, to = at; from < end; from++, to++) {
+      this.ids[to] = ids[from];
+      this.mask[to] = mask[from];
+    }
+  }
+
+  private endRow(offset: number): void {
+    this.offsets = withRoom(this.offsets, this.numRows + 2);
+    this.offsets[++this.numRows] = offset;
+  }
+}

@@ -1,0 +1,3 @@
+import type { PairsInput } from "../../contracts/pairs";
+
+export type Choices = Omit<PairsInput, "out" | "force">;

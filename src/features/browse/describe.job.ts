@@ -1,0 +1,35 @@
+import type { describeJob } from "../../contracts/datasets";
+import type { Control } from "../../contracts/job";
+import type { Dataset } from "../../core/datasets/dataset";
+import { readChunk } from "../../core/datasets/read-chunk";
+import { openInput } from "../../pass/input";
+import type { JobHandler } from "../../worker/context";
+import { shapeOrProblem } from "./shape";
+
+const CHEAP_COUNT_IN_BYTES = 32 << 20;
+
+export const run: JobHandler<typeof describeJob> = async (options, context) => {
+  const dataset = await openInput(options, context);
+  const { format, files, sizeInBytes } = dataset;
+  const { shape, problem } = await shapeOrProblem(dataset, options);
+  const isCheap = files.every(({ path }) => path) && (sizeInBytes ?? Infinity) <= CHEAP_COUNT_IN_BYTES;
+  return {
+    format,
+    shape: shape?.name ?? null,
+    problem,
+    num_rows: dataset.numRows ?? (options.count || isCheap ? await countRows(dataset, context) : null),
+    num_files: files.length,
+    size: sizeInBytes ?? null,
+  };
+};
+
+async function countRows(dataset: Dataset, { signal, progress }: Control): Promise<number> {
+  let [numRows, done] = [0, 0];
+  for await (const chunk of dataset.chunks({ columns: [] })) {
+    signal.throwIfAborted();
+    numRows += (await readChunk(chunk)).numRows;
+    done += chunk.sizeInBytes;
+    progress({ phase: "Counting rows", done, total: dataset.sizeInBytes, unit: "bytes" });
+  }
+  return numRows;
+}

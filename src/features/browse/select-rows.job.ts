@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { JobOptions } from "../../contracts/job";
+import { MEASURES } from "../../contracts/measures";
+import type { selectRowsJob } from "../../contracts/rows";
+import { needsLengths } from "../../contracts/rows-view";
+import type { Dataset } from "../../core/datasets/dataset";
+import { digestOf } from "../../io/digest";
+import { readFileRange } from "../../io/local";
+import { resolveModel } from "../../model/model";
+import { openInput, shapeOf } from "../../pass/input";
+import type { JobContext, JobHandler } from "../../worker/context";
+import { mapChunks } from "../../worker/pool";
+import { draftOf, folderOf } from "./cache";
+import type { ChunkLengths, LengthsSetup } from "./row-lengths.task";
+import { type LengthPairs, selectByLength } from "./select";
+
+const PIECE_IN_BYTES = 4 << 20;
+
+/** Each pass over the data is kept, so another range or order of the same rows reads only their lengths. */
+export const run: JobHandler<typeof selectRowsJob> = async (options, context) => {
+  const { query } = options;
+  const dataset = await openInput(options, { ...context, warn: () => {} });
+  const folder = folderOf(options.key, context);
+  const cached = async (decisive: unknown[], build: (draft: string) => Promise<void>): Promise<string> => {
+    const name = digestOf(decisive);
+    const path = join(folder, name);
+    if (existsSync(path)) return name;
+    const draft = draftOf(path);
+    try {
+      await build(draft);
+      if (!existsSync(path)) await rename(draft, path);
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
+    return name;
+  };
+
+  const found = query.search
+    ? await cached(["search", query.search], (draft) => writeFile(draft, search(dataset, options, context)))
+    : undefined;
+  let name = found;
+  if (name === undefined || needsLengths(query)) {
+    const setup = { shape: await shapeOf(dataset, options), model: await resolveModel(options, context) };
+    const lengths = await cached(["lengths", setup.shape, setup.model.fingerprint], (draft) =>
+      measure(draft, dataset, setup, options, context),
+    );
+    name = await cached([lengths, query], async (draft) => {
+      const among =
+        found === undefined ? undefined : new Uint32Array(new Uint8Array(await readFile(join(folder, found))).buffer);
+      const file = Object.hasOwn(MEASURES, query.measure) ? join(folder, lengths, query.measure) : "";
+      await writeFile(draft, await selectByLength(pairsIn(file), query, among));
+    });
+  }
+  return { name, numRows: (await stat(join(folder, name))).size / 4 };
+};
+
+type Options = JobOptions<typeof selectRowsJob>;
+
+async function* search(dataset: Dataset, { query, workers }: Options, context: JobContext): AsyncIterable<Uint8Array> {
+  const work = { task: "row-search", setup: query.search, dataset, phase: "Searching", workers };
+  for await (const { result, origin } of mapChunks<string, Uint32Array>(work, context)) {
+    yield new Uint8Array(result.map((index) => index + origin.rowsBefore).buffer);
+  }
+}
+
+async function measure(
+  folder: string,
+  dataset: Dataset,
+  setup: LengthsSetup,
+  { workers }: Options,
+  context: JobContext,
+): Promise<void> {
+  await mkdir(folder);
+  const work = { task: "row-lengths", setup, dataset, phase: "Counting tokens", workers };
+  for await (const { result, origin } of mapChunks<LengthsSetup, ChunkLengths>(work, context)) {
+    for (const [, pairs] of result) for (let at = 0; at < pairs.length; at += 2) pairs[at] += origin.rowsBefore;
+    await Promise.all(result.map(([name, pairs]) => appendFile(join(folder, name), new Uint8Array(pairs.buffer))));
+  }
+}
+
+/** There is no file for a measure that no row has. */
+async function* pairsIn(file: string): LengthPairs {
+  const size = existsSync(file) ? (await stat(file)).size : 0;
+  for (let offset = 0; offset < size; offset += PIECE_IN_BYTES) {
+    const bytes = await readFileRange(file, offset, Math.min(PIECE_IN_BYTES, size - offset));
+    yield new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+  }
+}

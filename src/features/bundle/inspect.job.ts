@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import type { inspectJob } from "../../contracts/bundle";
+import { InputError } from "../../contracts/errors";
+import type { JobHandler } from "../../worker/context";
+import type { Container } from "./container";
+import { Copier } from "./copy";
+import { extract } from "./extract";
+import type { Findings } from "./findings";
+import { inspectBundle } from "./inspect";
+import { openBundle } from "./open";
+import { foldersOf, loadTraining, sampleTexts } from "./reference";
+import { Region } from "./region";
+
+/** Larger entries are read only on request, so that a bundle of gigabytes opens at once. */
+const ALWAYS_VERIFIED_SIZE = 2 ** 26;
+
+export const run: JobHandler<typeof inspectJob> = (options, context) =>
+  Region.withFiles(async (open) => {
+    if (!options.tokenizer && (options.template || options.data)) {
+      const message = `${options.template ? "--template" : "--data"} needs --tokenizer, the tokenizer of training.`;
+      throw new InputError({ code: "bad-option", message });
+    }
+    context.reads([options.bundle]);
+    const file = open(options.bundle);
+    const training = options.tokenizer ? await loadTraining(options, context) : undefined;
+    const reference = {
+      training,
+      tokenizer: training?.tokenizer,
+      prompt: options.prompt,
+      texts: await sampleTexts(options, context),
+    };
+    const verify = async ({ entries }: Container, findings: Findings): Promise<void> => {
+      const summed = entries.filter(
+        ({ crc, data }) => crc !== undefined && (options.verify || data.size <= ALWAYS_VERIFIED_SIZE),
+      );
+      const copier = new Copier(context, "Verifying", summed);
+      for (const entry of summed) await findings.attempt(() => copier.verify(entry));
+    };
+    const report = await inspectBundle(file, reference, foldersOf(context), verify);
+    const folder = options.extract;
+    if (folder === undefined) return report;
+    const names = await extract(openBundle(file).entries, await context.stage(folder, options), context);
+    return { ...report, extracted: names.map((name) => join(folder, name)) };
+  });

@@ -1,0 +1,125 @@
+// What a thread keeps of each row, so that repeats can be found when all rows have been seen.
+import type { DataRecord } from "../../../core/records/record";
+import { isSystem, type Passage } from "../passages";
+import { mix, Words } from "../words";
+import { GramSet } from "./gram-set";
+import { hashValue, lastHash } from "./value-hash";
+
+export const NUM_BANDS = 12;
+/** A row's keys: the two halves of its record's hash, then one for each band. 0 means that it has none. */
+export const FIRST_BAND = 2;
+const NUM_KEYS = FIRST_BAND + NUM_BANDS;
+
+export interface RepeatSettings {
+  /** Absent when only exact repeats are wanted. */
+  near?: { threshold: number; gramLength: number };
+}
+
+/** The rows of one chunk. */
+export interface Fingerprints {
+  /** Key by key: all rows' first key, then all rows' second. */
+  keys: Int32Array;
+  /** Each row's distinct n-grams, one row after another. */
+  grams: Int32Array;
+  numGrams: Uint32Array;
+}
+
+/** As many minima in a band as still leave a pair at the threshold a 99% chance to share one of the bands. */
+function bandSize(threshold: number): number {
+  const size = Math.log(1 - 0.01 ** (1 / NUM_BANDS)) / Math.log(Math.min(threshold, 0.9));
+  return Math.max(1, Math.floor(size));
+}
+
+export class Fingerprinter {
+  private readonly words = new Words();
+  private readonly seen = new GramSet();
+  private readonly minima: Int32Array;
+  /** The round in which each bin was filled, from 1. */
+  private readonly rounds: Int32Array;
+  private grams = new Int32Array(1 << 16);
+  private gramsEnd = 0;
+  private keys = new Int32Array(0);
+  private numGrams = new Uint32Array(0);
+
+  constructor(private readonly settings: RepeatSettings) {
+    this.minima = new Int32Array(settings.near ? NUM_BANDS * bandSize(settings.near.threshold) : 0);
+    this.rounds = new Int32Array(this.minima.length);
+  }
+
+  start(numRows: number): void {
+    this.keys = new Int32Array(numRows * (this.settings.near ? NUM_KEYS : FIRST_BAND));
+    this.numGrams = new Uint32Array(numRows);
+    this.gramsEnd = 0;
+  }
+
+  add(index: number, record: DataRecord, passages: Passage[]): void {
+    const numRows = this.numGrams.length;
+    hashValue(record);
+    this.keys[index] = lastHash[0] || 1;
+    this.keys[numRows + index] = lastHash[1];
+    if (!this.settings.near) return;
+    const words = this.words.clear();
+    if (record.kind === "tokenized") words.addIds(record.inputIds);
+    // A long system prompt that all rows share would make them all alike.
+    for (const { role, text } of passages) if (!isSystem(role)) words.addText(text);
+    if (words.length === 0) return;
+    const start = this.gramsEnd;
+    // A good and a bad answer to one prompt are meant to be alike.
+    this.addGrams(
+      Math.min(words.length, this.settings.near.gramLength),
+      record.kind === "unpaired" && !record.label ? 2 : 1,
+    );
+    this.numGrams[index] = this.gramsEnd - start;
+    this.sketch(start);
+    const size = this.minima.length / NUM_BANDS;
+    for (let band = 0; band < NUM_BANDS; band++) {
+      let key = 0;
+      for (let bin = band * size; bin < (band + 1) * size; bin++) key = mix(key ^ this.minima[bin]);
+      this.keys[(FIRST_BAND + band) * numRows + index] = key || 1;
+    }
+  }
+
+  finish(): Fingerprints {
+    return { keys: this.keys, grams: this.grams.slice(0, this.gramsEnd), numGrams: this.numGrams };
+  }
+
+  private addGrams(length: number, seed: number): void {
+    const { words, seen } = this;
+    const count = words.length - length + 1;
+    if (this.gramsEnd + count > this.grams.length) {
+      const grown = new Int32Array(2 * (this.gramsEnd + count));
+      grown.set(this.grams);
+      this.grams = grown;
+    }
+    const { grams } = this;
+    let end = this.gramsEnd;
+    seen.reset(count);
+    for (let start = 0; start < count; start++) {
+      const gram = words.gram(start, length, seed) || 1;
+      if (seen.add(gram)) grams[end++] = gram;
+    }
+    this.gramsEnd = end;
+  }
+
+  /**
+   * MinHash at one hash a gram, after Dahlgaard, Knudsen and Thorup's fast similarity sketching: each round throws the
+   * grams into bins, and a bin keeps the least hash of the first round that reaches it.
+   */
+  private sketch(start: number): void {
+    const { grams, gramsEnd, minima, rounds } = this;
+    const numBins = minima.length;
+    rounds.fill(0);
+    for (let round = 1, numEmpty = numBins; numEmpty > 0; round++) {
+      const seed = Math.imul(round, 0x9e3779b1);
+      for (let index = start; index < gramsEnd; index++) {
+        const hash = mix(grams[index] ^ seed);
+        const bin = ((hash & 0xffff) * numBins) >>> 16;
+        if (rounds[bin] === 0) {
+          rounds[bin] = round;
+          minima[bin] = hash;
+          numEmpty--;
+        } else if (rounds[bin] === round && hash < minima[bin]) minima[bin] = hash;
+      }
+    }
+  }
+}

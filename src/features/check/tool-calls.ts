@@ -1,0 +1,73 @@
+import { callsOf, functionOf } from "../../core/records/calls";
+import type { Conversation } from "../../core/records/record";
+import { tryParseJson } from "../../json/cell";
+import { field, isObject, type Json, type JsonObject, kindOf } from "../../json/value";
+import { type Fault, quote, type Report } from "./fault";
+import { isToolResult } from "./passages";
+
+type CallFault = Omit<Fault, "code" | "place">;
+
+export function checkToolCalls({ messages, tools }: Conversation, report: Report): void {
+  let ids: Json[] = [];
+  for (let turn = 0; turn < messages.length; turn++) {
+    const message = messages[turn];
+    const fail = (key: string, fault: CallFault): void =>
+      report({ code: "bad-tool-call", place: { turn, key }, ...fault });
+    const { tool_calls: given = null, tool_call_id: answered, role } = message;
+    if (given !== null && !Array.isArray(given))
+      fail("tool_calls", { what: `"tool_calls" is ${kindOf(given)}, not a list.` });
+    if (isToolResult(role) && typeof answered === "string" && ids.length > 0 && !ids.includes(answered)) {
+      fail("tool_call_id", {
+        what: `The result answers the call ${quote(answered)}, which no earlier turn makes.`,
+        why: "The model sees a result that belongs to another call.",
+        severity: "warning",
+      });
+    }
+    const calls = callsOf(message);
+    if (calls.length === 0) continue;
+    if (role !== "assistant") fail("tool_calls", { what: `A ${quote(role)} turn calls a tool.` });
+    for (const [index, call] of calls.entries()) {
+      const fault = callFault(call, tools);
+      if (fault) fail(`tool_calls[${index}]`, fault);
+    }
+    ids = ids.concat(calls.flatMap((call) => (isObject(call) && call.id ? [call.id] : [])));
+    // A row may end on a call. One that goes on must give the result.
+    const next = messages[turn + 1];
+    if (next && !isToolResult(next.role) && callsOf(next).length === 0) {
+      fail("tool_calls", {
+        what: "The conversation goes on with no result for this call.",
+        why: "The model learns to make up what a tool returned.",
+        fix: "Add a tool turn with the result.",
+        severity: "warning",
+      });
+    }
+  }
+}
+
+function callFault(call: Json, tools: JsonObject[] | undefined): CallFault | undefined {
+  const { name, arguments: given = null } = functionOf(call) ?? {};
+  if (typeof name !== "string" || name === "") return { what: "The call has no function name." };
+  const values = typeof given === "string" ? tryParseJson(given) : (given ?? {});
+  if (values === undefined) return { what: `The arguments of ${quote(name)} are not valid JSON.` };
+  if (!isObject(values)) return { what: `The arguments of ${quote(name)} are ${kindOf(values)}, not an object.` };
+  if (!tools?.length) return undefined;
+  const tool = tools.map(functionOf).find((candidate) => candidate?.name === name);
+  if (!tool) return { what: `${quote(name)} is called, but it is not among the row's tools.` };
+  const required = isObject(tool.parameters) ? tool.parameters.required : undefined;
+  const missing = Array.isArray(required)
+    ? required.find((key) => typeof key === "string" && field(values, key) === undefined)
+    : undefined;
+  if (typeof missing !== "string") return undefined;
+  return { what: `The call of ${quote(name)} lacks the required argument ${quote(missing)}.`, severity: "warning" };
+}
+
+/** The first arguments that are an object written as a string, which some templates print escaped or refuse. */
+export function firstStringArguments({ messages }: Conversation): { text: string; turn: number } | undefined {
+  for (const [turn, message] of messages.entries()) {
+    for (const call of callsOf(message)) {
+      const text = functionOf(call)?.arguments;
+      if (typeof text === "string" && text.includes('"') && isObject(tryParseJson(text))) return { text, turn };
+    }
+  }
+  return undefined;
+}

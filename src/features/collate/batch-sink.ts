@@ -1,0 +1,79 @@
+// Where batches go: to the caller as lines, to a JSONL file, or to a safetensors file.
+import { appendFile, writeFile } from "node:fs/promises";
+import { InputError } from "../../contracts/errors";
+import { ByteBuilder } from "../../io/byte-builder";
+import { Spool } from "../../io/spool";
+import type { JobContext } from "../../worker/context";
+import { writeBatchJson } from "./batch-json";
+import type { CollationPlan, Sequence } from "./collator";
+import { BatchTensors } from "./safetensors";
+
+const PIECE_SIZE_IN_BYTES = 1 << 20;
+
+export interface BatchSink {
+  add(sequences: Sequence[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+function buffered(
+  write: (out: ByteBuilder, sequences: Sequence[]) => void,
+  put: (bytes: Buffer) => unknown,
+): BatchSink {
+  const out = new ByteBuilder();
+  const flush = async (): Promise<void> => {
+    if (out.size > 0) await put(out.bytes.subarray(0, out.size));
+    out.size = 0;
+  };
+  return {
+    async add(sequences) {
+      write(out, sequences);
+      if (out.size >= PIECE_SIZE_IN_BYTES) await flush();
+    },
+    close: flush,
+  };
+}
+
+/** The header comes first and names every tensor, so the tensors wait on disk until it is known. */
+function tensorSink(path: string, plan: CollationPlan, spoolFolder: string): BatchSink {
+  const [tensors, spool] = [new BatchTensors(), new Spool(spoolFolder)];
+  const sink = buffered(
+    (out, sequences) => tensors.write(out, plan, sequences),
+    (bytes) => spool.append(bytes),
+  );
+  return {
+    add: sink.add,
+    async close() {
+      await sink.close();
+      await writeFile(path, tensors.header());
+      const piece = new ByteBuilder();
+      for (let start = 0; start < spool.size; start += PIECE_SIZE_IN_BYTES) {
+        piece.size = 0;
+        spool.copyTo(piece, start, Math.min(PIECE_SIZE_IN_BYTES, spool.size - start));
+        await appendFile(path, piece.bytes.subarray(0, piece.size));
+      }
+      spool.close();
+    },
+  };
+}
+
+export async function openBatchSink(
+  { out, force }: { out?: string; force: boolean },
+  plan: CollationPlan,
+  context: JobContext,
+): Promise<BatchSink> {
+  const asJson = (builder: ByteBuilder, sequences: Sequence[]): void => writeBatchJson(builder, plan, sequences);
+  if (out === undefined) return buffered(asJson, (bytes) => context.emit(bytes.toString("latin1")));
+  const refusal = (message: string, fix: string): InputError =>
+    new InputError({ code: "bad-output", message, fix, at: { file: out } });
+  const isTensors = /\.safetensors$/i.test(out);
+  if (!isTensors && !/\.(jsonl|ndjson|json)$/i.test(out)) {
+    throw refusal("Batches are written as JSONL or safetensors.", "Name a .jsonl or .safetensors file.");
+  }
+  if (isTensors && plan.padding === "none") {
+    throw refusal("A tensor's rows must have one length.", "Use --padding longest or max_length, or write .jsonl.");
+  }
+  const path = await context.stage(out, { force });
+  return isTensors
+    ? tensorSink(path, plan, await context.scratchFolder())
+    : buffered(asJson, (bytes) => appendFile(path, bytes));
+}

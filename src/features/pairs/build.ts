@@ -1,0 +1,152 @@
+// From DATA to a table in which every comparison is kept or has its reason, before review decisions apply.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { InputError } from "../../contracts/errors";
+import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT } from "../../contracts/pair-reasons";
+import type { PairsOptions, PairsReport } from "../../contracts/pairs";
+import { detectGenerations, formOfSource, type Source } from "../../core/comparisons/source";
+import { DEFAULT_SUMMARY_SPLIT } from "../../core/comparisons/summaries";
+import type { Dataset } from "../../core/datasets/dataset";
+import type { Json } from "../../json/value";
+import { openInput } from "../../pass/input";
+import { detectIn, nonEmptySampleOf, openComparisons, sourceOf } from "../../pass/open-comparisons";
+import { SkippedRows } from "../../pass/skipped";
+import type { JobContext } from "../../worker/context";
+import { mapChunks } from "../../worker/pool";
+import { Comparisons } from "./comparisons";
+import { type CutSetup, startCutCheck } from "./cut-check";
+import type { BlockEntries, EntryRules } from "./entries";
+import { Groups } from "./groups";
+import { joinGenerations, joinScored } from "./join";
+import type { PairsSetup } from "./pairs.task";
+import { selectPairs } from "./select";
+import type { PairTable } from "./table";
+
+export interface Inputs {
+  dataset: Dataset;
+  source: Source;
+  sample: Json[];
+  rules: EntryRules;
+  generations?: { dataset: Dataset; source: PairsSetup["source"] };
+  cut?: CutSetup;
+}
+
+export interface Build {
+  comparisons: Comparisons;
+  table: PairTable;
+  groups: Groups;
+  numRows: number;
+  log: SkippedRows;
+  negatives?: Omit<NonNullable<PairsReport["negatives"]>, "models">;
+}
+
+export function decisionsPathOf({ decisions, data, out }: PairsOptions): string {
+  return decisions === undefined
+    ? `${resolve(data !== "-" && existsSync(data) ? data : out)}.review`
+    : resolve(decisions);
+}
+
+export function rulesOf(options: Omit<PairsOptions, "out" | "force">, sample: Json[], source: Source): EntryRules {
+  const { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep, maxProblems } = options;
+  const rules = { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep, maxProblems };
+  return { ...rules, form: formOfSource(sample, source, rules) };
+}
+
+/** Opens all that a build reads, so that a fault in any of it shows before the work starts. */
+export async function openInputs(options: PairsOptions, context: JobContext): Promise<Inputs> {
+  const { data, maxLength, generations, server } = options;
+  if (options.dropIdenticalAfterCut && maxLength === undefined) {
+    const message = "--drop-identical-after-cut needs the length that the trainer cuts to.";
+    throw new InputError({ code: "bad-option", message, fix: "Give --max-length." });
+  }
+  const dataset = await openComparisons(options, context);
+  const sample = await nonEmptySampleOf(dataset, data);
+  const source = sourceOf(sample, options);
+  if (source.name === "demonstrations" && !generations && !server) {
+    throw new InputError({
+      code: "no-comparisons",
+      message: "Each row has one answer, so there is nothing to compare it with.",
+      fix: "Take rejected answers from another model with --server or --generations, or name the columns with --map.",
+      at: { file: data },
+    });
+  }
+  const inputs: Inputs = { dataset, source, sample, rules: rulesOf(options, sample, source) };
+  if (generations !== undefined) {
+    const dataset = await openInput({ data: generations }, context);
+    const rows = await nonEmptySampleOf(dataset, generations);
+    inputs.generations = { dataset, source: detectIn(generations, () => detectGenerations(rows, options.model)) };
+  }
+  if (maxLength !== undefined) {
+    const { resolveModel } = await import("../../model/model");
+    const model = await resolveModel({ ...options, trainOn: "all" }, context);
+    for (const warning of model.warnings) context.warn(warning);
+    inputs.cut = { model, form: options.form ?? inputs.rules.form, maxLength };
+  }
+  return inputs;
+}
+
+function requireSplit(options: PairsOptions, numRows: number, otherSplits: Map<string, number>): void {
+  const numOthers = [...otherSplits.values()].reduce((sum, count) => sum + count, 0);
+  if (numOthers === 0 || numOthers < numRows) return;
+  const names = [...otherSplits].sort().map(([name, count]) => `${name} (${count})`);
+  throw new InputError({
+    code: "empty-split",
+    message: `No row is in the split ${options.split ?? DEFAULT_SUMMARY_SPLIT}.`,
+    fix: `Choose one that has rows with --split: ${names.join(", ")}.`,
+    at: { file: options.data },
+  });
+}
+
+/** With `isOffline`, a server's generations come from the journal alone. */
+export async function buildPairs(
+  inputs: Inputs,
+  options: PairsOptions,
+  context: JobContext,
+  { spoolFolder, isOffline }: { spoolFolder: string; isOffline: boolean },
+): Promise<Build> {
+  const { source, rules, generations, cut } = inputs;
+  const comparisons = new Comparisons(rules.form, spoolFolder);
+  const { table } = comparisons;
+  const log = new SkippedRows(options);
+  const otherSplits = new Map<string, number>();
+  const read = async (dataset: Dataset, setup: PairsSetup, phase: string): Promise<number> => {
+    let total = 0;
+    const work = { task: "pairs", setup, dataset, phase, workers: options.workers };
+    for await (const { result, origin, numRows } of mapChunks<PairsSetup, BlockEntries>(work, context)) {
+      log.absorb(result.tally, origin);
+      comparisons.add(result, origin);
+      for (const [name, count] of result.otherSplits) otherSplits.set(name, (otherSplits.get(name) ?? 0) + count);
+      total += numRows;
+    }
+    return total;
+  };
+
+  const numRows = await read(inputs.dataset, { source, rules, cut }, "Reading comparisons");
+  const numSkipped = Object.values(log.counts).reduce((sum, count) => sum + count, 0);
+  log.requireUsable(numRows - numSkipped);
+  requireSplit(options, numRows - numSkipped, otherSplits);
+  const numRead = table.size;
+  if (source.name === "scored" || source.name === "unpaired") joinScored(comparisons, options);
+
+  let negatives: Build["negatives"];
+  if (generations || options.server) {
+    if (generations) await read(generations.dataset, { source: generations.source, rules }, "Reading generations");
+    const { generateNegatives } = await import("./negatives");
+    const generated = options.server
+      ? await generateNegatives(comparisons, { ...options, server: options.server, rules, log, isOffline }, context)
+      : { num_generated: 0, num_resumed: 0 };
+    negatives = { ...generated, num_unmatched: joinGenerations(comparisons) };
+  }
+  if (cut && table.size > numRead) {
+    const checkCut = await startCutCheck(cut);
+    for (let entry = numRead; entry < table.size; entry++) {
+      if (table.isKeptPair(entry)) table.columns.cut[entry] = checkCut(comparisons.pairOf(entry));
+      context.progress({ phase: "Measuring pairs", done: entry - numRead, total: table.size - numRead, unit: "steps" });
+    }
+  }
+
+  const groups = new Groups(table);
+  const defaultLimit = source.name === "summarize-from-feedback" ? DEFAULT_PAIRS_PER_SUMMARIZED_TEXT : 0;
+  selectPairs(table, groups, { ...options, maxComparisons: options.maxComparisons ?? defaultLimit });
+  return { comparisons, table, groups, numRows, log, negatives };
+}

@@ -1,0 +1,45 @@
+// Writes UTF-8 as a JSON string. `JSON.stringify` was the largest cost of a build: it is slow on long
+// texts, and its result must then be encoded again. The tests compare the two.
+import type { ByteBuilder } from "../../io/byte-builder";
+
+const ESCAPES = Array.from({ length: 0x80 }, (_, code) =>
+  Buffer.from(JSON.stringify(String.fromCharCode(code)).slice(1, -1)),
+);
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const LONGEST_ESCAPE = 6;
+
+/** Whether none of four bytes is above ASCII, a control character, a quote or a backslash. Each such byte sets a top bit. */
+function isPlainAscii(word: number): boolean {
+  const marks = word | (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return (marks & 0x80808080) === 0;
+}
+
+/** Gives the number of characters. */
+export function writeJsonString(out: ByteBuilder, utf8: Uint8Array): number {
+  out.reserve(utf8.length * LONGEST_ESCAPE + 2);
+  const { bytes } = out;
+  let end = out.size;
+  let numContinuations = 0;
+  bytes[end++] = QUOTE;
+  const source = new DataView(utf8.buffer, utf8.byteOffset, utf8.length);
+  const { view } = out;
+  for (let index = 0; index < utf8.length; index++) {
+    for (; index + 4 < utf8.length; index += 4, end += 4) {
+      const word = source.getInt32(index, true);
+      if (!isPlainAscii(word)) break;
+      view.setInt32(end, word, true);
+    }
+    const byte = utf8[index];
+    if (byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH) {
+      bytes[end++] = byte;
+      if ((byte & 0xc0) === 0x80) numContinuations++;
+    } else {
+      const spelling = ESCAPES[byte];
+      for (let place = 0; place < spelling.length; place++) bytes[end++] = spelling[place];
+    }
+  }
+  bytes[end++] = QUOTE;
+  out.size = end;
+  return utf8.length - numContinuations;
+}

@@ -1,0 +1,79 @@
+// Where `tokenize` puts its splits and its manifest.
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, extname, join } from "node:path";
+import { InputError } from "../../contracts/errors";
+import type { JobOptions } from "../../contracts/job";
+import type { tokenizeJob } from "../../contracts/prepare";
+import { formatNumber } from "../../contracts/wording";
+import { SAVED_DATA_FILE } from "../../core/datasets/write";
+import type { Layout } from "../../core/sequences/sequence-file";
+import { MANIFEST_NAME } from "../../pass/manifest";
+import type { JobContext } from "../../worker/context";
+
+type Options = JobOptions<typeof tokenizeJob>;
+
+export interface SplitOutput {
+  name: "train" | "validation";
+  /** As the user will find it. */
+  path: string;
+  staged: string;
+  /** The data's file, from the manifest's folder. */
+  dataFile: string;
+}
+
+const FILE_FORMATS = ["parquet", "arrow", "jsonl", "bin"] as const;
+
+export function layoutOf({ out, pack, dtype }: Options, numIds: number): Layout {
+  const format = FILE_FORMATS.find((name) => extname(out).toLowerCase() === `.${name}`) ?? "saved";
+  const refuse = (message: string, fix: string): never => {
+    throw new InputError({ code: "bad-option", message, fix });
+  };
+  if (format !== "bin") {
+    return dtype
+      ? refuse("--dtype is for a .bin file.", "Leave it out, or end --out in .bin.")
+      : { format, packed: pack };
+  }
+  if (pack) refuse("A .bin file is one flat run of ids, so it has no rows to pack.", "Leave out --pack.");
+  const fitsShort = numIds <= 2 ** 16;
+  if (dtype === "uint16" && !fitsShort) {
+    refuse(`The tokenizer has ${formatNumber(numIds)} ids, and uint16 holds 65,536.`, "Use --dtype uint32.");
+  }
+  return { format, dtype: dtype ?? (fitsShort ? "uint16" : "uint32") };
+}
+
+export async function stageOutputs(
+  options: Options,
+  { format }: Layout,
+  context: JobContext,
+): Promise<{ splits: SplitOutput[]; manifest: string }> {
+  const { out } = options;
+  const names = options.validation > 0 ? (["train", "validation"] as const) : (["train"] as const);
+  if (format !== "saved") {
+    const validation = out.replace(/\.\w+$/, ".validation$&");
+    if (names.length === 1 && existsSync(validation)) {
+      const message = "This validation split is from an earlier run, and the new output may hold its rows.";
+      context.warn({ code: "stale-split", severity: "warning", message, fix: "Delete it.", at: { file: validation } });
+    }
+    const splits: SplitOutput[] = [];
+    for (const name of names) {
+      const path = name === "train" ? out : validation;
+      splits.push({ name, path, staged: await context.stage(path, options), dataFile: basename(path) });
+    }
+    return { splits, manifest: await context.stage(`${out}.${MANIFEST_NAME}`, options) };
+  }
+  const folder = await context.stage(out, options);
+  await mkdir(folder);
+  const manifest = join(folder, MANIFEST_NAME);
+  if (names.length === 1) {
+    return { splits: [{ name: "train", path: out, staged: folder, dataFile: SAVED_DATA_FILE }], manifest };
+  }
+  await writeFile(join(folder, "dataset_dict.json"), JSON.stringify({ splits: names }));
+  const splits = names.map((name) => ({
+    name,
+    path: join(out, name),
+    staged: join(folder, name),
+    dataFile: `${name}/${SAVED_DATA_FILE}`,
+  }));
+  return { splits, manifest };
+}

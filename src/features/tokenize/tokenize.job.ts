@@ -1,0 +1,202 @@
+import { InputError } from "../../contracts/errors";
+import type { JobOptions, JobResult } from "../../contracts/job";
+import type { tokenizeJob } from "../../contracts/prepare";
+import type { TokenizerInfo } from "../../contracts/tokenizer";
+import { formatCount } from "../../contracts/wording";
+import { columnsOf } from "../../core/records/shape";
+import { type Layout, openSequenceFile } from "../../core/sequences/sequence-file";
+import { SplitWriter } from "../../core/sequences/split-writer";
+import { isValidationRow } from "../../core/sequences/validation-split";
+import { resolveModel } from "../../model/model";
+import { tokenizerName } from "../../model/tokenizer-name";
+import { openInput, shapeOf } from "../../pass/input";
+import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
+import { RowsRead } from "../../pass/rows-read";
+import { type ReadResults, runWhole, type SplitJob } from "../../worker/split";
+import type { EncodedRows } from "./encode-rows";
+import { layoutOf, stageOutputs } from "./token-outputs";
+import type { TokenizeSetup } from "./tokenize.task";
+
+type Options = JobOptions<typeof tokenizeJob>;
+type Result = JobResult<typeof tokenizeJob>;
+
+interface Plan {
+  inputs: InputFiles;
+  tokenizer: TokenizerInfo;
+  /** What the manifest says of the tokenizer and its template. */
+  model: { name: string; fingerprint: string };
+  numIds: number;
+  /** Whether some tokens may be outside the loss. */
+  hasMask: boolean;
+}
+
+export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRows> = {
+  partVersion: 1,
+
+  async plan(options, context) {
+    const { maxLength, overflow, maxProblems, workers } = options;
+    if (maxLength === undefined && (options.pack || overflow === "split")) {
+      const message = `${options.pack ? "--pack" : "--overflow split"} needs --max-length.`;
+      throw new InputError({ code: "bad-option", message });
+    }
+    const dataset = await openInput(options, context);
+    const shape = await shapeOf(dataset, options);
+    if (shape.name.endsWith("preference")) {
+      throw new InputError({
+        code: "wrong-shape",
+        message: "These rows are preferences, and tokenize writes one sequence for each row.",
+        fix: "Use collate for pairs, or train on one side: --map messages=chosen.",
+        at: { file: options.data },
+      });
+    }
+    const [model, inputs] = await Promise.all([
+      resolveModel(options, context),
+      describeInputs(options, dataset, { hashFiles: true }),
+    ]);
+    for (const warning of model.warnings) context.warn(warning);
+    const { info, config, description } = model.tokenizer;
+    if (config.specialTokens.eos_token === undefined && /^(text|prompt_completion)$/.test(shape.name)) {
+      const message = "The tokenizer names no eos token, so nothing marks where a row ends.";
+      const fix = "Set eos_token in its tokenizer_config.json.";
+      context.warn({ code: "missing-eos", severity: "warning", message, fix, at: { file: info.name } });
+    }
+    const numIds = description.addedTokens.reduce((size, { id }) => Math.max(size, id + 1), info.vocab_size);
+    const setup = { model, rules: { shape, maxLength, overflow, maxProblems, numIds } };
+    return {
+      plan: {
+        inputs,
+        tokenizer: info,
+        model: { name: tokenizerName(info.name), fingerprint: model.fingerprint },
+        numIds,
+        hasMask: shape.name !== "text" && options.trainOn !== "all",
+      },
+      work: { task: "tokenize", setup, dataset, phase: "Tokenizing", workers, columns: columnsOf(shape) },
+      fingerprint: model.fingerprint,
+    };
+  },
+
+  async reduce(plan, read, options, context) {
+    const layout = layoutOf(options, plan.numIds);
+    const { splits, manifest } = await stageOutputs(options, layout, context);
+    if (layout.format === "bin" && plan.hasMask) {
+      const message = "A .bin file holds no labels, so the model will be trained on the prompts too.";
+      const fix = "Write a folder or a .parquet file to keep the mask, or pass --train-on all.";
+      context.warn({ code: "mask-lost", severity: "warning", message, fix, at: { file: options.out } });
+    }
+    const writers: SplitWriter[] = [];
+    try {
+      for (const { staged } of splits) {
+        writers.push(
+          new SplitWriter(await openSequenceFile(staged, layout), options.pack ? options.maxLength : undefined),
+        );
+      }
+      const rows = new RowsRead(options);
+      const totals = await deal(read, writers, rows, options);
+      const sha256: Record<string, string> = {};
+      for (const [index, writer] of writers.entries()) sha256[splits[index].dataFile] = await writer.close();
+      requireRows(rows, writers, options);
+      const figures = figuresOf(writers, totals, rows, layout, options);
+      const bySplit = (pathOf: (split: (typeof splits)[number]) => string): Result["splits"] => {
+        const [train, validation] = writers.map(({ numRows, numSequences, numTokens }, index) => ({
+          path: pathOf(splits[index]),
+          num_rows: numRows,
+          num_sequences: numSequences,
+          num_tokens: numTokens,
+        }));
+        return { train, validation };
+      };
+      await writeManifest(manifest, {
+        job: "tokenize",
+        inputs: rows.inputs(plan.inputs),
+        options: optionsUsed(options, plan),
+        facts: { ...figures, splits: bySplit(({ dataFile }) => dataFile) },
+        sha256,
+      });
+      const { tokenizer } = plan;
+      return { path: options.out, tokenizer, ...rows.report, ...figures, splits: bySplit(({ path }) => path) };
+    } finally {
+      for (const writer of writers) await writer.abandon();
+    }
+  },
+};
+
+export const run = runWhole(split);
+
+/** Gives each sequence to its split's writer. */
+async function deal(
+  read: ReadResults<EncodedRows>,
+  writers: SplitWriter[],
+  rows: RowsRead,
+  { validation, seed }: Options,
+): Promise<EncodedRows["totals"]> {
+  const totals = { used: 0, skipped: 0, truncated: 0, tokensCut: 0, trainedTokens: 0 };
+  for await (const { result, origin } of read()) {
+    rows.count(result, origin, result.totals.used, result.totals.skipped);
+    for (const name of Object.keys(totals) as (keyof typeof totals)[]) totals[name] += result.totals[name];
+    const sides = result.rows.map((row) => Number(isValidationRow(origin.rowsBefore + row, validation, seed)));
+    for (let first = 0, end = 1; first < sides.length; end++) {
+      if (end < sides.length && sides[end] === sides[first]) continue;
+      writers[sides[first]].add(result.sequences, first, end);
+      first = end;
+    }
+    for (const writer of writers) await writer.writeIfFull();
+  }
+  return totals;
+}
+
+function requireRows(rows: RowsRead, writers: SplitWriter[], { data }: Options): void {
+  const dropped = rows.problems.find(({ severity }) => severity === "warning");
+  if (rows.numUsed === 0 && dropped) {
+    throw new InputError({ ...dropped, code: "no-usable-row", message: `No row is left. ${dropped.message}` });
+  }
+  rows.requireUsable(rows.numUsed);
+  const empty = writers.findIndex((writer) => writer.numRows === 0);
+  if (empty < 0) return;
+  throw new InputError({
+    code: "empty-split",
+    message: `With ${formatCount(rows.numUsed, "row")}, the ${empty === 0 ? "train" : "validation"} split is empty.`,
+    fix: "Change --validation, or leave it out.",
+    at: { file: data },
+  });
+}
+
+function figuresOf(
+  writers: SplitWriter[],
+  totals: EncodedRows["totals"],
+  { counts }: RowsRead,
+  layout: Layout,
+  { maxLength }: Options,
+): Omit<Result, "path" | "tokenizer" | "splits" | "problem_counts" | "problems" | "num_skipped"> {
+  const sum = (name: "numRows" | "numSequences" | "numTokens"): number =>
+    writers.reduce((total, writer) => total + writer[name], 0);
+  const room = sum("numRows") * (maxLength ?? Math.max(...writers.map(({ longestRow }) => longestRow)));
+  return {
+    format: layout.format === "saved" ? "dataset" : layout.format,
+    dtype: layout.format === "bin" ? layout.dtype : undefined,
+    num_instances: totals.used,
+    num_rows: sum("numRows"),
+    num_sequences: sum("numSequences"),
+    num_tokens: sum("numTokens"),
+    num_trained_tokens: layout.format === "bin" ? sum("numTokens") : totals.trainedTokens,
+    padding_share: layout.format === "bin" ? 0 : (room - sum("numTokens")) / room,
+    num_truncated: totals.truncated,
+    num_tokens_cut: totals.tokensCut,
+    dropped: { too_long: counts["too-long"] ?? 0, nothing_to_train: counts["no-trained-tokens"] ?? 0 },
+  };
+}
+
+function optionsUsed(options: Options, { model }: Plan): Record<string, unknown> {
+  const { map, variables, overflow, pack, validation, seed } = options;
+  return {
+    tokenizer: model,
+    map,
+    template_name: options.templateName,
+    variables,
+    train_on: options.trainOn,
+    max_length: options.maxLength,
+    overflow,
+    pack,
+    validation,
+    seed,
+  };
+}

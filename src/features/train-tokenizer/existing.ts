@@ -1,0 +1,68 @@
+import { readFile } from "node:fs/promises";
+import { InputError } from "../../contracts/errors";
+import type { TrainingOptions } from "../../contracts/prepare";
+import { formatCount, formatNumber } from "../../contracts/wording";
+import { createTokenizer } from "../../core/tokenizer/load";
+import { findTemplates } from "../../model/model";
+import { tokenizerName } from "../../model/tokenizer-name";
+import { resolveTokenizer } from "../../model/tokenizer-source";
+import type { JobContext } from "../../worker/context";
+import { extendedFolder } from "./extend";
+import type { TokenizerFolder } from "./tokenizer-files";
+
+const TRAINING_FLAGS = {
+  vocabSize: "--vocab-size",
+  minFrequency: "--min-frequency",
+  pattern: "--pattern",
+  curve: "--curve",
+} as const;
+
+/** The tokenizer that `prepare` saves in place of training one, and what the manifest says of it. */
+export async function useExisting(
+  source: string,
+  options: TrainingOptions,
+  context: JobContext,
+): Promise<{ folder: TokenizerFolder; optionsUsed: Record<string, unknown> }> {
+  for (const [name, flag] of Object.entries(TRAINING_FLAGS)) {
+    if ((options[name as keyof typeof TRAINING_FLAGS] ?? false) === false) continue;
+    const message = `${flag} is for training, but --tokenizer uses an existing tokenizer.`;
+    throw new InputError({ code: "bad-option", message, fix: "Leave out one of them." });
+  }
+  const spec = await resolveTokenizer(source, context);
+  const json = spec.file ? (await readFile(spec.file, "utf8")).replace(/^\ufeff/, "") : "";
+  if (!/^\s*\{/.test(json)) {
+    throw new InputError({
+      code: "bad-tokenizer",
+      message: "A prepared tokenizer needs a tokenizer.json, and this is a SentencePiece model.",
+      fix: "Give the model's Hub id, or a folder that holds its tokenizer.json.",
+      at: { file: source },
+    });
+  }
+  context.reads([spec.file as string]);
+  const { templates } = await findTemplates({}, spec);
+  const folder = extendedFolder({ tokenizer: await createTokenizer(spec), json, templates }, options);
+  const { added_tokens: added = [], vocab_size: size } = folder.summary;
+  const warn = (code: string, message: string, fix: string): void =>
+    context.warn({ code, severity: "warning", message, fix, at: { file: "" } });
+  if (added.length > 0) {
+    warn(
+      "embeddings-must-grow",
+      `The tokenizer gained ${formatCount(added.length, "token")}, so the model's embeddings must grow to at least ${formatNumber(size)} rows.`,
+      "Call model.resize_token_embeddings(len(tokenizer)) before training.",
+    );
+  }
+  if (options.instruct && templates.length > 0) {
+    warn(
+      "template-replaced",
+      "The instruct template replaces the tokenizer's own.",
+      "Leave out --instruct to keep it.",
+    );
+  }
+  const optionsUsed = {
+    tokenizer: { name: tokenizerName(source), fingerprint: spec.fingerprint },
+    special_tokens: options.specialTokens,
+    named_tokens: options.namedTokens,
+    instruct: options.instruct,
+  };
+  return { folder, optionsUsed };
+}

@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { InputError } from "../../contracts/errors";
+import type { JobOptions } from "../../contracts/job";
+import type { prepareJob } from "../../contracts/prepare";
+import { formatCount, formatNumber } from "../../contracts/wording";
+import { openDataset } from "../../core/datasets/open";
+import { SAVED_DATA_FILE } from "../../core/datasets/write";
+import { fileSource } from "../../io/local";
+import { openInput } from "../../pass/input";
+import { describeInputs, MANIFEST_NAME, writeManifest } from "../../pass/manifest";
+import { RowsRead } from "../../pass/rows-read";
+import { findTextColumn } from "../../pass/texts";
+import type { JobContext, JobHandler } from "../../worker/context";
+import { mapChunks } from "../../worker/pool";
+import { planTraining, type TrainingPlan } from "./plan";
+import { sampleAt, saveSlice } from "./slice";
+import { type TokenizerFolder, writeFolder } from "./tokenizer-files";
+import { countingWork, learn, optionsUsed } from "./training";
+
+const DATASET = "prepared_dataset";
+const TOKENIZER = "prepared_tokenizer";
+
+export const run: JobHandler<typeof prepareJob> = async (options, context) => {
+  const { out, data, shardIndex, shardSize, maxProblems } = options;
+  if (shardIndex > 0 && shardSize === undefined) {
+    throw new InputError({ code: "bad-option", message: "--shard-index needs --shard-size." });
+  }
+  const origin =
+    options.tokenizer === undefined
+      ? { plan: planTraining(options) }
+      : await (await import("./existing")).useExisting(options.tokenizer, options, context);
+  const dataset = await openInput(options, context);
+  const start = shardIndex * (shardSize ?? 0);
+  const source = findTextColumn(await sampleAt(dataset, start), options);
+  // Each is claimed alone, so that the folder may hold the user's other files, and the data too.
+  const datasetFolder = await context.stage(join(out, DATASET), options);
+  const tokenizerFolder = await context.stage(join(out, TOKENIZER), options);
+  const manifest = await context.stage(join(out, MANIFEST_NAME), options);
+
+  const asked = { dataset, source, start, end: start + (shardSize ?? Infinity), data, maxProblems };
+  const rows = new RowsRead(options);
+  const { end, sha256 } = await saveSlice(asked, datasetFolder, rows, context);
+  const slice = { start, end, short: shardSize !== undefined && end < asked.end };
+  if (slice.short) {
+    const message = `This is the last slice, and it is short: ${formatCount(end - start, "row")} of the ${formatNumber(asked.end - start)} asked for.`;
+    context.warn({ code: "short-slice", severity: "warning", message, at: { file: data } });
+  }
+
+  const tokenizer =
+    "plan" in origin
+      ? await trainOn(join(datasetFolder, SAVED_DATA_FILE), origin.plan, options, context)
+      : origin.folder;
+  const inputs = await describeInputs(options, dataset, { hashFiles: shardSize === undefined });
+  await writeManifest(manifest, {
+    job: "prepare",
+    inputs: { ...rows.inputs(inputs), rows_fingerprint: sha256 },
+    options: {
+      field: options.field,
+      map: options.map,
+      shard_index: shardIndex,
+      shard_size: shardSize,
+      ...("plan" in origin ? optionsUsed(origin.plan) : origin.optionsUsed),
+    },
+    facts: { slice, tokenizer: tokenizer.summary },
+    sha256: {
+      [`${DATASET}/${SAVED_DATA_FILE}`]: sha256,
+      ...(await writeFolder(tokenizerFolder, tokenizer, `${TOKENIZER}/`)),
+    },
+  });
+  const paths = { path: out, dataset_path: join(out, DATASET), tokenizer_path: join(out, TOKENIZER) };
+  return { ...paths, slice, ...tokenizer.summary, ...rows.report };
+};
+
+/** Trains on the saved slice: the source is read once, and the tokenizer sees just what the model will. */
+async function trainOn(
+  file: string,
+  plan: TrainingPlan,
+  options: JobOptions<typeof prepareJob>,
+  context: JobContext,
+): Promise<TokenizerFolder> {
+  const dataset = await openDataset([await fileSource(file)]);
+  const work = countingWork(dataset, findTextColumn([], { data: file }), plan, options);
+  const state = { rows: new RowsRead(options), wantsCurve: options.curve };
+  return learn(plan, (onFinal) => mapChunks(work, context, onFinal), state, context);
+}

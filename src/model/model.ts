@@ -1,0 +1,107 @@
+// From a job's model options to the plain data that each thread makes its encoder from.
+import { createHash } from "node:crypto";
+import { InputError } from "../contracts/errors";
+import type { ModelOptions } from "../contracts/options";
+import { compileSource } from "../core/encode/failures";
+import type { EncoderSpec, TemplateSource } from "../core/encode/spec";
+import type { TokenizerSpec } from "../core/tokenizer/load";
+import { parseJson } from "../json/parse";
+import { stringifyJson } from "../json/stringify";
+import { type Json, objectOf } from "../json/value";
+import type { JobContext } from "../worker/context";
+import { type FoundTemplates, templatesAt, templatesInFolder } from "./template-files";
+import { resolveTokenizer } from "./tokenizer-source";
+
+export type { EncoderSpec } from "../core/encode/spec";
+
+const CHATML = `{%- if tools %}
+  {{- '<|im_start|>system\\n<tools>\\n' }}
+  {%- for tool in tools %}{{ tool | tojson ~ '\\n' }}{% endfor %}
+  {{- '</tools><|im_end|>\\n' }}
+{%- endif %}
+{%- for message in messages %}
+  {{- '<|im_start|>' ~ message.role ~ '\\n' }}
+  {%- if message.reasoning_content %}{{ '<think>\\n' ~ message.reasoning_content ~ '\\n</think>\\n\\n' }}{% endif %}
+  {{- message.content | tojson if message.content is mapping else message.content or '' }}
+  {%- for call in message.tool_calls %}
+    {%- set call = call.function or call %}
+    {%- set arguments = call.arguments if call.arguments is string else call.arguments | default({}) | tojson %}
+    {{- '\\n' if message.content or not loop.first }}
+    {{- '<tool_call>\\n{"name": ' ~ call.name | tojson ~ ', "arguments": ' ~ arguments ~ '}\\n</tool_call>' }}
+  {%- endfor %}
+  {{- '<|im_end|>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}`;
+
+/** Its `warnings` are the caller's to pass on. */
+export async function resolveModel(options: ModelOptions, context: JobContext): Promise<EncoderSpec> {
+  const tokenizer = await resolveTokenizer(options.tokenizer, context);
+  const found = await findTemplates(options, tokenizer);
+  context.reads(found.templates.map(({ file }) => file).filter(Boolean));
+  return modelOf(tokenizer, found, options);
+}
+
+export async function findTemplates(
+  { template }: Pick<ModelOptions, "template">,
+  { info, folder }: TokenizerSpec,
+): Promise<FoundTemplates> {
+  if (template !== undefined) return templatesAt(template);
+  if (info.built_in)
+    return { templates: [{ name: "default", source: CHATML, file: "", isWholeFile: false }], warnings: [] };
+  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder);
+}
+
+export function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: ModelOptions): EncoderSpec {
+  const templates = chosen(found.templates, options.templateName);
+  const variablesJson = stringifyJson(objectOf(Object.entries(options.variables ?? {}).map(parseVariable)));
+  const now = new Date();
+  // A faulty template stops the job here, once, and not in each thread.
+  const compiled = templates
+    .filter(({ name }) => name === "default" || name === "tool_use")
+    .map((source) => compileSource(source));
+  const day = compiled.some((template) => template.mentions("strftime_now")) ? now.toDateString() : "";
+  const decisive = [
+    tokenizer.fingerprint,
+    templates.map(({ name, source }) => [name, source]),
+    variablesJson,
+    options.trainOn,
+    day,
+  ];
+  return {
+    tokenizer,
+    templates,
+    variablesJson,
+    trainOn: options.trainOn,
+    nowInMs: now.getTime(),
+    warnings: [...tokenizer.warnings, ...found.warnings],
+    fingerprint: createHash("sha256").update(JSON.stringify(decisive)).digest("hex"),
+  };
+}
+
+function chosen(templates: TemplateSource[], name: string | undefined): TemplateSource[] {
+  if (name === undefined) return templates;
+  const template = templates.find((candidate) => candidate.name === name);
+  if (template) return [{ ...template, name: "default" }];
+  throw new InputError({
+    code: "unknown-template-name",
+    message: `There is no chat template named "${name}".`,
+    fix: templates.length > 0 ? `The names are: ${templates.map((known) => known.name).join(", ")}.` : undefined,
+    at: { file: templates[0]?.file ?? "" },
+  });
+}
+
+function parseVariable([name, text]: [string, string]): [string, Json] {
+  try {
+    return [name, parseJson(text)];
+  } catch {
+    const python = { True: "true", False: "false", None: "null" }[text];
+    throw new InputError({
+      code: "invalid-variable",
+      message: `The value of the template variable "${name}" is not JSON.`,
+      fix:
+        typeof python === "string"
+          ? `Write ${name}=${python}.`
+          : `For a string, write '${name}=${JSON.stringify(text)}'.`,
+    });
+  }
+}

@@ -1,0 +1,79 @@
+// Says what an output was made from. It holds no time, machine or folder, so that equal inputs give equal bytes.
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { withoutSecrets } from "../contracts/errors";
+import type { Dataset, RowBlock } from "../core/datasets/dataset";
+
+export const MANIFEST_NAME = "tokenloom-manifest.json";
+
+/** Past this size a pass of its own over the files is too dear, above all when every part of a job repeats it. */
+const MOST_BYTES_TO_HASH = 2 ** 30;
+
+export interface InputFiles {
+  /** A URL or Hub address. A local path is left out: its files are named. */
+  data?: string;
+  config?: string;
+  split?: string;
+  files: { name: string; size?: number; sha256?: string }[];
+}
+
+export interface Manifest {
+  job: string;
+  inputs: InputFiles & { num_rows: number; num_skipped: number; rows_fingerprint: string };
+  options: Record<string, unknown>;
+  /** What the job found that a reader of the output needs. */
+  facts: object;
+  /** The SHA-256 of each file, by its path from the manifest. */
+  sha256: Record<string, string>;
+}
+
+export async function describeInputs(
+  { data, config, split }: { data: string; config?: string; split?: string },
+  dataset: Dataset,
+  { hashFiles }: { hashFiles: boolean },
+): Promise<InputFiles> {
+  const isSmall = (dataset.sizeInBytes ?? Infinity) <= MOST_BYTES_TO_HASH;
+  const files: InputFiles["files"] = [];
+  for (const { name, path, sizeInBytes } of dataset.files) {
+    const sha256 = hashFiles && isSmall && path ? await hashFile(path) : undefined;
+    files.push({ name: basename(withoutSecrets(name)), size: sizeInBytes, sha256 });
+  }
+  return { data: isAddress(data) ? withoutSecrets(data) : undefined, config, split, files };
+}
+
+const isAddress = (text: string): boolean => /^\w{2,}:\/\//.test(text);
+
+async function hashFile(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const bytes of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(bytes);
+  return hash.digest("hex");
+}
+
+export function sha256Of(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** Follows the content of one chunk, in the thread that reads it. */
+export class ChunkFingerprint {
+  private readonly hash = createHash("sha256");
+
+  constructor(private readonly block: RowBlock) {
+    if (block.jsonl) this.hash.update(block.jsonl.bytes);
+  }
+
+  /** What a row gave, for formats whose bytes are not at hand. */
+  add(text: string): void {
+    if (!this.block.jsonl) this.hash.update(text).update("\0");
+  }
+
+  finish(): string {
+    return this.hash.digest("hex");
+  }
+}
+
+export async function writeManifest(path: string, { job, inputs, options, facts, sha256 }: Manifest): Promise<void> {
+  const manifest = { format_version: 1, job, inputs, options, ...facts, sha256 };
+  await writeFile(path, `${JSON.stringify(manifest, null, 2)}\n`);
+}

@@ -1,0 +1,98 @@
+// `--shard I/N`: does one share of a job's chunks and stores their results for `merge`.
+import { stat } from "node:fs/promises";
+import { InputError, withoutSecrets } from "../../contracts/errors";
+import type { partJob } from "../../contracts/parts";
+import type { Dataset } from "../../core/datasets/dataset";
+import { digestOf } from "../../io/digest";
+import { FrameWriter } from "../../io/frames";
+import type { JobHandler } from "../context";
+import { spread } from "../pool";
+import { loadSplit } from "../split";
+import { PART_FORMAT_VERSION, type PartFrame, type PartHead, readPart } from "./part-file";
+import { shareOf } from "./share";
+
+/** These do not change a result, or are paths, which may differ between machines and whose contents count elsewhere. */
+const NOT_PART_OF_IDENTITY = ["workers", "cache", "out", "force", "data", "tokenizer", "template"];
+const ADDRESSES = ["data", "dataPath"];
+
+export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {
+  const [index, count] = shard.split("/").map(Number);
+  if (index >= count) {
+    const message = `--shard ${shard} does not exist: parts count from 0 to ${count - 1}.`;
+    throw new InputError({ code: "bad-option", message });
+  }
+  if (options.savePath !== undefined) {
+    const fix = "Redirect what merge prints to the file.";
+    throw new InputError({ code: "bad-option", message: "--save_path does not go with --shard.", fix });
+  }
+  const split = await loadSplit(job);
+  const { plan, work, fingerprint } = await split.plan(options, context);
+  const { dataset, seams } = shareOf(work.dataset, index, count);
+  const stored = storedOptions(options);
+  const head: PartHead = {
+    type: "tokenloom-part",
+    format_version: PART_FORMAT_VERSION,
+    job,
+    jobVersion: split.partVersion,
+    index,
+    count,
+    identity: {
+      data: digestOf([dataset.files.map((file) => file.sizeInBytes), (await dataset.sample()).map((row) => row.value)]),
+      "tokenizer or template": fingerprint,
+      options: digestOf(Object.entries(stored).filter(([name]) => !NOT_PART_OF_IDENTITY.includes(name))),
+    },
+    files: await localState(dataset),
+    options: stored,
+    plan,
+  };
+  const finished = options.cache === false ? undefined : await rowsOfFinished(out, head);
+  if (finished !== undefined) return { path: out, index, count, num_rows: finished, reused: true };
+
+  const writer = await FrameWriter.create(await context.stage(out, { force }));
+  const write = (frame: PartFrame): Promise<void> => writer.write(frame);
+  try {
+    await write(head);
+    const finals: unknown[] = [];
+    let numRows = 0;
+    for await (const outcome of spread({ ...work, dataset }, context, (final) => finals.push(final))) {
+      numRows += outcome.numRows;
+      await write({ type: "chunk", outcome });
+    }
+    for (const final of finals) await write({ type: "final", final });
+    await write({ type: "tail", numRows, seams });
+    return { path: out, index, count, num_rows: numRows, reused: false };
+  } finally {
+    await writer.close();
+  }
+};
+
+/** Parts travel between machines, and `merge` needs the data's address only to name it. */
+function storedOptions(options: Record<string, unknown>): Record<string, unknown> {
+  const shown = ([name, value]: [string, unknown]): [string, unknown] =>
+    ADDRESSES.includes(name) && typeof value === "string" ? [name, withoutSecrets(value)] : [name, value];
+  return Object.fromEntries(Object.entries(options).map(shown));
+}
+
+async function localState({ files }: Dataset): Promise<PartHead["files"]> {
+  const paths = files.flatMap(({ path }) => path ?? []);
+  const stats = await Promise.all(paths.map((path) => stat(path, { bigint: true })));
+  return {
+    place: digestOf([paths, stats.map(({ ino }) => ino)]),
+    times: digestOf(stats.map(({ mtimeNs }) => mtimeNs)),
+  };
+}
+
+/** The row count of the file at `path`, if it is this very part and whole. */
+async function rowsOfFinished(path: string, wanted: PartHead): Promise<number | undefined> {
+  const key = ({ job, jobVersion, index, count, identity, files }: PartHead): string =>
+    digestOf([job, jobVersion, index, count, identity, files.times]);
+  try {
+    for await (const frame of readPart(path)) {
+      if (frame.type === "tokenloom-part" && key(frame) !== key(wanted)) break;
+      if (frame.type === "tail") return frame.numRows;
+    }
+  } catch {
+    // Missing or damaged: it is written again, which for a file that exists takes --force.
+  }
+  return undefined;
+}

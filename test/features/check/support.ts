@@ -1,0 +1,97 @@
+import { ALL_CODES } from "../../../src/contracts/check-codes";
+import { encoderWith } from "../../../src/core/encode/create";
+import { detectShape } from "../../../src/core/records/shape";
+import { RowChecker } from "../../../src/features/check/row-checker";
+import { load } from "../../core/tokenizer/support";
+import { scratchFile, scratchFolder } from "../../support/files";
+
+export const [S, U, A, T] = ["system", "user", "assistant", "tool"].map((role) => (content, more) => ({
+  role,
+  content,
+  ...more,
+}));
+export const chat = (...messages) => ({ messages });
+
+/** A template with a slot for what a turn prints, and one for what it ends in. */
+export const template = ({ start = "{{ bos_token }}", turn = "{{ m.content }}", end = "<end>", prompt = "" } = {}) =>
+  `${start}{% for m in messages %}<turn>{{ m.role }}\n${turn}${end}{% endfor %}{% if add_generation_prompt %}<turn>assistant\n${prompt}{% endif %}`;
+
+const SPECIALS = ["<unk>", "<s>", "<end>", "<turn>", "<pad>", "<eot>"];
+const MERGES = [
+  ["\n", "\n"],
+  [" ", "y"],
+];
+
+/** One token for each ASCII character and for "é", two merges, and a post-processor that adds BOS. */
+export function smallTokenizer(config = {}, folder = scratchFolder()) {
+  const ascii = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
+  const tokens = [...SPECIALS, ...ascii, "é", ...MERGES.map((merge) => merge.join(""))];
+  const [bos, sequence] = [{ SpecialToken: { id: "<s>", type_id: 0 } }, { Sequence: { id: "A", type_id: 0 } }];
+  const file = {
+    version: "1.0",
+    added_tokens: SPECIALS.map((content, id) => ({
+      id,
+      content,
+      special: true,
+      single_word: false,
+      lstrip: false,
+      rstrip: false,
+      normalized: false,
+    })),
+    normalizer: null,
+    pre_tokenizer: null,
+    post_processor: {
+      type: "TemplateProcessing",
+      single: [bos, sequence],
+      pair: [bos, sequence, { Sequence: { id: "B", type_id: 0 } }],
+      special_tokens: { "<s>": { id: "<s>", ids: [1], tokens: ["<s>"] } },
+    },
+    decoder: { type: "Fuse" },
+    model: {
+      type: "BPE",
+      unk_token: "<unk>",
+      vocab: Object.fromEntries(tokens.map((token, id) => [token, id])),
+      merges: MERGES,
+    },
+  };
+  scratchFile("tokenizer.json", JSON.stringify(file), folder);
+  const usual = {
+    bos_token: "<s>",
+    eos_token: "<end>",
+    pad_token: "<pad>",
+    unk_token: "<unk>",
+    chat_template: template(),
+  };
+  scratchFile("tokenizer_config.json", JSON.stringify({ ...usual, ...config }), folder);
+  return folder;
+}
+
+/** The findings of the rows, with those of the tokenizer and template first. */
+export async function findingsOf(
+  rows,
+  { source = template(), config, tokenizer, trainOn = "assistant", ...settings } = {},
+) {
+  const templates = source ? [{ name: "default", source, file: "t.jinja", isWholeFile: true }] : [];
+  const encoder = encoderWith(await load(tokenizer ?? smallTokenizer(config)), {
+    templates,
+    variablesJson: "{}",
+    trainOn,
+    nowInMs: 0,
+  });
+  const names = { tokenizerName: "tokenizer", templateName: "t.jinja", templateSource: source ?? "" };
+  const checker = new RowChecker(
+    {
+      shape: detectShape(rows),
+      codes: ALL_CODES,
+      overflow: "right",
+      trainsAll: trainOn === "all",
+      ...names,
+      ...settings,
+    },
+    encoder,
+  );
+  const findings = rows.flatMap(
+    (value, index) => checker.check({ at: { file: "data", row: index + 1 }, value }).findings,
+  );
+  return [...checker.takeOnce(), ...findings];
+}
