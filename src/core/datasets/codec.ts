@@ -1,5 +1,7 @@
-import type { RowGroup } from "hyparquet";
+import type { ParquetWriter } from "hyparquet-writer";
 import type { Column, Field } from "./schema";
+
+export type RowGroup = ParquetWriter["row_groups"][number];
 
 /** Rows as bytes of their format. It is plain data, so workers can encode batches and one thread append them. */
 export interface EncodedBatch {

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { RowGroup } from "hyparquet";
 import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
 import type { EncodedBatch, TableCodec } from "./codec";

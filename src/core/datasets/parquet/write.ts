@@ -2,12 +2,11 @@ import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import { snappyCompress } from "hysnappy";
-import type { TableCodec } from "../codec";
+import type { RowGroup, TableCodec } from "../codec";
 import { type Field, type FlatLists, flatValues, numRowsOf, type ScalarType, storedValue } from "../schema";
 import { optionalFieldsMetadata } from "./optional-fields";
 
 // The writer has its own version of hyparquet, with its own types.
-export type RowGroup = ParquetWriter["row_groups"][number];
 type ColumnChunk = RowGroup["columns"][number];
 type SchemaElement = ParquetWriter["schema"][number];
 
