@@ -1,5 +1,6 @@
 // The messages between the runner and a job's process.
 import type { Progress } from "./job";
+import type { NetworkSettings } from "./network";
 import type { Problem } from "./problem";
 
 /** All that a job learns from the machine's settings. The parent decides it, and nothing in it is ever logged. */
@@ -11,7 +12,10 @@ export interface JobEnvironment {
     cacheFolder: string;
     offline: boolean;
     token?: string;
+    /** HF_HUB_DISABLE_IMPLICIT_TOKEN forbids sending a token. */
+    withholdsToken?: boolean;
   };
+  network: NetworkSettings;
   /** The key of a generation server. */
   apiKey?: string;
 }
