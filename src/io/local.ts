@@ -1,10 +1,11 @@
 import { createReadStream, type Stats } from "node:fs";
 import { open, readdir, stat } from "node:fs/promises";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import { InputError, messageOf } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "./byte-source";
 import { dataFilesAmong, filesOfSplit, inShardOrder } from "./data-files";
+import { globFiles, hasShellSyntax, hasWildcard } from "./glob";
 
 const PIECE_SIZE_IN_BYTES = 1 << 20;
 
@@ -20,7 +21,7 @@ export async function localSources(data: string, options: LocalOptions = {}): Pr
   if (data === "-") return [streamSource("standard input", () => options.stdin ?? process.stdin)];
   const stats = await stat(data).catch((error: NodeJS.ErrnoException) => error);
   if (stats instanceof Error) {
-    if (!/[*?[{]/.test(data)) throw fileError(data, stats);
+    if (!hasWildcard(data) && !hasShellSyntax(data)) throw fileError(data, stats);
     return Promise.all((await globMatches(data)).map((name) => fileSource(name)));
   }
   if (!stats.isDirectory()) return [sourceOf(data, stats)];
@@ -105,13 +106,11 @@ function fileError(file: string, error: unknown): InputError {
 }
 
 async function globMatches(pattern: string): Promise<string[]> {
-  const [{ glob }, { default: picomatch }] = await Promise.all([import("tinyglobby"), import("picomatch")]);
-  const { base, glob: rest } = picomatch.scan(pattern.split(sep).join("/"));
-  const matches = await glob(rest || "[]", { cwd: resolve(base), expandDirectories: false, absolute: true });
+  const matches = await globFiles(pattern).catch((error) => Promise.reject(fileError(error.path ?? pattern, error)));
   if (matches.length === 0) {
     throw new InputError({ code: "file-not-found", message: "No file matches this pattern.", at: { file: pattern } });
   }
-  return inShardOrder(matches.map((path) => (isAbsolute(pattern) ? resolve(path) : relative(".", path))));
+  return inShardOrder(matches.map((path) => (isAbsolute(pattern) ? path : relative(".", path))));
 }
 
 async function folderFiles(folder: string, { split, warn }: LocalOptions): Promise<string[]> {

@@ -6,12 +6,15 @@ import type { SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "../io/byte-source";
 import { dataFilesAmong, filesOfSplit, inShardOrder, unknownSplit } from "../io/data-files";
-import { chooseConfig, chooseFromCard } from "./dataset-card";
+import { chooseConfig, chooseFromCard, dataAmongMatches, filesOfPatterns } from "../io/dataset-card";
+import { folderOfGlob, globMatcher, hasShellSyntax } from "../io/glob";
 import { type HubAccess, type HubFile, HubRepository, REPOSITORY_ID } from "./hub";
 import { remoteSource } from "./url-source";
 
 const PARQUET_BRANCH = "refs/convert/parquet";
 const ADDRESS = /^hf:\/\/datasets\/([^/@]+(?:\/[^/@]+)?)(?:@(refs\/[\w-]+\/[\w-]+|[^/]+))?(?:\/(.*))?$/;
+
+type Warn = (problem: Problem) => void;
 
 interface Choice {
   revision: string;
@@ -21,7 +24,7 @@ interface Choice {
 export async function hubSources(
   options: SourceOptions,
   hub: HubAccess,
-  control: Control & { warn(problem: Problem): void },
+  control: Control & { warn: Warn },
 ): Promise<ByteSource[]> {
   const at = { file: options.data };
   const [, id = "", named = "main", path = ""] = ADDRESS.exec(options.data) ?? [];
@@ -41,7 +44,7 @@ export async function hubSources(
   const revision = await repository.commitOf(named === "~parquet" ? PARQUET_BRANCH : named.replace(/%2F/gi, "/"));
   const choice = path
     ? { revision, files: await filesAtPath(repository, revision, path.replace(/\/$/, ""), options) }
-    : await filesOfDataset(repository, revision, options);
+    : await filesOfDataset(repository, revision, options, control.warn);
   if (choice.files.length === 0)
     throw new InputError({ code: "no-data-files", message: "No data file of the dataset matches.", at });
   if (choice.files.some((file) => /(^|\/)partial-[^/]+\/\d+\.parquet$/.test(file.path))) {
@@ -59,14 +62,28 @@ async function filesAtPath(
   path: string,
   options: SourceOptions,
 ): Promise<HubFile[]> {
-  const matches = await matching(repository, revision, [path]);
-  if (matches.length > 0 || picomatch.scan(path).isGlob) return matches;
-  return bySplitNames(await repository.list(revision, path), path, options);
+  const isShellGlob = hasShellSyntax(path);
+  const listed = await repository.list(revision, isShellGlob ? picomatch.scan(path).base : folderOfGlob(path));
+  const paths = listed.map((file) => file.path);
+  let matches = paths.filter(globMatcher(path));
+  if (matches.length === 0 && isShellGlob) {
+    const isMatch = picomatch(path, { posix: true });
+    matches = paths.filter((name) => isMatch(name));
+  }
+  if (matches.length > 0) return pick(listed, dataAmongMatches(matches));
+  const inFolder = listed.filter((file) => file.path.startsWith(`${path}/`));
+  return bySplitNames(inFolder, path, options);
 }
 
-async function filesOfDataset(repository: HubRepository, revision: string, options: SourceOptions): Promise<Choice> {
+async function filesOfDataset(
+  repository: HubRepository,
+  revision: string,
+  options: SourceOptions,
+  warn: Warn,
+): Promise<Choice> {
   const card = chooseFromCard((await repository.text(revision, "README.md")) ?? "", options, options.data);
-  if (card && "patterns" in card) return { revision, files: await matching(repository, revision, card.patterns) };
+  if (card && "patterns" in card)
+    return { revision, files: await filesOfCard(repository, revision, card.patterns, options.data, warn) };
   const listed = await repository.list(revision, card?.folder);
   const hasScript = listed.some(({ path }) => path === `${repository.id.split("/").at(-1)}.py`);
   if (hasScript || dataFilesAmong(listed.map(({ path }) => path)).length === 0)
@@ -76,20 +93,21 @@ async function filesOfDataset(repository: HubRepository, revision: string, optio
 }
 
 /** Lists only the folders that the patterns start with: a large repository has hundreds of pages. */
-async function matching(repository: HubRepository, revision: string, patterns: string[]): Promise<HubFile[]> {
-  const listings = new Map<string, HubFile[]>();
-  const matches = new Map<string, HubFile>();
-  for (const pattern of patterns) {
-    const folder = /^(?:[^*?[{/]+\/)*/.exec(pattern)?.[0].slice(0, -1) ?? "";
-    const listed = listings.get(folder) ?? (await repository.list(revision, folder));
-    listings.set(folder, listed);
-    const isMatch = picomatch(pattern, { noextglob: true });
-    const paths = listed.map(({ path }) => path).filter((path) => path === pattern || isMatch(path));
-    // A pattern such as `**` also takes in the README.
-    const data = dataFilesAmong(paths);
-    for (const file of pick(listed, data.length > 0 ? data : inShardOrder(paths))) matches.set(file.path, file);
-  }
-  return [...matches.values()];
+async function filesOfCard(
+  repository: HubRepository,
+  revision: string,
+  patterns: string[],
+  name: string,
+  warn: Warn,
+): Promise<HubFile[]> {
+  const listings: HubFile[][] = [];
+  const list = async (folder: string): Promise<string[]> => {
+    const listed = await repository.list(revision, folder);
+    listings.push(listed);
+    return listed.map(({ path }) => path);
+  };
+  const paths = await filesOfPatterns(patterns, list, name, warn);
+  return pick(listings.flat(), paths);
 }
 
 function bySplitNames(listed: HubFile[], folder: string, { split, data }: SourceOptions): HubFile[] {

@@ -1,7 +1,9 @@
 // Which files a dataset's README gives to a config and a split.
 import { parse } from "yaml";
 import { InputError } from "../contracts/errors";
-import { unknownSplit } from "../io/data-files";
+import type { Problem } from "../contracts/problem";
+import { dataFilesAmong, inShardOrder, unknownSplit } from "./data-files";
+import { folderOfGlob, globMatcher, hasWildcard } from "./glob";
 
 type Paths = string | string[];
 
@@ -45,6 +47,44 @@ export function chooseFromCard(
   };
 }
 
+/** The matches that hold rows. Where none has a data file's extension, the pattern is taken at its word. */
+export function dataAmongMatches(matches: string[]): string[] {
+  const data = dataFilesAmong(matches);
+  return data.length > 0 ? data : inShardOrder(matches);
+}
+
+/**
+ * The files of a card's patterns, in their order. As in `datasets`, a file that two patterns match is read twice, and a
+ * file that is listed by name must exist. `list` gives the paths of all files below a folder, from the dataset's root.
+ */
+export async function filesOfPatterns(
+  patterns: string[],
+  list: (folder: string) => Promise<string[]>,
+  name: string,
+  warn?: (problem: Problem) => void,
+): Promise<string[]> {
+  const at = { file: name };
+  const listings = new Map<string, string[]>();
+  const files: string[][] = [];
+  for (const pattern of patterns) {
+    const folder = folderOfGlob(pattern);
+    const listed = listings.get(folder) ?? (await list(folder));
+    listings.set(folder, listed);
+    const matches = listed.filter(hasWildcard(pattern) ? globMatcher(pattern) : (path) => path === pattern);
+    if (matches.length === 0 && !hasWildcard(pattern)) {
+      const message = `The dataset's README lists ${pattern}, and there is no such file.`;
+      const fix = "Add the file, mend the README, or name the other files by a glob.";
+      throw new InputError({ code: "file-not-found", message, fix, at });
+    }
+    if (matches.length === 0) {
+      const message = `No file matches ${pattern}, which the dataset's README lists.`;
+      warn?.({ code: "pattern-matches-nothing", severity: "warning", message, at });
+    }
+    files.push(dataAmongMatches(matches));
+  }
+  return files.flat();
+}
+
 /** With none asked for: the only config, or the one named `default`. */
 export function chooseConfig(names: string[], wanted: string | undefined, name: string): string {
   const chosen = wanted ?? (names.length === 1 ? names[0] : "default");
@@ -54,6 +94,7 @@ export function chooseConfig(names: string[], wanted: string | undefined, name: 
     message:
       wanted === undefined ? "The dataset has several configs and no default." : `There is no config "${wanted}".`,
     fix: `Choose one with --config: ${names.slice(0, 50).join(", ")}${names.length > 50 ? ", …" : "."}`,
+    action: { kind: "set-option", option: "config" },
     at: { file: name },
   });
 }
