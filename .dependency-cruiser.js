@@ -33,6 +33,7 @@ const MAY_IMPORT = {
     "src/measures",
     "src/io/staging",
     "src/io/system-errors",
+    "src/io/glob",
     "src/remote/hub-cache",
   ],
   "src/library": ["src/runner", "src/core", "src/remote", "src/features/collate"],

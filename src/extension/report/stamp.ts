@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { dirname, isAbsolute, join, sep } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
+import { globFiles } from "../../io/glob";
 
 /** A folder may be a whole checkout, and a stamp must stay cheap. */
 const MOST_ENTRIES = 2000;
@@ -21,19 +22,13 @@ const BESIDE_A_TOKENIZER = [
 /** Of a file, the files in a folder, or a glob's matches. */
 export async function stampOf(source: string | undefined): Promise<string> {
   if (!source || !isAbsolute(source)) return "";
-  return stampOfAll(existsSync(source) ? [source] : await matchesOf(source));
+  return stampOfAll(existsSync(source) ? [source] : (await globFiles(source).catch(() => [])).sort());
 }
 
 /** A tokenizer's file is read together with the configs and templates beside it. */
 export async function stampOfTokenizer(source: string | undefined): Promise<string> {
   if (!source || !isAbsolute(source) || !statSync(source, { throwIfNoEntry: false })?.isFile()) return stampOf(source);
   return stampOfAll([source, ...BESIDE_A_TOKENIZER.map((name) => join(dirname(source), name))]);
-}
-
-async function matchesOf(pattern: string): Promise<string[]> {
-  const [{ glob }, { default: picomatch }] = await Promise.all([import("tinyglobby"), import("picomatch")]);
-  const { base, glob: rest } = picomatch.scan(pattern.split(sep).join("/"));
-  return rest ? (await glob(rest, { cwd: base || "/", expandDirectories: false, absolute: true })).sort() : [];
 }
 
 async function stampOfAll(roots: string[]): Promise<string> {
