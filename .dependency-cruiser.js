@@ -15,6 +15,7 @@ const MAY_IMPORT = {
   "src/core/tokenizer": ["src/io"],
   "src/core/templates": core("records"),
   "src/core/encode": core("records", "tokenizer", "templates"),
+  "src/core/checks": core("datasets", "records", "tokenizer", "encode"),
   "src/core/comparisons": core("datasets", "records", "tokenizer", "encode"),
   "src/core/sequences": ["src/io", ...core("datasets", "encode")],
   "src/remote": ["src/io"],

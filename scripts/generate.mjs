@@ -1,15 +1,19 @@
-// Writes the files that follow from the contracts. With --check it only fails if one is out of date.
+// Writes the files that follow from the check rules and the contracts. With --check it only fails if one is out of date.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { referencePages } from "./reference.mjs";
-import { projectSchema } from "./schemas.mjs";
+import { ruleFiles } from "./check-rules.mjs";
 
-const files = { "schemas/tokenloom.schema.json": `${JSON.stringify(projectSchema(), null, 2)}\n`, ...referencePages() };
-
-for (const [path, text] of Object.entries(files)) {
-  if (!process.argv.includes("--check")) {
-    writeFileSync(path, text);
-  } else if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
-    console.error(`${path} is out of date. Run: npm run generate`);
-    process.exitCode = 1;
+function write(files) {
+  for (const [path, text] of Object.entries(files)) {
+    if (existsSync(path) && readFileSync(path, "utf8") === text) continue;
+    if (process.argv.includes("--check")) {
+      console.error(`${path} is out of date. Run: npm run generate`);
+      process.exitCode = 1;
+    } else writeFileSync(path, text);
   }
 }
+
+write(await ruleFiles());
+// The contracts import the rules' descriptions, so they load only now.
+const { referencePages } = await import("./reference.mjs");
+const { projectSchema } = await import("./schemas.mjs");
+write({ "schemas/tokenloom.schema.json": `${JSON.stringify(projectSchema(), null, 2)}\n`, ...referencePages() });

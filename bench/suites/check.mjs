@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { nearEarlier } from "../../test/features/check/brute-force.mjs";
+import { nearEarlier } from "../../test/core/checks/brute-force.mjs";
 
 let state = 1;
 function random() {

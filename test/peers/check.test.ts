@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { nearEarlier } from "../features/check/brute-force.mjs";
+import { nearEarlier } from "../core/checks/brute-force.mjs";
 import { cli } from "../support/cli";
 import { jsonl, packagedTokenizer, readJsonl, scratchFile } from "../support/files";
 import { realData } from "./support";

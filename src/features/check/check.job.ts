@@ -1,9 +1,9 @@
 import type { checkJob, Finding } from "../../contracts/check";
 import { ALL_CODES } from "../../contracts/check-codes";
 import { ProblemLog } from "../../contracts/problem-log";
+import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import { openInput } from "../../pass/input";
 import type { JobHandler } from "../../worker/context";
-import { repeatCode, repeatFinding } from "./repeats/findings";
 import { type ScanRequest, scan } from "./scan";
 
 export const run: JobHandler<typeof checkJob> = async (options, context) => {

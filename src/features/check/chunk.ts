@@ -2,11 +2,11 @@
 import type { Finding } from "../../contracts/check";
 import type { Problem } from "../../contracts/problem";
 import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
+import { Fingerprinter, type Fingerprints, type RepeatSettings } from "../../core/checks/repeats/fingerprints";
+import { type CheckSettings, RowChecker } from "../../core/checks/row-checker";
 import type { RowBlock } from "../../core/datasets/dataset";
 import type { Encoder } from "../../core/encode/encoder";
 import { type HeldRows, RowHolder } from "./held-rows";
-import { Fingerprinter, type Fingerprints, type RepeatSettings } from "./repeats/fingerprints";
-import { type CheckSettings, RowChecker } from "./row-checker";
 
 export interface ScanSettings extends CheckSettings {
   maxProblems: number;

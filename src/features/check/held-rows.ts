@@ -1,8 +1,8 @@
 // `clean` knows which rows repeat only at the end, and its input may be a pipe. So rows wait on disk.
 import type { Finding } from "../../contracts/check";
+import { Spill, type SpillOptions } from "../../core/checks/spill";
 import type { Row } from "../../core/datasets/dataset";
 import { stringifyJson } from "../../json/stringify";
-import { Spill, type SpillOptions } from "./spill";
 
 export interface Reason extends Pick<Finding, "code" | "message"> {
   path?: string;

@@ -1,11 +1,11 @@
 import type { ScanOptions } from "../../contracts/check";
 import { InputError, withoutSecrets } from "../../contracts/errors";
 import { formatCount } from "../../contracts/wording";
+import { promptReader } from "../../core/checks/evaluation";
+import { type EvaluationIndex, indexPrompts } from "../../core/checks/overlap-finder";
 import { readChunk } from "../../core/datasets/read-chunk";
 import { openInput } from "../../pass/input";
 import type { JobContext } from "../../worker/context";
-import { promptReader } from "./evaluation";
-import { type EvaluationIndex, indexPrompts } from "./overlap";
 
 export async function indexEvaluationSets(
   options: ScanOptions,

@@ -5,6 +5,9 @@ import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
 import { type Origin, rebase } from "../../contracts/problem-log";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
+import { RepeatFinder, type Repeats } from "../../core/checks/repeats/finder";
+import { RowPlaces } from "../../core/checks/row-places";
+import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
 import { detectShape, type Shape } from "../../core/records/shape";
 import { resolveModel } from "../../model/model";
@@ -14,9 +17,6 @@ import { mapChunks } from "../../worker/pool";
 import type { CheckSetup } from "./check.task";
 import type { ChunkScan, ScanSettings } from "./chunk";
 import { indexEvaluationSets } from "./read-evaluation";
-import { RepeatFinder, type Repeats } from "./repeats/finder";
-import { RowPlaces } from "./row-places";
-import type { SpillOptions } from "./spill";
 
 export interface Scan {
   shape: Shape;

@@ -3,10 +3,10 @@ import type { CleanResult } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
 import type { Control } from "../../contracts/job";
 import type { Position } from "../../contracts/problem";
+import type { Repeats } from "../../core/checks/repeats/finder";
+import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
+import type { RowPlaces } from "../../core/checks/row-places";
 import { type Reason, type RowStore, reasonOf } from "./held-rows";
-import type { Repeats } from "./repeats/finder";
-import { repeatCode, repeatFinding } from "./repeats/findings";
-import type { RowPlaces } from "./row-places";
 
 export interface Cleaning {
   store: RowStore;

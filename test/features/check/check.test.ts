@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
+import { A, chat, smallTokenizer, U } from "../../core/checks/support";
 import { cli, cliJson } from "../../support/cli";
 import { jsonl, readJsonl, repository, scratchFile, scratchFolder } from "../../support/files";
-import { A, chat, smallTokenizer, U } from "./support";
 
 const faulty = join(repository, "samples/faulty.jsonl");
 const plain = chat(U("q"), A("a"));

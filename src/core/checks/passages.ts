@@ -1,8 +1,13 @@
-import { callKey, callsOf, functionOf } from "../../core/records/calls";
-import { contentText, REASONING_KEYS } from "../../core/records/content";
-import type { Example, Message } from "../../core/records/record";
+import type { MapField } from "../../contracts/shapes";
 import { stringifyJson } from "../../json/stringify";
-import type { Place } from "./fault";
+import { callKey, callsOf, functionOf } from "../records/calls";
+import { contentText, REASONING_KEYS } from "../records/content";
+import type { Side } from "../records/place";
+import type { Conversation, Example, Message } from "../records/record";
+import { KNOWN_ROLES } from "../records/turns";
+
+/** A place in an example: a turn, with a key inside it, or a field of the row. */
+export type Place = { turn: number; key?: string } | { field: MapField };
 
 /** A text that an example holds. */
 export interface Passage {
@@ -11,6 +16,8 @@ export interface Passage {
   /** The turn's role; for the other kinds of example, the part that it plays. */
   role: string;
   place: Place;
+  /** Set on the passages that only a pair's rejected side has. */
+  side?: Side;
 }
 
 export function passagesOf(example: Example): Passage[] {
@@ -52,4 +59,13 @@ export function isSystem(role: string): boolean {
 
 export function isToolResult(role: string): boolean {
   return role === "tool" || role === "function" || role === "ipython";
+}
+
+/** The order of turns and the answers cannot be judged until the roles are known. */
+export function hasKnownRoles({ messages }: Conversation): boolean {
+  return messages.every(({ role }) => KNOWN_ROLES.has(role));
+}
+
+export function hasAnswer({ messages, numPromptMessages = 0 }: Conversation): boolean {
+  return messages.findLastIndex(({ role }) => role === "assistant") >= numPromptMessages;
 }

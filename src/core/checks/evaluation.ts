@@ -1,10 +1,10 @@
 import { InputError } from "../../contracts/errors";
-import { type Column, columnAt, nestedColumn, spellingOf, valueAt } from "../../core/records/column";
-import { contentText } from "../../core/records/content";
-import { toRecord } from "../../core/records/read";
-import { examplesOf, type Message } from "../../core/records/record";
-import { detectShape, type Shape } from "../../core/records/shape";
 import { isObject, type Json, keysOf } from "../../json/value";
+import { type Column, columnAt, nestedColumn, spellingOf, valueAt } from "../records/column";
+import { contentText } from "../records/content";
+import { toRecord } from "../records/read";
+import { examplesOf, type Message } from "../records/record";
+import { detectShape, type Shape } from "../records/shape";
 import { passagesOf } from "./passages";
 
 /** Where benchmarks keep their questions, the likeliest first. */

@@ -1,5 +1,5 @@
 // What a thread keeps of each row, so that repeats can be found when all rows have been seen.
-import type { DataRecord } from "../../../core/records/record";
+import type { DataRecord } from "../../records/record";
 import { isSystem, type Passage } from "../passages";
 import { mix, Words } from "../words";
 import { GramSet } from "./gram-set";

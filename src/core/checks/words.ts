@@ -1,4 +1,4 @@
-// Texts as hashes of their words. A hot loop: test/features/check/repeats.test.ts has its plain twin.
+// Texts as hashes of their words. A hot loop: test/core/checks/repeats.test.ts has its plain twin.
 
 const UNSEEN = 0;
 const GAP = 1;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { indexPrompts } from "../../../src/features/check/overlap";
+import { indexPrompts } from "../../../src/core/checks/overlap-finder";
 import { packagedTokenizer } from "../../support/files";
 import { A, chat, findingsOf, S, T, template, U } from "./support";
 

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect, it, vi } from "vitest";
-import { passagesOf } from "../../../src/features/check/passages";
-import { EXACT, RepeatFinder } from "../../../src/features/check/repeats/finder";
-import { Fingerprinter } from "../../../src/features/check/repeats/fingerprints";
-import { Similarity } from "../../../src/features/check/repeats/similarity";
+import { passagesOf } from "../../../src/core/checks/passages";
+import { EXACT, RepeatFinder } from "../../../src/core/checks/repeats/finder";
+import { Fingerprinter } from "../../../src/core/checks/repeats/fingerprints";
+import { Similarity } from "../../../src/core/checks/repeats/similarity";
 import { scratchFolder } from "../../support/files";
 import { nearEarlier } from "./brute-force.mjs";
 import { A, S, U } from "./support";

@@ -2,8 +2,10 @@ import type { Finding } from "../../../contracts/check";
 import type { CheckCode } from "../../../contracts/check-codes";
 import { describePosition } from "../../../contracts/errors";
 import { formatNumber } from "../../../contracts/wording";
-import { toFinding } from "../fault";
 import type { RowPlaces } from "../row-places";
+import { toFinding } from "../rule";
+import duplicate from "../rules/duplicate";
+import nearDuplicate from "../rules/near-duplicate";
 import { EXACT, type Repeats } from "./finder";
 
 /** Which of the chosen codes a row has, if any. */
@@ -22,7 +24,6 @@ export function repeatFinding({ earlier, percent }: Repeats, index: number, plac
   const nearby =
     related.line === undefined ? `row ${formatNumber(earlier[index])}` : `line ${formatNumber(related.line)}`;
   const name = related.file === at.file ? nearby : describePosition(related);
-  return percent[index] === EXACT
-    ? toFinding({ code: "duplicate", what: `The row repeats ${name}.`, related }, at)
-    : toFinding({ code: "near-duplicate", what: `The row is ${percent[index]}% the same as ${name}.`, related }, at);
+  const rule = percent[index] === EXACT ? duplicate : nearDuplicate;
+  return toFinding(rule, { what: rule.repeat(name, percent[index]), related }, at);
 }

@@ -1,9 +1,9 @@
 import { ALL_CODES } from "../../../src/contracts/check-codes";
+import { RowChecker } from "../../../src/core/checks/row-checker";
 import { encoderWith } from "../../../src/core/encode/create";
 import { detectShape } from "../../../src/core/records/shape";
-import { RowChecker } from "../../../src/features/check/row-checker";
-import { load } from "../../core/tokenizer/support";
 import { scratchFile, scratchFolder } from "../../support/files";
+import { load } from "../tokenizer/support";
 
 export const [S, U, A, T] = ["system", "user", "assistant", "tool"].map((role) => (content, more) => ({
   role,

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { quote, type Report } from "./fault";
-import type { Passage } from "./passages";
+import type { Passage } from "../passages";
+import { defineRule, quote, type Report } from "../rule";
 
 /** What Windows-1252 makes of the bytes 0x80 to 0x9F. Latin-1 leaves them as control characters. */
 const WINDOWS = "€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008dŽ\u008f\u0090‘’“”•–—˜™š›œ\u009džŸ";
@@ -9,10 +9,22 @@ const TAIL = `[\u0080-\u00bf${WINDOWS}]`;
 const GARBLED = new RegExp(`(?:[Â-ß]${TAIL}|[à-ï]${TAIL}{2}|[ð-ô]${TAIL}{3})+`, "g");
 const SUSPECT = new RegExp(`[Â-ô]${TAIL}|\ufffd`);
 
-export function checkMojibake({ text, place }: Passage, report: Report): void {
+export default defineRule({
+  code: "mojibake",
+  rank: 90,
+  severity: "warning",
+  summary: "The text was decoded with the wrong encoding",
+  why: "The model learns to write the garbled characters.",
+  fix: "Read the source as UTF-8 again, or drop the row.",
+  example({ passages }, report) {
+    for (const passage of passages) checkPassage(passage, report);
+  },
+});
+
+function checkPassage({ text, place }: Passage, report: Report): void {
   if (!text.isWellFormed()) {
     const why = "Python cannot encode it, so the tokenizer fails on the row.";
-    report({ code: "mojibake", what: "The text holds half of a surrogate pair.", why, severity: "error", place });
+    report({ what: "The text holds half of a surrogate pair.", why, severity: "error", place });
   }
   if (!SUSPECT.test(text)) return;
   for (const { 0: garbled, index } of text.matchAll(GARBLED)) {
@@ -25,7 +37,6 @@ export function checkMojibake({ text, place }: Passage, report: Report): void {
     // Only a text that was garbled as a whole can be mended with certainty.
     const whole = text.length <= 10_000 ? decodeAgain(text) : undefined;
     report({
-      code: "mojibake",
       what: `${quote(garbled)} looks like ${quote(meant)} in UTF-8, read as Windows-1252.`,
       place,
       ...(whole !== undefined && !whole.includes("\ufffd") && { replacement: { from: text, to: whole } }),
@@ -35,7 +46,7 @@ export function checkMojibake({ text, place }: Passage, report: Report): void {
   const lost = text.indexOf("\ufffd");
   if (lost < 0) return;
   const around = quote(text.slice(Math.max(0, lost - 12), lost + 12).toWellFormed());
-  report({ code: "mojibake", what: `A character was lost in decoding and became U+FFFD, in ${around}.`, place });
+  report({ what: `A character was lost in decoding and became U+FFFD, in ${around}.`, place });
 }
 
 function decodeAgain(text: string): string | undefined {

@@ -1,18 +1,42 @@
-import { callsOf, functionOf } from "../../core/records/calls";
-import type { Conversation } from "../../core/records/record";
-import { tryParseJson } from "../../json/cell";
-import { field, isObject, type Json, type JsonObject, kindOf } from "../../json/value";
-import { type Fault, quote, type Report } from "./fault";
-import { isToolResult } from "./passages";
+import { tryParseJson } from "../../../json/cell";
+import { field, isObject, type Json, type JsonObject, kindOf } from "../../../json/value";
+import { callsOf, functionOf } from "../../records/calls";
+import type { Conversation } from "../../records/record";
+import { parseToolArguments } from "../../records/rewrite";
+import { isToolResult } from "../passages";
+import { defineRule, type Fault, quote, type Report } from "../rule";
 
-type CallFault = Omit<Fault, "code" | "place">;
+export const PARSE_ARGUMENTS = "Parse the strings with tokenloom convert --parse-tool-arguments.";
 
-export function checkToolCalls({ messages, tools }: Conversation, report: Report): void {
+export default defineRule({
+  code: "bad-tool-call",
+  rank: 80,
+  severity: "error",
+  summary: "A tool call is malformed, or does not match the tools",
+  why: "The model learns calls that no runtime can carry out.",
+  fix: "Mend the call or drop the row.",
+  conversation: checkCalls,
+  encoded({ example, encoded }, report) {
+    const found = example.kind === "conversation" && firstStringArguments(example);
+    if (found && encoded.text.includes(JSON.stringify(found.text)))
+      report({
+        ...found.fault,
+        what: "Tool arguments are stored as strings, and the template prints them quoted and escaped.",
+      });
+  },
+  failed({ example, model }, report) {
+    const found = example.kind === "conversation" && firstStringArguments(example);
+    if (!found || "problem" in model.encoder.render(parseToolArguments(example))) return;
+    const what = "Tool arguments are stored as strings, and the template needs objects.";
+    report({ ...found.fault, what, why: "It fails on every row that has a call." });
+  },
+});
+
+function checkCalls({ messages, tools }: Conversation, report: Report): void {
   let ids: Json[] = [];
   for (let turn = 0; turn < messages.length; turn++) {
     const message = messages[turn];
-    const fail = (key: string, fault: CallFault): void =>
-      report({ code: "bad-tool-call", place: { turn, key }, ...fault });
+    const fail = (key: string, fault: Fault): void => report({ place: { turn, key }, ...fault });
     const { tool_calls: given = null, tool_call_id: answered, role } = message;
     if (given !== null && !Array.isArray(given))
       fail("tool_calls", { what: `"tool_calls" is ${kindOf(given)}, not a list.` });
@@ -44,7 +68,7 @@ export function checkToolCalls({ messages, tools }: Conversation, report: Report
   }
 }
 
-function callFault(call: Json, tools: JsonObject[] | undefined): CallFault | undefined {
+function callFault(call: Json, tools: JsonObject[] | undefined): Fault | undefined {
   const { name, arguments: given = null } = functionOf(call) ?? {};
   if (typeof name !== "string" || name === "") return { what: "The call has no function name." };
   const values = typeof given === "string" ? tryParseJson(given) : (given ?? {});
@@ -62,11 +86,12 @@ function callFault(call: Json, tools: JsonObject[] | undefined): CallFault | und
 }
 
 /** The first arguments that are an object written as a string, which some templates print escaped or refuse. */
-export function firstStringArguments({ messages }: Conversation): { text: string; turn: number } | undefined {
+function firstStringArguments({ messages }: Conversation): { text: string; fault: Partial<Fault> } | undefined {
   for (const [turn, message] of messages.entries()) {
     for (const call of callsOf(message)) {
       const text = functionOf(call)?.arguments;
-      if (typeof text === "string" && text.includes('"') && isObject(tryParseJson(text))) return { text, turn };
+      if (typeof text === "string" && text.includes('"') && isObject(tryParseJson(text)))
+        return { text, fault: { fix: PARSE_ARGUMENTS, once: true, place: { turn, key: "tool_calls" } } };
     }
   }
   return undefined;

@@ -1,0 +1,99 @@
+// What a check is. Each file in ./rules holds one, and `npm run generate` lists them.
+import type { Finding } from "../../contracts/check";
+import type { CheckCode, CodeDescription } from "../../contracts/check-codes";
+import type { LengthOptions } from "../../contracts/options";
+import type { Position, Problem } from "../../contracts/problem";
+import type { Audit, Encoded, EncodeFailure, Encoder } from "../encode/encoder";
+import type { Side } from "../records/place";
+import type { Conversation, DataRecord, Example } from "../records/record";
+import type { Tokenizer } from "../tokenizer/tokenizer";
+import type { EvaluationIndex } from "./overlap-finder";
+import type { Passage, Place } from "./passages";
+import type { TemplateTraits } from "./traits";
+
+/** A rule has the hooks that it needs. They run in the order below, and report what they find. */
+export interface Rule extends Omit<CodeDescription, "scope" | "needsTokens"> {
+  code: CheckCode;
+  /** Rules run and are listed by rising rank. Put a cause before its effects: `clean` names a row's first finding. */
+  rank: number;
+  /** Follows from the hooks, unless `record` reads `keptIds`. */
+  needsTokens?: true;
+  /** A row that gives no record. */
+  unreadable?: Hook<Problem>;
+  /** Each example of a record: a pair has two. `mends` say what was mended to read the row. */
+  example?: Hook<{ example: Example; passages: Passage[]; mends: string[] }>;
+  conversation?: Hook<Conversation>;
+  /** Once for each kind of example in the data. No row is blamed for what it reports. */
+  model?: (model: Model, report: Report, kind: Example["kind"]) => void;
+  /** An example that could not be encoded. */
+  failed?: Hook<EncodeFailure & { example: Example; model: Model }>;
+  encoded?: Hook<EncodedExample>;
+  /** An example over the maximum length. `kept` is absent if the trainer drops it. */
+  cut?: Hook<{ encoded: Encoded; kept?: Encoded; maxLength: number }>;
+  /** The whole record, with a pair's prompt once among the passages, and each example's ids after the cut. */
+  record?: Hook<{ record: DataRecord; passages: Passage[]; keptIds: (Uint32Array | undefined)[] }>;
+  /** Words a match of the repeat finder, after all rows were seen. `earlier` names the other row. */
+  repeat?: (earlier: string, percent: number) => string;
+}
+
+export type Hook<Subject> = (subject: Subject, report: Report, settings: RuleSettings) => void;
+export type Report = (fault: Fault) => void;
+
+export interface RuleSettings extends LengthOptions {
+  trainsAll: boolean;
+  evaluation?: EvaluationIndex;
+}
+
+export interface Model {
+  encoder: Encoder;
+  tokenizer: Tokenizer;
+  templateSource: string;
+  /** Absent with no template. */
+  traits?: TemplateTraits;
+}
+
+export interface EncodedExample {
+  example: Example;
+  passages: Passage[];
+  encoded: Encoded;
+  model: Model;
+  audit(): Audit;
+}
+
+/** What a rule found. `severity`, `why` and `fix` replace the rule's own. */
+export interface Fault extends Partial<Pick<Finding, "severity" | "fix" | "replacement" | "related">> {
+  what: string;
+  why?: string;
+  place?: Place;
+  /** For `record`: the side of a pair that `place` is in, if not the chosen. */
+  side?: Side;
+  /** A fault of the tokenizer or template: it is reported once, and no row is to blame. */
+  once?: boolean;
+  /** With `once`: it stands at the tokenizer or template, and not at the row that showed it. */
+  isOfModel?: boolean;
+}
+
+export const defineRule = <Defined extends Rule>(rule: Defined): Defined => rule;
+
+/** For what a rule works out once for a model or an index. */
+export function cached<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!values.has(key)) values.set(key, make(key));
+    return values.get(key) as Value;
+  };
+}
+
+export function toFinding(rule: Rule, fault: Fault, at: Position): Finding {
+  const { what, why = rule.why, severity = rule.severity, fix = rule.fix, replacement, related } = fault;
+  const finding: Finding = { code: rule.code, severity, message: `${what} ${why}`, fix, at };
+  if (replacement) finding.replacement = replacement;
+  if (related) finding.related = related;
+  return finding;
+}
+
+/** Users' text inside a message: short, and on one line. */
+export function quote(text: string, limit = 40): string {
+  const shown = JSON.stringify(text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text);
+  return shown.replace(/\p{Cc}/gu, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+}

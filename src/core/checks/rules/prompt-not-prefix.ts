@@ -1,0 +1,76 @@
+import type { Encoded } from "../../encode/encoder";
+import { callsOf } from "../../records/calls";
+import { contentText, REASONING_KEYS } from "../../records/content";
+import type { Completion, Conversation } from "../../records/record";
+import type { Tokenizer } from "../../tokenizer/tokenizer";
+import { cached, defineRule, type Model, quote, type Report } from "../rule";
+import { firstDifference } from "../traits";
+
+const MOST_REMEMBERED = 100_000;
+/** Rendering each prompt would double the job's time, so rows with the same `boundaryKey` are checked once. */
+const checkedBoundaries = cached((_: Model) => new Set<string>());
+
+export default defineRule({
+  code: "prompt-not-prefix",
+  rank: 170,
+  severity: "warning",
+  summary: "The ids at inference are not a prefix of the ids in training",
+  why: "At inference the model starts from tokens that it never saw before an answer.",
+  fix: "Let the prompt end where a token ends: look at the white space between it and the answer.",
+  encoded({ example, encoded, model }, report) {
+    if (example.kind === "conversation") checkConversation(example, encoded, model, report);
+    if (example.kind === "completion") checkCompletion(example, encoded, model.tokenizer, report);
+  },
+});
+
+function checkConversation(conversation: Conversation, whole: Encoded, model: Model, report: Report): void {
+  const { encoder, traits } = model;
+  const { messages, numPromptMessages } = conversation;
+  const turn = messages.findLastIndex(({ role }) => role === "assistant");
+  if (!traits || turn < Math.max(1, numPromptMessages ?? 0) || messages[turn - 1].role === "assistant") return;
+  const checked = checkedBoundaries(model);
+  const key = traits.hasAnswerHeader && !conversation.variables ? boundaryKey(conversation, turn) : undefined;
+  if (key !== undefined && checked.has(key)) return;
+  const prompt = encoder.encode({ ...conversation, messages: messages.slice(0, turn) }, { generationPrompt: true });
+  const what = "ids" in prompt && describeDifference(prompt.ids, whole.ids, model.tokenizer);
+  // Where the texts differ, the template is the cause, whatever row shows it.
+  if (what && !traits.breaksPrefix && whole.text.startsWith(prompt.text)) {
+    report({ what, place: { turn, key: "content" } });
+    return;
+  }
+  if (key !== undefined && checked.size < MOST_REMEMBERED) checked.add(key);
+  const fix = "Write the rows as the template prompts for them, or change its generation prompt.";
+  if (what) report({ what, fix, once: true });
+}
+
+function checkCompletion({ prompt }: Completion, whole: Encoded, tokenizer: Tokenizer, report: Report): void {
+  const own = tokenizer.encode(prompt);
+  if (firstDifference(own, whole.ids) < 0) return;
+  const numFramed = tokenizer.frames.single.findIndex((part) => "sequence" in part);
+  const what = describeDifference(own, whole.ids.subarray(Math.max(0, numFramed)), tokenizer);
+  const fix = prompt.endsWith(" ") ? "Move the prompt's last space to the start of the completion." : undefined;
+  if (what) report({ what, fix, place: { field: "prompt" } });
+}
+
+function describeDifference(prompt: Uint32Array, whole: Uint32Array, tokenizer: Tokenizer): string | undefined {
+  const at = firstDifference(prompt, whole);
+  if (at < 0) return undefined;
+  const spell = (ids: Uint32Array): string =>
+    Array.from(ids.subarray(at, at + 3), (id) => quote(Buffer.from(tokenizer.tokenBytes(id)).toString())).join(" ");
+  return `At inference the prompt has ${spell(prompt)} where training has ${spell(whole) || "nothing"}.`;
+}
+
+/** All that decides the tokens where a prompt ends and its answer starts: the turns' kinds, and the answer's first characters. */
+function boundaryKey({ messages, tools, documents }: Conversation, turn: number): string {
+  let kinds = `${tools?.length ? "T" : ""}${documents ? "D" : ""}`;
+  for (const message of messages) {
+    kinds += message.role[0];
+    if (message.role !== "assistant") continue;
+    if (callsOf(message).length > 0) kinds += "C";
+    if (REASONING_KEYS.some((key) => message[key])) kinds += "R";
+    if (contentText(message).includes("</think>")) kinds += "K";
+  }
+  // Cut from a copy: a slice would keep the whole answer alive in the set.
+  const start = /^\s*(?:\p{L}{1,2}|\P{L}{0,12})/u.exec(contentText(messages[turn]).slice(0, 40))?.[0] ?? "";
+  return `${kinds} ${JSON.stringify(start)}`;
+}

@@ -1,0 +1,22 @@
+import { KNOWN_ROLES, ROLE_ALIASES } from "../../records/turns";
+import { defineRule, quote } from "../rule";
+
+export default defineRule({
+  code: "unknown-role",
+  rank: 40,
+  severity: "error",
+  summary: "A turn has a role that templates do not know",
+  why: "A template refuses such a turn, leaves it out, or teaches a header that is never used at inference.",
+  fix: "Use system, user, assistant or tool.",
+  conversation({ messages }, report) {
+    const turn = messages.findIndex(({ role }) => !KNOWN_ROLES.has(role));
+    if (turn < 0) return;
+    const { role } = messages[turn];
+    const meant = ROLE_ALIASES.get(role.trim().toLowerCase());
+    report({
+      what: `The role ${quote(role)} is unknown.`,
+      place: { turn, key: "role" },
+      ...(meant && { fix: `Write "${meant}".`, replacement: { from: role, to: meant } }),
+    });
+  },
+});
