@@ -35,8 +35,9 @@ export async function openText(source: RewindableSource): Promise<TextFile | und
 
   const compression = compressionOf(await peek(4));
   if (compression) steps.push((pieces) => decompress(pieces, compression, name));
-  const encoding = encodingOf(await peek());
-  refuseForeignFile(await peek(), name, encoding.startsWith("utf-16"));
+  const raw = await peek();
+  const encoding = await encodingOf(raw, raw.length < HEAD_SIZE_IN_BYTES);
+  refuseForeignFile(raw, name, encoding.startsWith("utf-16"));
   if (encoding !== "utf-8") steps.push((pieces) => toUtf8(pieces, encoding, name));
   const start = await peek();
   if (start.length < HEAD_SIZE_IN_BYTES && start.toString().trim() === "") return undefined;
