@@ -1,4 +1,4 @@
-import { entriesOf, type Json, WholeFloat } from "./value";
+import { Bytes, entriesOf, type Json, WholeFloat } from "./value";
 
 /** Python's `repr` of a finite float: `20.0`, `1e-07`, `1e+16`. */
 export function floatText(value: number): string {
@@ -22,6 +22,7 @@ function write(value: Json, step: string, margin: string): string {
     return Number.isInteger(value) || !Number.isFinite(value) ? String(value) : floatText(value);
   if (typeof value !== "object" || value === null) return String(value);
   if (value instanceof WholeFloat) return floatText(value.value);
+  if (value instanceof Bytes) return `"${value.toJSON()}"`;
   const inner = step && margin + step;
   const isList = Array.isArray(value);
   const items = isList

@@ -1,8 +1,9 @@
 /**
  * JSON values as Python sees them. A whole `number` is an int and any other is a float; the three things that
  * `JSON.parse` loses have forms of their own: `WholeFloat`, `bigint`, and the order that `keysOf` gives.
+ * Rows of Parquet and Arrow may also hold `Bytes`.
  */
-export type Json = null | boolean | string | number | bigint | WholeFloat | Json[] | JsonObject;
+export type Json = null | boolean | string | number | bigint | WholeFloat | Bytes | Json[] | JsonObject;
 
 export interface JsonObject {
   [key: string]: Json | undefined;
@@ -11,6 +12,20 @@ export interface JsonObject {
 /** A float with no fraction, such as `1.0`, `-0.0` or `1e22`. */
 export class WholeFloat {
   constructor(readonly value: number) {}
+}
+
+/** Binary data that is no text, such as an image: a view of its file's bytes, not a copy. In JSON it is Base64. */
+export class Bytes {
+  constructor(readonly bytes: Buffer) {}
+
+  /** Its type in Python, as a template reports it. */
+  get typeName(): string {
+    return "bytes";
+  }
+
+  toJSON(): string {
+    return this.bytes.toString("base64");
+  }
 }
 
 export function float(value: number): number | WholeFloat {
@@ -25,7 +40,8 @@ export function numberOf(value: Json | undefined): number | undefined {
 }
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof WholeFloat);
+  if (typeof value !== "object" || value === null) return false;
+  return !Array.isArray(value) && !(value instanceof WholeFloat) && !(value instanceof Bytes);
 }
 
 // JavaScript lists integer-like keys first, so objects that have one carry their true order.
@@ -71,5 +87,6 @@ export function kindOf(value: Json | undefined): string {
   if (typeof value === "string") return "a string";
   if (typeof value === "boolean") return "a boolean";
   if (Array.isArray(value)) return "a list";
+  if (value instanceof Bytes) return "bytes";
   return isObject(value) ? "an object" : "a number";
 }

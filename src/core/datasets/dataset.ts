@@ -16,7 +16,7 @@ export interface Chunk {
 }
 
 export interface ChunkOptions {
-  /** A hint: other columns may be left out. */
+  /** Tables decode no other column. Case and surrounding spaces do not count, and a name need not exist. */
   columns?: string[];
   /** A hint: chunks wholly outside these rows (from 0, the end exclusive) may be left out. */
   rows?: { start: number; end: number };
@@ -32,8 +32,13 @@ export interface Dataset {
   numRows?: number;
   /** What is worth saying once about the files, such as a guessed encoding. */
   warnings: Problem[];
-  /** The first 100 rows or so, with positions in the whole dataset. It does not use up standard input. */
-  sample(): Promise<Row[]>;
+  /** The names of a table's columns, in its first file. */
+  columns?: string[];
+  /**
+   * The first 100 rows or so of the dataset or of one file, with their positions. It does not use up standard input.
+   * The columns of a table that are not asked for hold null.
+   */
+  sample(columns?: string[], fileIndex?: number): Promise<Row[]>;
   chunks(options?: ChunkOptions): AsyncIterable<Chunk>;
 }
 

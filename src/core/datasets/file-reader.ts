@@ -11,7 +11,8 @@ export interface FileReader {
   format: Format;
   numRows?: number;
   warnings: Problem[];
-  /** A table stores tools or their arguments as structs, which fills them with nulls where their keys differ. */
-  hasToolStructs?: boolean;
+  columns?: string[];
+  /** These columns store tools or their arguments as structs, which fills them with nulls where their keys differ. */
+  toolColumns?: string[];
   chunks(options: PlanOptions): AsyncIterable<Chunk>;
 }

@@ -65,7 +65,15 @@ export async function openDataset(sources: ByteSource[], { isJsonl = false } = {
     }
   }
 
-  let sample: Promise<Row[]> | undefined;
+  const samples = new Map<string, Promise<Row[]>>();
+  const sample: Dataset["sample"] = (columns, fileIndex) => {
+    const key = JSON.stringify([columns, sources.length > 1 && fileIndex]);
+    const files = fileIndex === undefined ? undefined : { start: fileIndex, end: fileIndex + 1 };
+    const rows = { start: 0, end: SAMPLE_SIZE_IN_ROWS };
+    const found = samples.get(key) ?? firstRows(chunks({ columns, files, rows, isSample: true }));
+    samples.set(key, found);
+    return found;
+  };
   const dataset: Dataset = {
     format: first.format,
     files: sources.map(({ name, path, sizeInBytes }) => ({ name, path, sizeInBytes })),
@@ -74,10 +82,11 @@ export async function openDataset(sources: ByteSource[], { isJsonl = false } = {
       : undefined,
     numRows,
     warnings,
-    sample: () => (sample ??= firstRows(chunks({ isSample: true, rows: { start: 0, end: SAMPLE_SIZE_IN_ROWS } }))),
+    columns: first.columns,
+    sample,
     chunks,
   };
-  const filledNulls = first.hasToolStructs && filledNullsWarning(await dataset.sample());
+  const filledNulls = first.toolColumns?.length && filledNullsWarning(await sample(first.toolColumns));
   if (filledNulls) warnings.push(filledNulls);
   return dataset;
 }

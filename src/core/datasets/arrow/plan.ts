@@ -63,7 +63,7 @@ export async function openArrow(source: SeekableSource): Promise<FileReader> {
   return {
     format: "arrow",
     warnings: [],
-    hasToolStructs,
+    toolColumns: hasToolStructs ? ["messages", "tools"] : [],
     async *chunks(options) {
       try {
         yield* plan(source, options);

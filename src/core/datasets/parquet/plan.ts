@@ -33,9 +33,8 @@ export async function openParquet(source: SeekableSource): Promise<FileReader> {
     format: "parquet",
     numRows: metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0),
     warnings: [],
-    hasToolStructs: metadata.schema.some(
-      ({ name, num_children = 0 }) => num_children > 1 && TOOL_STRUCTS.includes(name),
-    ),
+    columns: parquetSchema(metadata).children.map(({ element }) => element.name),
+    toolColumns: metadata.schema.some(({ name }) => TOOL_STRUCTS.includes(name)) ? ["messages", "tools"] : [],
     async *chunks(options) {
       try {
         yield* plan(source, metadata, options);
