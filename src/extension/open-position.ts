@@ -2,9 +2,7 @@ import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import type { Position } from "../contracts/problem";
-
-/** VS Code keeps larger documents from extensions. */
-const LARGEST_DOCUMENT_IN_BYTES = 50 * 1024 * 1024;
+import { LARGEST_DOCUMENT_IN_BYTES } from "./files";
 
 /**
  * Shows the line in the text editor. Where that cannot be (a large, packed or remote file), it shows the row in the

@@ -1,39 +1,59 @@
 import * as vscode from "vscode";
+import type { Finding } from "../../contracts/check";
 import { formatCount } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
 import { refOf } from "../datasets/ref";
-import { LIST_SCHEME, type Mark } from "./marks";
+import { offerNext } from "../notify";
+import { LIST_SCHEME, type Mark, unchangedMarks } from "./marks";
 
 export function showRowCommand(dataset: DatasetOptions, row: number): vscode.Command {
   return { title: "Show Row", command: "tokenloom.browseRows", arguments: [{ ...dataset, row }] };
 }
 
+/** A quick fix. It has no edit until it is chosen, since the file may change while the menu is open. */
+export class RowFix extends vscode.CodeAction {
+  constructor(
+    title: string,
+    private readonly marks: Mark[],
+    private readonly document: vscode.TextDocument,
+  ) {
+    super(title, vscode.CodeActionKind.QuickFix);
+  }
+
+  async resolve(): Promise<this> {
+    const unchanged = await unchangedMarks(this.marks);
+    this.edit = new vscode.WorkspaceEdit();
+    if (unchanged.length < this.marks.length)
+      offerNext("Nothing was edited: the rows have changed since they were checked.", [], "warning");
+    else
+      this.edit.set(
+        this.document.uri,
+        unchanged.flatMap((mark) => fixOf(mark, this.document)?.edit ?? []),
+      );
+    return this;
+  }
+}
+
 /** The certain fix of a finding, alone and for all its like, and then the ways to drop or silence it. */
-export function actionsFor(
+export async function actionsFor(
   mark: Mark,
   all: Mark[],
   document: vscode.TextDocument,
   dataset: DatasetOptions,
-): vscode.CodeAction[] {
+): Promise<vscode.CodeAction[]> {
   const { code, at } = mark.finding;
   const actions: vscode.CodeAction[] = [];
   const offer = (title: string, what: Partial<vscode.CodeAction>): void => {
     actions.push(Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), what));
   };
-  const editOf = (fixes: Fix[]): vscode.WorkspaceEdit => {
-    const edit = new vscode.WorkspaceEdit();
-    edit.set(
-      document.uri,
-      fixes.map((fix) => fix.edit),
-    );
-    return edit;
-  };
   const isListed = document.uri.scheme === LIST_SCHEME;
-  const fix = isListed ? undefined : fixOf(mark, document);
+  const unchanged = await unchangedMarks(all.filter(({ finding }) => finding.code === code && isFixable(finding)));
+  const alike = unchanged.filter((other) => fixOf(other, document));
+  const fix = alike.includes(mark) && fixOf(mark, document);
   if (fix) {
-    offer(fix.title, { edit: editOf([fix]), isPreferred: true });
-    const alike = all.flatMap((other) => (other.finding.code === code && fixOf(other, document)) || []);
-    if (alike.length > 1) offer(`Fix ${code} in ${formatCount(alike.length, "row")}`, { edit: editOf(alike) });
+    actions.push(Object.assign(new RowFix(fix.title, [mark], document), { isPreferred: true }));
+    if (alike.length > 1)
+      actions.push(new RowFix(`Fix ${code} in ${formatCount(alike.length, "row")}`, alike, document));
   }
   if (at.row !== undefined) {
     if (isListed) offer("Show row", { command: showRowCommand(dataset, at.row) });
@@ -51,6 +71,8 @@ interface Fix {
   title: string;
   edit: vscode.TextEdit;
 }
+
+const isFixable = ({ code, replacement }: Finding): boolean => code === "duplicate" || replacement !== undefined;
 
 function fixOf({ finding: { code, replacement }, range }: Mark, document: vscode.TextDocument): Fix | undefined {
   if (code === "duplicate") {

@@ -5,7 +5,10 @@ import { formatCount, formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
 import { pickDataset } from "../datasets/pick-dataset";
 import { type DatasetTarget, keyOf, labelOf } from "../datasets/ref";
+import { saveEdits } from "../files";
 import { type NextStep, offerNext } from "../notify";
+import { isSamePath } from "../paths";
+import { stampOf } from "../report/stamp";
 import type { Services } from "../services";
 import { ProblemsPanel } from "./problems";
 import { checkSettings, configuration } from "./settings";
@@ -14,7 +17,8 @@ export interface LastCheck {
   ref: DatasetRef;
   /** The evaluation set, as options of the job. */
   evaluation: { against?: string[]; againstConfig?: string; againstSplit?: string };
-  counts: CheckResult["counts"];
+  /** Nothing once another program has changed the data. */
+  counts?: CheckResult["counts"];
 }
 
 /** Checks datasets, and keeps the problems of those that it has checked up to date. */
@@ -26,9 +30,10 @@ export class Checker {
   constructor(private readonly services: Services) {
     this.panel = new ProblemsPanel(services.context);
     services.context.subscriptions.push(
+      this.panel.onDidOutdate((ref) => delete this.lastCheck(ref)?.counts),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         if (configuration().get("onSave"))
-          this.checkAgain((ref) => ref.data === uri.fsPath || this.panel.shows(ref, uri));
+          this.checkAgain((ref) => isSamePath(ref.data, uri.fsPath) || this.panel.shows(ref, uri));
       }),
       services.datasets.onDidChange((changed) => this.checkAgain((ref) => keyOf(ref) === keyOf(changed))),
       vscode.workspace.onDidChangeConfiguration((event) => {
@@ -46,6 +51,8 @@ export class Checker {
   async check(target: DatasetTarget, chosen?: LastCheck["evaluation"]): Promise<void> {
     const ref = await this.services.datasets.resolve(target);
     const evaluation = chosen ?? this.lastCheck(ref)?.evaluation ?? {};
+    await this.services.datasets.ensureTokenizer(ref);
+    await saveEdits(ref.data);
     const { result, options } = await this.services.datasets.use(ref, async (options) => ({
       result: await this.run(ref, options, evaluation, false),
       options,
@@ -107,9 +114,10 @@ export class Checker {
     const cancel = new AbortController();
     this.running.set(key, cancel);
     const request = { title: `Checking ${labelOf(ref)}`, quiet, signal: cancel.signal };
+    const stamp = await stampOf(ref.data);
     const result = await this.services.jobs.run(checkJob, { ...options, ...checkSettings(), ...evaluation }, request);
     this.checked.set(key, { ref, evaluation, counts: result.counts });
-    await this.panel.show(options, result.problems);
+    await this.panel.show(options, result.problems, stamp);
     return result;
   }
 }

@@ -63,27 +63,28 @@ async function chooseDroppedPath({ out, force }: { out: string; force: boolean }
 
 async function pickCodes(ref: DatasetRef, last: LastCheck | undefined, wanted?: CheckCode): Promise<CheckCode[]> {
   const { ignore } = checkSettings();
+  const counts = last?.counts;
   const offered = ROW_CODES.filter(
     (code) => !UNREADABLE_CODES.includes(code) && (code !== "overlap" || last?.evaluation.against),
   );
   const itemOf = (code: CheckCode): vscode.QuickPickItem => ({
     label: code,
-    description: `${last?.counts[code] ? `${formatNumber(last.counts[code])} found · ` : ""}${CHECK_CODES[code].summary}`,
+    description: `${counts?.[code] ? `${formatNumber(counts[code])} found · ` : ""}${CHECK_CODES[code].summary}`,
     picked: wanted ? code === wanted : (DEFAULT_DROPS.includes(code) || code === "overlap") && !ignore.includes(code),
   });
   const group = (label: string, codes: CheckCode[]): vscode.QuickPickItem[] => [
     { label, kind: vscode.QuickPickItemKind.Separator },
     ...codes.map(itemOf),
   ];
-  const items = last
+  const items = counts
     ? [
         ...group(
           "found",
-          offered.filter((code) => last.counts[code]),
+          offered.filter((code) => counts[code]),
         ),
         ...group(
           "not found",
-          offered.filter((code) => !last.counts[code]),
+          offered.filter((code) => !counts[code]),
         ),
       ]
     : offered.map(itemOf);

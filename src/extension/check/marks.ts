@@ -7,18 +7,23 @@ import type { Position } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf, tokenizerLabel } from "../datasets/ref";
-import { RowLocator } from "./ranges";
+import { LARGEST_DOCUMENT_IN_BYTES } from "../files";
+import { isSamePath } from "../paths";
+import { digestOf, RowLocator } from "./ranges";
 
 export const LIST_SCHEME = "tokenloom-check";
-/** VS Code keeps larger documents from extensions. */
-const LARGEST_DOCUMENT_IN_BYTES = 50 * 1024 * 1024;
 
-export interface Mark {
-  finding: Finding;
+export interface Place {
   uri: vscode.Uri;
   range: vscode.Range;
+  /** Of the line's text when it was checked. Nothing where the text editor cannot show that line. */
+  digest?: string;
+}
+
+export interface Mark extends Place {
+  finding: Finding;
   /** The row that this one repeats, where that is a line of a file. */
-  twin?: vscode.Location;
+  twin?: Place;
 }
 
 export function listUri(dataset: DatasetOptions): vscode.Uri {
@@ -53,9 +58,9 @@ export async function markFindings(dataset: DatasetOptions, findings: Finding[])
   let open: { file: string; locator: RowLocator | undefined } | undefined;
   let numListed = 0;
   for (const finding of findings) {
-    const { at, related } = finding;
+    const { at } = finding;
     // A fault of the tokenizer has no line, so it stands at the top of the template's file or the dataset's.
-    const file = at.row !== undefined || at.file === dataset.template ? at.file : dataset.data;
+    const file = at.row !== undefined || isSamePath(at.file, dataset.template) ? at.file : dataset.data;
     if (open?.file !== file) open = { file, locator: await locatorOf(file) };
     if (!open.locator || (at.row !== undefined && at.line === undefined)) {
       const range = new vscode.Range(numListed, 0, numListed++, placeLabel(at).length);
@@ -63,13 +68,38 @@ export async function markFindings(dataset: DatasetOptions, findings: Finding[])
       continue;
     }
     const range = at.row === undefined ? new vscode.Range(0, 0, 0, 1) : new vscode.Range(...open.locator.spanOf(at));
-    const twin =
-      related?.line === undefined
-        ? undefined
-        : new vscode.Location(vscode.Uri.file(related.file), new vscode.Position(related.line - 1, 0));
-    marks.push({ finding, uri: vscode.Uri.file(file), range, twin });
+    marks.push({ finding, uri: vscode.Uri.file(file), range, digest: open.locator.digestAt(range.start.line) });
+  }
+  // File by file, so that each is read once and only one is in memory.
+  const repeats = marks.flatMap((mark) => {
+    const { file, line } = mark.finding.related ?? {};
+    return mark.digest && file && line ? [{ mark, file, line: line - 1 }] : [];
+  });
+  for (const { mark, file, line } of repeats.sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file))) {
+    if (open?.file !== file) open = { file, locator: await locatorOf(file) };
+    const range = new vscode.Range(line, 0, line, 0);
+    mark.twin = { uri: vscode.Uri.file(file), range, digest: open.locator?.digestAt(line) };
   }
   return marks;
+}
+
+/** The marks whose line, and whose twin's line, still read as they did when they were checked. */
+export async function unchangedMarks(marks: Mark[]): Promise<Mark[]> {
+  const digests = new Map<string, string | undefined>();
+  const isUnchanged = async ({ uri, range: { start }, digest }: Place): Promise<boolean> => {
+    if (digest === undefined) return false;
+    const key = `${start.line} ${uri}`;
+    if (!digests.has(key)) {
+      const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
+      const line = document && start.line < document.lineCount ? document.lineAt(start.line) : undefined;
+      digests.set(key, line && digestOf(line.text));
+    }
+    return digests.get(key) === digest;
+  };
+  const unchanged: Mark[] = [];
+  for (const mark of marks)
+    if ((await isUnchanged(mark)) && (!mark.twin || (await isUnchanged(mark.twin)))) unchanged.push(mark);
+  return unchanged;
 }
 
 /** The mark after an edit of `uri`, or nothing if the edit touched its line or its twin's: it may be untrue now. */
@@ -83,12 +113,12 @@ export function afterEdit(
   const sparesLastLine =
     range.end.character === 0 && (text.endsWith("\n") || (text === "" && range.start.character === 0));
   const lastTouched = range.end.line - (sparesLastLine ? 1 : 0);
-  const moved = (place: { uri: vscode.Uri; range: vscode.Range }): vscode.Range | undefined => {
+  const moved = (place: Place): vscode.Range | undefined => {
     const { start, end } = place.range;
     if (place.uri.toString() !== uri.toString() || end.line < range.start.line) return place.range;
     return start.line > lastTouched ? new vscode.Range(start.translate(shift), end.translate(shift)) : undefined;
   };
   const [own, twin] = [moved(mark), mark.twin && moved(mark.twin)];
   if (!own || (mark.twin && !twin)) return undefined;
-  return { ...mark, range: own, twin: mark.twin && twin && new vscode.Location(mark.twin.uri, twin) };
+  return { ...mark, range: own, twin: mark.twin && twin && { ...mark.twin, range: twin } };
 }

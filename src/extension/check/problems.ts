@@ -4,7 +4,9 @@ import type { Finding } from "../../contracts/check";
 import type { DatasetRef } from "../../contracts/project";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, tokenizerLabel } from "../datasets/ref";
-import { actionsFor, showRowCommand } from "./actions";
+import { watchSource } from "../files";
+import { stampOf } from "../report/stamp";
+import { actionsFor, RowFix, showRowCommand } from "./actions";
 import { afterEdit, LIST_SCHEME, listLine, listUri, type Mark, markFindings } from "./marks";
 
 const SEVERITIES = {
@@ -18,6 +20,9 @@ interface Shown {
   marks: Mark[];
   /** The text of the list, for the findings that no file can show. */
   list: string;
+  /** The state of the files that the findings are about. */
+  stamp: string;
+  watcher: vscode.Disposable;
 }
 
 /** The findings of each checked dataset: in the Problems panel, on their lines, and with their quick fixes. */
@@ -25,13 +30,19 @@ export class ProblemsPanel {
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom");
   private readonly shown = new Map<string, Shown>();
   private readonly listChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly outdated = new vscode.EventEmitter<DatasetRef>();
+  /** Another program has changed a dataset, and its findings are gone. */
+  readonly onDidOutdate = this.outdated.event;
 
   constructor(context: vscode.ExtensionContext) {
     context.subscriptions.push(
       this.diagnostics,
       vscode.workspace.onDidChangeTextDocument((event) => this.follow(event)),
-      vscode.workspace.onDidDeleteFiles(({ files }) => this.forget(files)),
-      vscode.workspace.onDidRenameFiles(({ files }) => this.forget(files.map(({ oldUri }) => oldUri))),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => this.acceptSave(uri)),
+      // A folder may be left out of VS Code's watching, and a network drive may tell of no change.
+      vscode.window.onDidChangeActiveTextEditor(() => this.dropOutdated()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.dropOutdated()),
+      { dispose: () => this.unwatch() },
       vscode.workspace.registerTextDocumentContentProvider(LIST_SCHEME, {
         onDidChange: this.listChanged.event,
         provideTextDocumentContent: (uri) =>
@@ -43,24 +54,37 @@ export class ProblemsPanel {
       ),
       vscode.languages.registerCodeActionsProvider(
         [{ scheme: "file" }, { scheme: LIST_SCHEME }],
-        { provideCodeActions: (document, range) => this.actions(document, range) },
+        {
+          provideCodeActions: (document, range) => this.actions(document, range),
+          resolveCodeAction: (action) => (action instanceof RowFix ? action.resolve() : action),
+        },
         { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
       ),
     );
   }
 
-  async show(dataset: DatasetOptions, findings: Finding[]): Promise<void> {
+  /** `stamp` is that of the data before the job read it. */
+  async show(dataset: DatasetOptions, findings: Finding[], stamp: string): Promise<void> {
     const marks = await markFindings(dataset, findings);
+    if (stamp !== (await stampOf(dataset.data))) return this.dropOutdated();
     // The job read the disk. A document that was edited since keeps the marks that followed its edits.
     const edited = new Set(
       vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty).map(({ uri }) => uri.toString()),
     );
     const isEdited = ({ uri }: Mark): boolean => edited.has(uri.toString());
-    const followed = this.shown.get(keyOf(dataset))?.marks.filter(isEdited) ?? [];
+    const before = this.shown.get(keyOf(dataset));
+    const watcher = before?.watcher ?? watchSource(dataset.data, () => this.dropOutdated());
+    const followed = before?.marks.filter(isEdited) ?? [];
     const list = marks
       .flatMap(({ uri, finding }) => (uri.scheme === LIST_SCHEME ? [`${listLine(finding)}\n`] : []))
       .join("");
-    this.shown.set(keyOf(dataset), { dataset, list, marks: [...marks.filter((mark) => !isEdited(mark)), ...followed] });
+    this.shown.set(keyOf(dataset), {
+      dataset,
+      list,
+      stamp,
+      watcher,
+      marks: [...marks.filter((mark) => !isEdited(mark)), ...followed],
+    });
     this.listChanged.fire(listUri(dataset));
     this.publish();
   }
@@ -75,21 +99,36 @@ export class ProblemsPanel {
   }
 
   hide(codes: string[]): void {
-    this.keep((mark) => !codes.includes(mark.finding.code));
+    for (const shown of this.shown.values())
+      shown.marks = shown.marks.filter(({ finding }) => !codes.includes(finding.code));
+    this.publish();
   }
 
   clear(): void {
+    this.unwatch();
     this.shown.clear();
     this.publish();
   }
 
-  private forget(gone: readonly vscode.Uri[]): void {
-    this.keep(({ uri }) => !gone.some(({ path }) => `${uri.path}/`.startsWith(`${path}/`)));
+  private unwatch(): void {
+    for (const { watcher } of this.shown.values()) watcher.dispose();
   }
 
-  private keep(isKept: (mark: Mark) => boolean): void {
-    for (const shown of this.shown.values()) shown.marks = shown.marks.filter(isKept);
-    this.publish();
+  /** The marks have followed the edits that a save writes, so they still hold. */
+  private async acceptSave(uri: vscode.Uri): Promise<void> {
+    for (const shown of this.shown.values())
+      if (this.shows(shown.dataset, uri)) shown.stamp = await stampOf(shown.dataset.data);
+  }
+
+  private async dropOutdated(): Promise<void> {
+    for (const [key, shown] of this.shown) {
+      if ((await stampOf(shown.dataset.data)) === shown.stamp || this.shown.get(key) !== shown) continue;
+      shown.watcher.dispose();
+      this.shown.delete(key);
+      this.listChanged.fire(listUri(shown.dataset));
+      this.outdated.fire(shown.dataset);
+      this.publish();
+    }
   }
 
   private follow({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): void {
@@ -120,21 +159,20 @@ export class ProblemsPanel {
     });
   }
 
-  private actions(document: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
-    if (!this.diagnostics.has(document.uri)) return [];
-    return [...this.shown.values()].flatMap(({ dataset, marks }) => {
+  private async actions(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
+    const actions: vscode.CodeAction[] = [];
+    for (const { dataset, marks } of this.diagnostics.has(document.uri) ? this.shown.values() : []) {
       const own = marks.filter(({ uri }) => uri.toString() === document.uri.toString());
       const here = own.filter(
         (mark) => mark.range.start.line <= range.end.line && mark.range.end.line >= range.start.line,
       );
       // A selection of many lines gets the actions of each code once.
-      const distinct = new Map(here.toReversed().map((mark) => [mark.finding.code, mark]));
-      return [...distinct.values()].flatMap((mark) =>
-        actionsFor(mark, own, document, dataset).map((action) =>
-          Object.assign(action, { diagnostics: [diagnosticOf(mark)] }),
-        ),
-      );
-    });
+      for (const mark of new Map(here.toReversed().map((mark) => [mark.finding.code, mark])).values()) {
+        for (const action of await actionsFor(mark, own, document, dataset))
+          actions.push(Object.assign(action, { diagnostics: [diagnosticOf(mark)] }));
+      }
+    }
+    return actions;
   }
 }
 
@@ -145,6 +183,9 @@ function diagnosticOf({ finding, range, twin, uri }: Mark): vscode.Diagnostic {
   const diagnostic = new vscode.Diagnostic(range, `${prefix}${message}${fix ? `\n${fix}` : ""}`, SEVERITIES[severity]);
   diagnostic.source = "Tokenloom";
   diagnostic.code = code;
-  if (twin) diagnostic.relatedInformation = [new vscode.DiagnosticRelatedInformation(twin, "The earlier row")];
+  if (twin)
+    diagnostic.relatedInformation = [
+      { location: new vscode.Location(twin.uri, twin.range), message: "The earlier row" },
+    ];
   return diagnostic;
 }

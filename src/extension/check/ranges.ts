@@ -1,4 +1,5 @@
 // Where a finding stands in the text of its file. Nothing here knows VS Code.
+import { createHash } from "node:crypto";
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import type { Position } from "../../contracts/problem";
 
@@ -9,7 +10,10 @@ export type Span = [startLine: number, startColumn: number, endLine: number, end
 const LONGEST_ROW = 4e6;
 const WHOLE_ROW_COLUMNS = 60;
 
+export const digestOf = (line: string): string => createHash("sha256").update(line).digest("base64");
+
 export class RowLocator {
+  private readonly digests = new Map<number, string>();
   private readonly lineStarts = [0];
   private parsed: { line: number; node: Node | undefined } | undefined;
 
@@ -35,6 +39,15 @@ export class RowLocator {
     const from = start + (rowNode?.offset ?? Math.max(0, this.text.slice(start, end).search(/\S/)));
     const length = this.text.slice(from, Math.min(end, from + WHOLE_ROW_COLUMNS)).trimEnd().length;
     return [...this.pointAt(from), ...this.pointAt(from + length)];
+  }
+
+  /** The digest of a line's text, without its line break. Lines count from 0. */
+  digestAt(line: number): string {
+    const start = this.lineStarts[line] ?? this.text.length;
+    const digest =
+      this.digests.get(line) ?? digestOf(this.text.slice(start, this.lineStarts[line + 1]).replace(/\r?\n$/, ""));
+    this.digests.set(line, digest);
+    return digest;
   }
 
   private parse(line: number, start: number, end: number, head: string): Node | undefined {

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { utimesSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
 const FAULTY = "samples/faulty.jsonl";
+const texts = (...rows) => rows.map((text) => `{"text": "Row ${text} of the set."}\n`).join("");
 
 /** Each of our diagnostics as "LINE CODE". */
 const problems = (editor) =>
@@ -59,6 +61,26 @@ export default {
     await editor.until(async () => !(await problems(editor)).includes("3 empty-assistant-turn"));
     await editor.palette("Tokenloom: Clear Dataset Problems");
     await editor.until(async () => (await problems(editor)).length === 0);
+  },
+  "findings go when another program rewrites their file": async (editor) => {
+    editor.write("twice.jsonl", texts("a", "a", "b", "b"));
+    await editor.command("tokenloom.checkDataset", "twice.jsonl");
+    await editor.until(async () => (await problems(editor)).includes("4 duplicate"));
+    editor.write("twice.jsonl", texts("a", "b", "c", "d"));
+    await editor.until(async () => (await problems(editor)).length === 0);
+  },
+  "a quick fix edits no row that has changed, even where nothing told of the change": async (editor) => {
+    // The same size and time, so that only the text tells.
+    const writeUnseen = (...rows) => utimesSync(editor.write("unseen.jsonl", texts(...rows)), 1e9, 1e9);
+    writeUnseen("a", "a", "b", "b", "c", "c", "d", "d");
+    await editor.command("tokenloom.checkDataset", "unseen.jsonl");
+    await editor.until(async () => (await problems(editor)).includes("8 duplicate"));
+    writeUnseen("a", "a", "b", "x", "y", "c", "d", "d");
+    await editor.open("unseen.jsonl");
+    await quickFix(editor, 2, "Fix duplicate in 2 rows");
+    const shown = () => editor.host((vscode) => vscode.window.activeTextEditor.document.getText());
+    await editor.until(async () => (await shown()) === texts("a", "b", "x", "y", "c", "d"));
+    await editor.command("tokenloom.clearProblems");
   },
   "a check leads to a clean copy": async (editor) => {
     await editor.command("tokenloom.checkDataset", FAULTY);
