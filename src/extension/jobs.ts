@@ -7,6 +7,7 @@ import type { RunOptions } from "../runner/run";
 import type { WarmProcess } from "../runner/warm";
 import { baseFolder } from "./choose-output";
 import { problemText } from "./failures";
+import { saveEdits } from "./files";
 import { offerNext, withoutLinks } from "./notify";
 import { showOn } from "./progress";
 
@@ -55,6 +56,7 @@ export class Jobs implements vscode.Disposable {
   /** Runs a job under a progress notification with rate, time left and Cancel. */
   async run<J extends Job>(job: J, options: JobInput<J>, request: RunRequest): Promise<JobResult<J>> {
     const { title, quiet, apiKey, signal, onProgress, onWarning, onLines } = request;
+    if (!quiet) await saveEdits(options.data);
     const location = quiet ? vscode.ProgressLocation.Window : vscode.ProgressLocation.Notification;
     return vscode.window.withProgress(
       { title: withoutLinks(title), location, cancellable: true },

@@ -5,6 +5,7 @@ import { resolveSource, resolveTokenizer, withStoredPaths } from "../../project/
 import { discover } from "../discovery";
 import type { Jobs } from "../jobs";
 import { Memory } from "../memory";
+import { isSamePath } from "../paths";
 import { confirmSecrets } from "../project/confirm-secrets";
 import type { Change, Projects } from "../project/projects";
 import { activeDataset, pickDataset } from "./pick-dataset";
@@ -37,10 +38,7 @@ export class Datasets {
 
   /** The command's argument, or else the active editor's dataset, or else the user's pick. */
   async resolve(target?: DatasetTarget): Promise<DatasetRef> {
-    const ref = refOf(target) ?? activeDataset() ?? (await pickDataset(await this.all()));
-    // Jobs read the disk, and should see what the user sees.
-    await vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === ref.data)?.save();
-    return ref;
+    return refOf(target) ?? activeDataset() ?? pickDataset(await this.all());
   }
 
   /** Those that the project files list, then those found in the workspace but for the hidden paths. */
@@ -48,7 +46,7 @@ export class Datasets {
     const [listed, found] = await Promise.all([this.listed(), discover("datasets")]);
     const refs = [
       ...listed.map(({ ref }) => ref),
-      ...found.filter((data) => !hidden.includes(data)).map((data) => ({ data })),
+      ...found.filter((data) => !hidden.some((path) => isSamePath(path, data))).map((data) => ({ data })),
     ];
     return [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()];
   }
@@ -139,11 +137,13 @@ export class Datasets {
     await this.memory.set(stateKey(ref), undefined);
   }
 
-  /** Takes a dataset out of tokenloom.json. Its files stay. */
-  async remove(ref: DatasetRef): Promise<void> {
+  /** Takes a dataset out of tokenloom.json, and tells whether it was there. Its settings go to the workspace's state. */
+  async remove(ref: DatasetRef): Promise<boolean> {
     const folder = (await this.find(ref))?.folder;
-    if (!folder) return;
+    if (!folder) return false;
+    await this.memory.set(stateKey(ref), await this.settings(ref));
     await this.projects.edit(folder, ({ datasets }) => [[["datasets", indexOf(ref, datasets, folder)], undefined]]);
+    return true;
   }
 
   private async find(ref: DatasetRef): Promise<{ folder: string; entry: DatasetEntry } | undefined> {

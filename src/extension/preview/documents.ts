@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { DatasetRef } from "../../contracts/project";
 
 export const ROWS_FILE = /\.(jsonl|ndjson)$/i;
@@ -12,9 +12,4 @@ export function holdsRows({ uri, languageId }: vscode.TextDocument): boolean {
 /** The dataset whose settings serve a document. */
 export function datasetOf({ uri }: vscode.TextDocument): DatasetRef {
   return { data: uri.fsPath };
-}
-
-/** What the editor holds of a file that has changes not yet saved. */
-export function unsavedText(path: string | undefined): string | undefined {
-  return vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === path)?.getText();
 }

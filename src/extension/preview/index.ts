@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type DatasetTarget, refOf } from "../datasets/ref";
+import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
 import { InlineCounts } from "./inline-counts";
 import type { PreviewPanel } from "./panel";
@@ -25,7 +25,7 @@ export function register(services: Services): void {
   });
   command("tokenloom.editDatasetSettings", async (target: DatasetTarget) => {
     const { editDatasetSettings } = await import("./dataset-settings");
-    await editDatasetSettings(services, refOf(target) ?? (await services.datasets.resolve()));
+    await editDatasetSettings(services, await services.datasets.resolve(target));
   });
   command("tokenloom.toggleInlineCounts", () => {
     const settings = vscode.workspace.getConfiguration("tokenloom");

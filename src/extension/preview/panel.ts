@@ -1,4 +1,5 @@
 // The view beside the editor. It follows the cursor and unsaved edits, of the row and of the template.
+
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
@@ -9,9 +10,11 @@ import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
 import { tokenizerLabel } from "../datasets/ref";
 import { orCancel } from "../failures";
+import { openDocument, unsavedDocument } from "../files";
+import { isSamePath } from "../paths";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
-import { holdsRows, unsavedText } from "./documents";
+import { holdsRows } from "./documents";
 import { latestOnly } from "./latest";
 import { Neighbours } from "./neighbours";
 import { pickTemplate } from "./pick-template";
@@ -97,7 +100,8 @@ export class PreviewPanel {
 
   private isShown(document: vscode.TextDocument): boolean {
     return (
-      ("document" in this.row && this.row.document === document) || this.templateFiles.includes(document.uri.fsPath)
+      ("document" in this.row && this.row.document === document) ||
+      this.templateFiles.some((file) => isSamePath(file, document.uri.fsPath))
     );
   }
 
@@ -152,9 +156,9 @@ export class PreviewPanel {
   }
 
   private async columnOf(model: DatasetOptions, row: string): Promise<PreviewColumn> {
-    const isEdited = this.template !== undefined && model.template === this.template.uri.fsPath;
+    const isEdited = this.template !== undefined && isSamePath(model.template, this.template.uri.fsPath);
     const templateSource =
-      isEdited && this.template?.isUntitled ? this.template.getText() : unsavedText(model.template);
+      isEdited && this.template?.isUntitled ? this.template.getText() : unsavedDocument(model.template)?.getText();
     const options = { ...model, row, templateSource, generationPrompt: this.generationPrompt };
     const deadlineInMs = this.loaded.has(model.tokenizer) ? DEADLINE_IN_MS : undefined;
     const preview = await this.services.jobs
@@ -176,7 +180,7 @@ export class PreviewPanel {
     for (const {
       preview: { problem, templateAt },
     } of this.columns) {
-      const document = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === templateAt?.file);
+      const document = openDocument(templateAt?.file);
       if (!problem || !templateAt || !document) continue;
       const line = document.lineAt(Math.min(templateAt.line, document.lineCount) - 1);
       const range = line.range.with(line.range.start.with(undefined, line.firstNonWhitespaceCharacterIndex));

@@ -1,4 +1,5 @@
 // What a preview shows: which row, and under which template.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
@@ -6,6 +7,7 @@ import type { DatasetRef } from "../../contracts/project";
 import { type DatasetTarget, labelOf, placeOf, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { isSamePath } from "../paths";
 import type { Services } from "../services";
 import { datasetOf, holdsRows, ROWS_FILE, TEMPLATE_FILE } from "./documents";
 import { SAMPLE_ROWS } from "./sample-rows";
@@ -24,12 +26,12 @@ export interface Subject {
 /** Nothing for a dataset that the text editor cannot show: that opens in the row browser, which has the preview too. */
 export async function subjectOf(target: DatasetTarget, { datasets }: Services): Promise<Subject | undefined> {
   const active = vscode.window.activeTextEditor;
-  const isActive = active && (refOf(target)?.data ?? active.document.uri.fsPath) === active.document.uri.fsPath;
+  const isActive = active && isSamePath(refOf(target)?.data ?? active.document.uri.fsPath, active.document.uri.fsPath);
   if (isActive && holdsRows(active.document))
     return { row: { document: active.document, line: active.selection.active.line } };
   if (isActive && (TEMPLATE_FILE.test(active.document.uri.path) || active.document.languageId.includes("jinja")))
     return { template: active.document };
-  const ref = refOf(target) ?? (await datasets.resolve());
+  const ref = await datasets.resolve(target);
   const document = ROWS_FILE.test(ref.data) || TEMPLATE_FILE.test(ref.data) ? await openIfSmall(ref) : undefined;
   if (!document) {
     await vscode.commands.executeCommand("tokenloom.browseRows", await datasets.options(ref));

@@ -8,8 +8,10 @@ import type { Problem } from "../../contracts/problem";
 import type { Project, Recipe } from "../../contracts/project";
 import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPaths } from "../../project/paths";
 import { orCancel } from "../failures";
+import { unsavedDocument } from "../files";
 import { optionsOf } from "../jobs";
 import { offerNext } from "../notify";
+import { editorSpelling, isSamePath } from "../paths";
 import { confirmSecrets } from "./confirm-secrets";
 
 export interface OpenProject {
@@ -73,7 +75,9 @@ export class Projects {
 
   /** The tokenizers or bundles that the project files list, as absolute paths or Hub ids. */
   async listed(kind: "tokenizers" | "bundles"): Promise<string[]> {
-    return (await this.all()).flatMap(({ folder, content }) => content[kind].map((at) => resolvers[kind](at, folder)));
+    return (await this.all()).flatMap(({ folder, content }) =>
+      content[kind].map((at) => editorSpelling(resolvers[kind](at, folder))),
+    );
   }
 
   async recipes(): Promise<ListedRecipe[]> {
@@ -86,19 +90,22 @@ export class Projects {
   add(kind: "tokenizers" | "bundles", source: string): Promise<void> {
     const folder = this.folderFor(source);
     return this.edit(folder, (content) =>
-      content[kind].some((at) => resolvers[kind](at, folder) === source)
+      content[kind].some((at) => isSamePath(resolvers[kind](at, folder), source))
         ? []
         : [[[kind, -1], toStored(source, folder)]],
     );
   }
 
-  async remove(kind: "tokenizers" | "bundles", source: string): Promise<void> {
+  /** Tells whether it was listed. */
+  async remove(kind: "tokenizers" | "bundles", source: string): Promise<boolean> {
+    if (!(await this.listed(kind)).some((listed) => isSamePath(listed, source))) return false;
     for (const { folder } of await this.all()) {
       await this.edit(folder, (content) => {
-        const index = content[kind].findIndex((at) => resolvers[kind](at, folder) === source);
+        const index = content[kind].findIndex((at) => isSamePath(resolvers[kind](at, folder), source));
         return index < 0 ? [] : [[[kind, index], undefined]];
       });
     }
+    return true;
   }
 
   /** Asks for a name, and saves the job with these options as a recipe. */
@@ -174,7 +181,7 @@ async function rewrite(folder: string, plan: (content: Project) => Change[]): Pr
   const { parseProject, readProjectText } = await import("../../project/read");
   const { setValue } = await import("../../project/edit");
   const file = join(folder, PROJECT_FILE);
-  const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === file);
+  const unsaved = unsavedDocument(file);
   const before = unsaved?.getText() ?? (await readProjectText(file));
   const after = plan(parseProject(before, file)).reduce((text, [path, value]) => setValue(text, path, value), before);
   if (after === before) return;

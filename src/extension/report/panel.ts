@@ -7,6 +7,7 @@ import type { FromReport, ReportEntry, ToReport } from "../../contracts/report-v
 import { baseFolder } from "../choose-output";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
+import { saveEdits, watchSource } from "../files";
 import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
@@ -67,6 +68,7 @@ export class ReportPanel {
       this.services.datasets.onDidChange(updateFor),
       this.store.onDidChange((ref) => this.working || updateFor(ref)),
       vscode.workspace.onDidSaveTextDocument(() => panel.visible && update()),
+      ...this.refs.map(({ data }) => watchSource(data, update)),
       panel.onDidChangeViewState(() => panel.active && update()),
     ];
     panel.onDidDispose(() => {
@@ -88,6 +90,7 @@ export class ReportPanel {
   private async compute(always: boolean): Promise<void> {
     const { datasets } = this.services;
     await datasets.ensureTokenizer(...this.refs);
+    for (const { data } of this.refs) await saveEdits(data);
     // Now, because this would block the host twice as long while the window is busy with a new view.
     await import("zod");
     await letOthersRun();

@@ -6,6 +6,7 @@ import type { DatasetRef } from "../../contracts/project";
 import { ALL_ROWS } from "../../contracts/rows-view";
 import type { DatasetOptions } from "../datasets/datasets";
 import { type DatasetTarget, keyOf, labelOf } from "../datasets/ref";
+import { saveEdits } from "../files";
 import type { Services } from "../services";
 import { createPanel } from "../webview";
 import { type BrowseRequest, RowBrowser } from "./browser";
@@ -28,6 +29,7 @@ export function attachBrowser(services: Services, panel: vscode.WebviewPanel, re
 
 export async function browseRows(services: Services, target: BrowseTarget): Promise<void> {
   const ref = await services.datasets.resolve(target);
+  await saveEdits(ref.data);
   const request = requestOf(target);
   const open = [...browsers].find((browser) => keyOf(browser.ref) === keyOf(ref));
   if (open) return open.reveal(request);

@@ -7,6 +7,7 @@ import { type DatasetTarget, keyOf, labelOf, selectedRefs } from "../datasets/re
 import { discover, FILE_PATTERNS } from "../discovery";
 import { orCancel } from "../failures";
 import { offerNext } from "../notify";
+import { isSamePath } from "../paths";
 import type { ListedRecipe } from "../project/projects";
 import type { ReportStore } from "../report/store";
 import type { Services } from "../services";
@@ -22,9 +23,17 @@ const REMOVED_KEY = "removedFromViews";
 export function register(services: Services, reports: ReportStore): void {
   const { command, context, datasets, memory, projects } = services;
   const removed = (): string[] => memory.get(REMOVED_KEY) ?? [];
+  const showRestore = (): unknown =>
+    vscode.commands.executeCommand("setContext", "tokenloom.hasRemoved", removed().length > 0);
+  const setRemoved = async (paths: string[]): Promise<void> => {
+    await memory.set(REMOVED_KEY, [...new Set(paths)]);
+    showRestore();
+    projects.reload();
+  };
+  showRestore();
   const sources = async (kind: "tokenizers" | "bundles"): Promise<string[]> => {
     const [listed, found] = await Promise.all([projects.listed(kind), discover(kind)]);
-    return [...new Set([...listed, ...found.filter((path) => !removed().includes(path))])];
+    return [...new Set([...listed, ...found.filter((path) => !removed().some((other) => isSamePath(other, path)))])];
   };
 
   const datasetItems = new DatasetItems(services, reports, (node) => datasetsView.refresh(node));
@@ -81,15 +90,25 @@ export function register(services: Services, reports: ReportStore): void {
       const question = `Remove ${recipes.map(({ name }) => `"${name}"`).join(", ")} from ${PROJECT_FILE}?`;
       orCancel(await vscode.window.showWarningMessage(question, { modal: true }, "Remove"));
     }
-    await memory.set(REMOVED_KEY, [...new Set([...removed(), ...selection.flatMap(sourceOf)])]);
+    const undos: (() => Promise<void>)[] = [];
     for (const node of selection) {
-      if ("dataset" in node) await datasets.remove(node.dataset);
-      else if ("tokenizer" in node) await projects.remove("tokenizers", node.tokenizer);
-      else if ("bundle" in node) await projects.remove("bundles", node.bundle);
-      else await projects.edit(node.recipe.folder, () => [[["recipes", node.recipe.name], undefined]]);
+      if ("recipe" in node) await projects.edit(node.recipe.folder, () => [[["recipes", node.recipe.name], undefined]]);
+      else if (!("dataset" in node)) {
+        const [kind, [source]] = ["bundle" in node ? "bundles" : "tokenizers", sourceOf(node)] as const;
+        if (await projects.remove(kind, source)) undos.push(() => projects.add(kind, source));
+      } else if (await datasets.remove(node.dataset)) undos.push(() => datasets.add(node.dataset));
     }
-    projects.reload();
+    const paths = selection.flatMap(sourceOf);
+    await setRemoved([...removed(), ...paths]);
+    const undo = async (): Promise<void> => {
+      for (const listAgain of undos) await listAgain();
+      await setRemoved(removed().filter((path) => !paths.includes(path)));
+    };
+    const names = paths.map((data) => labelOf({ data })).join(", ");
+    if (names)
+      offerNext(`Removed ${names} from the view. No file or setting was deleted.`, [{ title: "Undo", run: undo }]);
   });
+  command("tokenloom.restoreItems", () => setRemoved([]));
   command("tokenloom.revealItem", (node: Node) =>
     vscode.commands.executeCommand("revealInExplorer", vscode.Uri.file(sourceOf(node)[0])),
   );

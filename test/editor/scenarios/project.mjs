@@ -77,11 +77,38 @@ export default {
     await editor.until(async () => (await editor.host(completions)).includes("noTemplate"));
     assert.ok(!(await editor.host(completions)).includes("foldSystem"));
   },
-  "removing a dataset from the view leaves its file": async (editor) => {
-    await editor.menu(editor.treeItem("quiz.jsonl"), "Remove from View");
-    await editor.treeItem("quiz.jsonl").waitFor({ state: "detached" });
-    assert.match(editor.read("tokenloom.json"), /"datasets": \[\s*\]/);
+  "removing a dataset from the view can be undone, and loses neither its file nor its settings": async (editor) => {
+    const listed = () => JSON.parse(editor.read("tokenloom.json").replace("// Mine", "")).datasets;
+    const before = listed();
+    const remove = async () => {
+      await editor.menu(editor.treeItem("quiz.jsonl"), "Remove from View");
+      await editor.treeItem("quiz.jsonl").waitFor({ state: "detached" });
+      assert.deepEqual(listed(), []);
+    };
+    await remove();
+    await editor.notification("Removed quiz.jsonl", "Undo");
+    await editor.treeItem("quiz.jsonl").waitFor();
+    assert.deepEqual(listed(), before);
+    await remove();
+    await editor.palette("Tokenloom: Show Removed Items");
+    await shows(editor, "quiz.jsonl", "User and assistant columns");
     assert.ok(existsSync(editor.path("quiz.jsonl")));
+  },
+  "a dismissed command saves no edit, and a job that starts does": async (editor) => {
+    const saved = editor.read("quiz.jsonl");
+    await editor.open("quiz.jsonl");
+    await editor.host((vscode) =>
+      vscode.window.activeTextEditor.edit((edit) => edit.insert(new vscode.Position(0, 0), '{"q":"5+5?","a":"Ten"}\n')),
+    );
+    for (const name of ["editDatasetSettings", "chooseTokenizer", "exportTrainingData"]) {
+      const ended = editor.host((vscode, id) => vscode.commands.executeCommand(id), `tokenloom.${name}`);
+      await editor.quickInput("quiz.jsonl").locator(".quick-input-box input").press("Escape");
+      await ended;
+      assert.equal(editor.read("quiz.jsonl"), saved, name);
+    }
+    await editor.command("tokenloom.computeStatistics");
+    await editor.webview("report");
+    assert.match(editor.read("quiz.jsonl"), /Ten/);
   },
   "a broken tokenloom.json is reported with its line, and never overwritten": async (editor) => {
     const broken = '{\n  "datasets": []\n  "recipes": {}\n}\n';
