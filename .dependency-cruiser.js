@@ -20,7 +20,8 @@ const MAY_IMPORT = {
   "src/core/sequences": ["src/io", ...core("datasets", "encode")],
   "src/remote": ["src/io"],
   "src/project": [],
-  "src/worker": ["src/io", ...core("datasets")],
+  // Only the registry knows the features, and it imports them lazily.
+  "src/worker": ["src/io", "src/features", ...core("datasets")],
   "src/model": ["src/io", "src/core", "src/remote", "src/worker/context"],
   "src/pass": BELOW_FEATURES,
   ...Object.fromEntries(
@@ -37,7 +38,7 @@ const MAY_IMPORT = {
     "src/io/glob",
     "src/remote/hub-cache",
   ],
-  "src/library": ["src/runner", "src/core", "src/remote", "src/features/collate"],
+  "src/library": ["src/runner", "src/core", "src/model", "src/features/collate"],
   webview: ["src/measures"],
 };
 
@@ -55,6 +56,7 @@ module.exports = {
     ),
     rule("every-folder-has-a-rule", { path: "^src/.*/", pathNot: startingWith(Object.keys(MAY_IMPORT)) }, {}),
     rule("no-circles", { path: "^(src|webview)/" }, { circular: true }),
+    rule("features-through-the-registry", { path: "^src/worker/", pathNot: "registry" }, { path: "^src/features/" }),
     rule("vscode-in-the-extension-only", { pathNot: "^src/extension/" }, { path: "^vscode$|@types/vscode/" }),
     rule("toolkit-behind-webview-ui", { pathNot: "^webview/ui/" }, { path: "webview-ui-toolkit" }),
     rule("no-node-in-pure-code", { path: "^(webview|src/(contracts|json|measures))/" }, { dependencyTypes: ["core"] }),

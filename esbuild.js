@@ -63,7 +63,7 @@ const builds = [
   {
     // Split, so that a job loads only its own code.
     ...node,
-    entryPoints: named("src/{worker,features}/**/*.{job,task,thread}.ts", (path) => basename(path, ".ts")),
+    entryPoints: named("src/worker/*.thread.ts", (path) => basename(path, ".ts")),
     outdir: "dist/jobs",
     format: "esm",
     splitting: true,

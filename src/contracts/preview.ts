@@ -40,10 +40,17 @@ export interface Preview {
   templateAt?: { file: string; line: number };
 }
 
+/** Of a pair, `length` is the longer side's and `numTrained` counts both. */
 export type LineCount =
   { length: number; numTrained?: number; chosenAndRejected?: number[]; text?: string } | { problem: Problem };
 
-const previewOptions = { ...modelOptions, ...lengthOptions, map: rowOptions.map };
+const previewOptions = {
+  ...modelOptions,
+  ...lengthOptions,
+  map: rowOptions.map,
+  /** The saved file that the rows stand in, whose shape they must have. */
+  rowsOf: z.string().optional(),
+};
 
 /** Bad input is a `problem` in the result, not a failure. */
 export const previewJob = defineJob({

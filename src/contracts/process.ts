@@ -6,6 +6,8 @@ import type { Problem } from "./problem";
 /** All that a job learns from the machine's settings. The parent decides it, and nothing in it is ever logged. */
 export interface JobEnvironment {
   cacheFolder: string;
+  /** Where the build puts WebAssembly and the built-in tokenizer. */
+  assetsFolder: string;
   hub: {
     endpoint: string;
     /** The Hub's standard cache, which Python's libraries share. */

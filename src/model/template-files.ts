@@ -4,6 +4,7 @@ import { basename, extname, join } from "node:path";
 import { InputError, messageOf } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import type { TemplateSource } from "../core/encode/spec";
+import type { Watch } from "../core/tokenizer/locate";
 import { parseJson } from "../json/parse";
 import { entriesOf, isObject, type Json } from "../json/value";
 
@@ -79,14 +80,14 @@ async function fromGguf(file: string): Promise<TemplateSource[]> {
 }
 
 /** As in transformers, .jinja files come before the config's templates. */
-export async function templatesInFolder(folder: string): Promise<FoundTemplates> {
-  const more = join(folder, "additional_chat_templates");
+export async function templatesInFolder(folder: string, watch: Watch): Promise<FoundTemplates> {
+  const more = watch(join(folder, "additional_chat_templates"));
   const names = (await readdir(more).catch(() => [])).filter((name) => name.endsWith(".jinja")).sort();
   const [inConfig, inJson, ...inFiles] = await Promise.all([
-    fromJson(join(folder, "tokenizer_config.json")),
-    fromJson(join(folder, "chat_template.json")),
-    fromJinja(join(folder, "chat_template.jinja")),
-    ...names.map((name) => fromJinja(join(more, name), basename(name, ".jinja"))),
+    fromJson(watch(join(folder, "tokenizer_config.json"))),
+    fromJson(watch(join(folder, "chat_template.json"))),
+    fromJinja(watch(join(folder, "chat_template.jinja"))),
+    ...names.map((name) => fromJinja(watch(join(more, name)), basename(name, ".jinja"))),
   ]);
   const [templates = [], ...hidden] = [inFiles.flat(), inConfig, inJson].filter((found) => found.length > 0);
   const warnings = templates.flatMap(({ name, source, file }): Problem[] => {
@@ -99,13 +100,15 @@ export async function templatesInFolder(folder: string): Promise<FoundTemplates>
 }
 
 /** What `--template` names. */
-export async function templatesAt(path: string): Promise<FoundTemplates> {
+export async function templatesAt(path: string, watch: Watch): Promise<FoundTemplates> {
   const stats = await stat(path).catch(() => undefined);
   if (!stats)
     throw unusable(path, "There is no such template file.", "Give the path of a .jinja, .json or .gguf file.");
   const extension = extname(path).toLowerCase();
   const read = extension === ".gguf" ? fromGguf : extension === ".json" ? fromJson : fromJinja;
-  const found = stats.isDirectory() ? await templatesInFolder(path) : { templates: await read(path), warnings: [] };
+  const found = stats.isDirectory()
+    ? await templatesInFolder(path, watch)
+    : { templates: await read(watch(path)), warnings: [] };
   if (found.templates.length === 0)
     throw unusable(path, "There is no chat template here.", "Base models often have none: take the instruct model's.");
   return found;

@@ -3,15 +3,12 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isRemote } from "../contracts/address";
-import { InputError } from "../contracts/errors";
-import type { DataOptions, SourceOptions } from "../contracts/options";
+import type { SourceOptions } from "../contracts/options";
 import type { Dataset } from "../core/datasets/dataset";
 import { openDataset } from "../core/datasets/open";
-import { detectShape, type Shape } from "../core/records/shape";
 import type { ByteSource } from "../io/byte-source";
 import { fileSource, localSources } from "../io/local";
 import { standardInput } from "../io/standard-input";
-import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
 
 export interface InputNeeds {
@@ -40,26 +37,4 @@ async function saved(pipe: ByteSource, context: JobContext): Promise<ByteSource>
   const path = join(await context.scratchFolder(), "input");
   await writeFile(path, pipe.stream(), { signal: context.signal });
   return { ...(await fileSource(path)), name: pipe.name };
-}
-
-/** The first rows that can be read. Where there are rows and none can, the first one's fault is thrown. */
-export async function sampleOf(dataset: Dataset): Promise<Json[]> {
-  const sample = await dataset.sample();
-  const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
-  if (values.length === 0 && sample[0]?.problem) throw new InputError(sample[0].problem);
-  return values;
-}
-
-export async function shapeOf(dataset: Dataset, options: Pick<DataOptions, "data" | "map">): Promise<Shape> {
-  const values = await sampleOf(dataset);
-  try {
-    return detectShape(values, options.map);
-  } catch (error) {
-    throw error instanceof InputError
-      ? new InputError({
-          ...error.problem,
-          at: { file: dataset.files.length === 1 ? dataset.files[0].name : options.data },
-        })
-      : error;
-  }
 }

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { withoutSecrets } from "../contracts/errors";
-import type { Dataset, RowBlock } from "../core/datasets/dataset";
+import type { Dataset } from "../core/datasets/dataset";
 
 export const MANIFEST_NAME = "tokenloom-manifest.json";
 
@@ -53,24 +53,6 @@ async function hashFile(path: string): Promise<string> {
 
 export function sha256Of(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
-}
-
-/** Follows the content of one chunk, in the thread that reads it. */
-export class ChunkFingerprint {
-  private readonly hash = createHash("sha256");
-
-  constructor(private readonly block: RowBlock) {
-    if (block.jsonl) this.hash.update(block.jsonl.bytes);
-  }
-
-  /** What a row gave, for formats whose bytes are not at hand. */
-  add(text: string): void {
-    if (!this.block.jsonl) this.hash.update(text).update("\0");
-  }
-
-  finish(): string {
-    return this.hash.digest("hex");
-  }
 }
 
 export async function writeManifest(path: string, { job, inputs, options, facts, sha256 }: Manifest): Promise<void> {

@@ -8,7 +8,8 @@ import { openDataset } from "../core/datasets/open";
 import { fileSource } from "../io/local";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
-import { openInput, sampleOf } from "./input";
+import { openInput } from "./input";
+import { detectIn, sampleOf } from "./source";
 
 type Where = Pick<PairsOptions, "data" | "config" | "split" | "mirror">;
 
@@ -63,15 +64,6 @@ export async function nonEmptySampleOf(dataset: Dataset, data: string): Promise<
   throw new InputError({ code: "no-usable-row", message: "There are no rows.", at: { file: data } });
 }
 
-/** Gives a detection's error the data's name. */
-export function detectIn<Detected>(data: string, detect: () => Detected): Detected {
-  try {
-    return detect();
-  } catch (error) {
-    throw error instanceof InputError ? new InputError({ ...error.problem, at: { file: data } }) : error;
-  }
-}
-
-export function sourceOf(sample: Json[], { data, map }: Pick<PairsOptions, "data" | "map">): Source {
+export function comparisonsIn(sample: Json[], { data, map }: Pick<PairsOptions, "data" | "map">): Source {
   return detectIn(data, () => detectSource(sample, map));
 }

@@ -1,10 +1,13 @@
-// The lengths of one row. The report and the row browser both take them from here.
-import { ROLE_MEASURES, type RoleMeasure, type RowMeasure } from "../contracts/measures";
-import type { Encoded, EncodeFailure, Encoder } from "../core/encode/encoder";
+// The lengths of one row. The report, the row browser and the inline counts all take them from here.
+
+import { type Measure, ROLE_MEASURES, type RoleMeasure, type RowMeasure } from "../contracts/measures";
+import { countTrained } from "../core/encode/cut";
+import type { Encoded, Encoder } from "../core/encode/encoder";
 import { contentText } from "../core/records/content";
 import { type Completion, type Conversation, type DataRecord, type Example, examplesOf } from "../core/records/record";
 import type { Tokenizer } from "../core/tokenizer/tokenizer";
 import type { Json } from "../json/value";
+import { encodeRow, type RecordRow, type UnusableRow } from "./row";
 
 export interface TurnLength {
   role: RoleMeasure;
@@ -19,37 +22,54 @@ export interface RowLengths {
   maskSource?: Encoded["maskSource"];
   isTemplated?: boolean;
   /** Why the row has no `sequence`. */
-  failure?: EncodeFailure["problem"];
+  failure?: UnusableRow;
 }
 
-/** With no encoder, only contents are counted. */
-export interface Meter {
-  tokenizer: Tokenizer;
-  encoder?: Encoder;
-}
-
-export function measureRow(record: DataRecord, { tokenizer, encoder }: Meter): RowLengths {
-  const row = contentLengths(record, tokenizer);
-  const examples = examplesOf(record);
-  if (!encoder || (examples[0].kind === "conversation" && !encoder.hasTemplate)) return row;
-  row.isTemplated = examples[0].kind === "conversation";
-  const sides: Encoded[] = [];
-  for (const example of examples) {
-    const encoded = encoder.encode(example);
-    if ("problem" in encoded) {
-      const { sequence: _longer, shorter_sequence: _shorter, ...lengths } = row.lengths;
-      return { ...row, lengths, failure: encoded.problem };
-    }
-    sides.push(encoded);
+/** With no encoder, or a conversation and no template, only contents are counted. `row` has every mend that was made. */
+export function measureRow(
+  read: RecordRow,
+  tokenizer: Tokenizer,
+  encoder?: Encoder,
+): { measured: RowLengths; row: RecordRow } {
+  const measured = contentLengths(read.record, tokenizer);
+  const isConversation = examplesOf(read.record)[0].kind === "conversation";
+  if (!encoder || (isConversation && !encoder.hasTemplate)) return { measured, row: read };
+  measured.isTemplated = isConversation;
+  const row = encodeRow(read, encoder);
+  if (row.problem) {
+    const { sequence: _longer, shorter_sequence: _shorter, ...lengths } = measured.lengths;
+    return { measured: { ...measured, lengths, failure: row }, row: read };
   }
+  setEncodedLengths(measured, row.sides);
+  return { measured, row };
+}
+
+/** Of a pair, `sequence` is the longer side and `trained` counts both. */
+export function setEncodedLengths(row: RowLengths, sides: Encoded[]): RowLengths {
+  const { lengths } = row;
   setSequences(
     row,
     sides.map(({ ids }) => ids.length),
   );
-  const masks = sides.flatMap(({ mask }) => (mask ? [mask] : []));
-  row.maskSource = masks.length === sides.length ? sides[0].maskSource : "unknown";
-  if (masks.length === sides.length) setTrained(row, masks);
+  row.maskSource = sides.every(({ mask }) => mask) ? sides[0].maskSource : "unknown";
+  if (row.maskSource === "unknown") return row;
+  // A pair is useless once either side has no trained token, so the side that a cut reaches first decides.
+  for (const { mask } of sides) {
+    const first = mask?.indexOf(1) ?? -1;
+    if (!mask || first < 0) continue;
+    lengths.first_trained = Math.max(lengths.first_trained ?? 0, first + 1);
+    lengths.last_trained_from_end = Math.max(lengths.last_trained_from_end ?? 0, mask.length - mask.lastIndexOf(1));
+  }
+  lengths.trained = sides.reduce((sum, side) => sum + (countTrained(side) ?? 0), 0);
   return row;
+}
+
+/** A role's measure comes once for each of its turns. */
+export function lengthsByMeasure({ lengths, turns = [] }: RowLengths): [Measure, number][] {
+  return [
+    ...(Object.entries(lengths) as [Measure, number][]),
+    ...turns.map(({ role, length }): [Measure, number] => [role, length]),
+  ];
 }
 
 export function roleMeasure(role: string): RoleMeasure {
@@ -122,18 +142,4 @@ function splitTurns(turns: TurnLength[], numPromptTurns: number): { prompt: numb
 function setSequences({ lengths }: RowLengths, sides: number[]): void {
   lengths.sequence = Math.max(...sides);
   if (sides.length > 1) lengths.shorter_sequence = Math.min(...sides);
-}
-
-/** A pair has lost its lesson as soon as either side has lost its answer. */
-function setTrained({ lengths }: RowLengths, masks: Uint8Array[]): void {
-  let trained = 0;
-  for (const mask of masks) {
-    const first = mask.indexOf(1);
-    if (first < 0) continue;
-    const last = mask.lastIndexOf(1);
-    for (let index = first; index <= last; index++) trained += mask[index];
-    lengths.first_trained = Math.max(lengths.first_trained ?? 0, first + 1);
-    lengths.last_trained_from_end = Math.max(lengths.last_trained_from_end ?? 0, mask.length - last);
-  }
-  lengths.trained = trained;
 }

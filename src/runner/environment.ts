@@ -4,6 +4,11 @@ import { delimiter, join, resolve } from "node:path";
 import type { NetworkSettings } from "../contracts/network";
 import type { JobEnvironment } from "../contracts/process";
 
+/** The way from this module to `dist`, which the build and the tests each define. */
+declare const DIST_FROM_RUNNER: string;
+
+export const distFolder = join(__dirname, DIST_FROM_RUNNER);
+
 /** Reads the variables that `huggingface_hub` reads, so that both share one cache and one login. */
 export function readEnvironment(env: NodeJS.ProcessEnv = process.env): JobEnvironment {
   const userCache = env.XDG_CACHE_HOME || join(homedir(), ".cache");
@@ -12,6 +17,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env): JobEnviro
   const withholdsToken = isTrue(env.HF_HUB_DISABLE_IMPLICIT_TOKEN);
   return {
     cacheFolder: expand(env.TOKENLOOM_CACHE || join(env.LOCALAPPDATA || userCache, "tokenloom")),
+    assetsFolder: join(distFolder, "assets"),
     hub: {
       endpoint: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),
       cacheFolder: expand(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(hubHome, "hub")),

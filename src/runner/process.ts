@@ -1,11 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import type { FromJob, ToJob } from "../contracts/process";
-
-/** The way from this module to `dist`, which the build and the tests each define. */
-declare const DIST_FROM_RUNNER: string;
-
-export const distFolder = join(__dirname, DIST_FROM_RUNNER);
+import { distFolder } from "./environment";
 
 const STDERR_KEPT = 4000;
 

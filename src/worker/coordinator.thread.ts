@@ -1,14 +1,13 @@
 // The thread that runs jobs: it gives each one its context, and reports how it ended.
 import { parentPort } from "node:worker_threads";
 import { CancelledError, withoutSecrets } from "../contracts/errors";
-import type { Job } from "../contracts/job";
 import type { FromJob, JobEnvironment, ToJob } from "../contracts/process";
-import type { JobContext, JobHandler } from "./context";
+import type { JobContext } from "./context";
 import { toFailure } from "./failure";
 import { InputsRead } from "./inputs-read";
-import { loadModule } from "./modules";
 import { startProfile } from "./profile";
-import { startThreadEarly } from "./threads";
+import { loadJob } from "./registry";
+import { endSpareThread } from "./threads";
 
 const PROGRESS_INTERVAL_IN_MS = 100;
 
@@ -55,12 +54,15 @@ async function run({ job, options, environment }: ToJob & { type: "run" }): Prom
   const inputs = new InputsRead();
   const context = contextOf(environment, running.signal, inputs);
   const writeProfile = await startProfile();
-  const endUnusedThread = startThreadEarly(job, options as Record<string, unknown>);
   try {
-    const handler = await loadModule<{ run: JobHandler<Job> }>(job, "job");
-    return await handler.run(options as Record<string, unknown>, context);
+    const handler = await (job === "part"
+      ? import("./parts/part.job")
+      : job === "merge"
+        ? import("./parts/merge.job")
+        : loadJob(job));
+    return await handler.run(options as never, context);
   } finally {
-    endUnusedThread();
+    endSpareThread();
     await writeProfile();
     // Also after a failure, whose true cause this then is.
     inputs.assertUnchanged();

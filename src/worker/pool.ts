@@ -3,23 +3,19 @@ import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../contracts/job";
 import type { Origin } from "../contracts/problem-log";
 import type { Chunk, ChunkOptions, Dataset } from "../core/datasets/dataset";
-import { type ChunkDone, type Lane, startLane, ThreadLane } from "./lane";
 import { defaultWorkers } from "./machine";
-import { BYTES_PER_THREAD } from "./threads";
-
-export type { ChunkTask } from "./lane";
+import { type ChunkDone, startTask, type Task, type TaskRunner } from "./task";
+import { BYTES_PER_THREAD, TaskThread } from "./threads";
 
 /** Chunks that may wait at a thread, so that it has work while this thread is busy with a chunk of its own. */
 const BACKLOG = 3;
 /** Past this many threads, feeding them is work enough for this one. */
 const MOST_THREADS_WHILE_WORKING = 8;
 
-export interface ChunkWork<Setup> extends ChunkOptions {
-  /** The file `NAME.task.ts`. */
-  task: string;
+export interface ChunkWork<Setup, Result, Final = never> extends ChunkOptions {
+  task: Task<Setup, Result, Final>;
   setup: Setup;
   dataset: Dataset;
-  phase: string;
   workers?: number;
 }
 
@@ -34,11 +30,11 @@ export type LooseOutcome<Result> = ChunkDone<Result> & Pick<Chunk, "file" | "row
 
 /** `onFinal` gets what each thread's `finish` gives, after the last chunk and in no set order. */
 export function mapChunks<Setup, Result, Final = never>(
-  work: ChunkWork<Setup>,
+  work: ChunkWork<Setup, Result, Final>,
   control: Control,
   onFinal?: (final: Final) => void,
 ): AsyncGenerator<ChunkOutcome<Result>> {
-  return withOrigins(spread<Setup, Result, Final>(work, control, onFinal));
+  return withOrigins(spread(work, control, onFinal));
 }
 
 export async function* withOrigins<Result>(
@@ -46,26 +42,27 @@ export async function* withOrigins<Result>(
 ): AsyncGenerator<ChunkOutcome<Result>> {
   let next: Origin = { file: "", rowsBefore: 0, linesBefore: 0 };
   for await (const { result, numRows, numLines, file, rowsBefore = next.rowsBefore } of outcomes) {
-    const linesBefore = file === next.file ? next.linesBefore : 0;
+    const linesBefore = file === next.file && rowsBefore > 0 ? next.linesBefore : 0;
     next = { file, rowsBefore: rowsBefore + numRows, linesBefore: linesBefore + numLines };
     yield { result, numRows, origin: { file, rowsBefore, linesBefore } };
   }
 }
 
 export async function* spread<Setup, Result, Final>(
-  { task, setup, dataset, phase, workers = defaultWorkers(), ...chunkOptions }: ChunkWork<Setup>,
+  { task, setup, dataset, workers = defaultWorkers(), ...chunkOptions }: ChunkWork<Setup, Result, Final>,
   control: Control,
   onFinal?: (final: Final) => void,
 ): AsyncGenerator<LooseOutcome<Result>> {
+  const { phase } = task;
   const total = dataset.sizeInBytes;
   const feedsOnly = workers > MOST_THREADS_WHILE_WORKING;
-  const threads: ThreadLane<Result, Final>[] = [];
-  const hire = (wanted: number): void => {
+  const threads: TaskThread<Result, Final>[] = [];
+  const startThreads = (wanted: number): void => {
     while (threads.length < Math.min(wanted, feedsOnly ? workers : workers - 1))
-      threads.push(new ThreadLane(task, setup));
+      threads.push(new TaskThread(task, setup));
   };
   const queue: { chunk: Chunk; done: Promise<ChunkDone<Result>>; settled: boolean }[] = [];
-  let own: Lane<Result, Final> | undefined;
+  let own: TaskRunner<Result, Final> | undefined;
   let numChunks = 0;
   let bytesGiven = 0;
   let bytesDone = 0;
@@ -81,23 +78,23 @@ export async function* spread<Setup, Result, Final>(
     }
   }
 
-  const freeThread = (limit: number): ThreadLane<Result, Final> | undefined => {
+  const freeThread = (limit: number): TaskThread<Result, Final> | undefined => {
     const least = Math.min(...threads.map((thread) => thread.backlog));
     return least < limit ? threads.find((thread) => thread.backlog === least) : undefined;
   };
 
   try {
     control.progress({ phase, done: 0, total, unit: "bytes" });
-    if (!chunkOptions.rows) hire(Math.floor((total ?? 0) / BYTES_PER_THREAD));
+    if (!chunkOptions.rows) startThreads(Math.floor((total ?? 0) / BYTES_PER_THREAD));
     for await (const chunk of dataset.chunks(chunkOptions)) {
       control.signal.throwIfAborted();
-      hire(Math.floor(++numChunks / 3));
+      startThreads(Math.floor(++numChunks / 3));
       bytesGiven += chunk.sizeInBytes;
       // Near the end a long backlog would leave the other threads idle.
       const nearEnd = total !== undefined && total - bytesGiven < 2 * workers * chunk.sizeInBytes;
       const thread = freeThread(feedsOnly ? Infinity : nearEnd ? BACKLOG - 1 : BACKLOG);
-      if (!thread) own ??= await startLane<Result, Final>(task, setup);
-      const entry = { chunk, done: ((thread ?? own) as Lane<Result, Final>).run(chunk), settled: false };
+      if (!thread) own ??= await startTask(task, setup);
+      const entry = { chunk, done: ((thread ?? own) as TaskRunner<Result, Final>).run(chunk), settled: false };
       const settle = (): void => {
         entry.settled = true;
       };
@@ -108,8 +105,8 @@ export async function* spread<Setup, Result, Final>(
     }
     yield* drain(0);
     if (!onFinal) return;
-    for (const lane of [own, ...threads.filter((thread) => thread.used)]) {
-      const final = await lane?.finish();
+    for (const runner of [own, ...threads.filter((thread) => thread.used)]) {
+      const final = await runner?.finish();
       if (final !== undefined) onFinal(final);
     }
   } finally {

@@ -1,39 +1,81 @@
-// Starts the pool's threads. The first one starts while the job's code and tokenizer still load.
-import { existsSync, statSync } from "node:fs";
+// The pool's threads, as the thread that feeds them sees them.
 import { Worker } from "node:worker_threads";
+import type { Chunk } from "../core/datasets/dataset";
+import { type Failure, fromFailure } from "./failure";
 import { defaultWorkers } from "./machine";
+import type { ChunkDone, TaskName, TaskRunner } from "./task";
 
 /** A thread takes about as long to start as this much data takes to do. */
 export const BYTES_PER_THREAD = 6e6;
 
-let early: Worker | undefined;
+let spare: Worker | undefined;
 
-function newThread(likelyTask?: string): Worker {
-  return new Worker(new URL("lane.thread.mjs", import.meta.url), { workerData: likelyTask });
-}
-
-export function startThread(): Worker {
-  const thread = early ?? newThread();
-  early = undefined;
+function takeThread(): Worker {
+  const thread = spare ?? new Worker(new URL("task.thread.mjs", import.meta.url));
+  spare = undefined;
   return thread;
 }
 
-/** Only where the job has a task of its name and a large local file. Gives what ends the thread if nothing took it. */
-export function startThreadEarly(job: string, { data, dataPath, workers }: Record<string, unknown>): () => void {
-  const hasTask = existsSync(new URL(`${job}.task.mjs`, import.meta.url));
-  if (hasTask && sizeOf(data ?? dataPath) >= BYTES_PER_THREAD && (workers ?? defaultWorkers()) !== 1) {
-    early = newThread(job);
-  }
-  return () => {
-    void early?.terminate();
-    early = undefined;
-  };
+/** Starts the first thread while the model still loads, if there is data enough for it. */
+export function startSpareThread(sizeInBytes = 0, workers?: number): void {
+  if (sizeInBytes >= BYTES_PER_THREAD && (workers ?? defaultWorkers()) > 1) spare = takeThread();
 }
 
-function sizeOf(path: unknown): number {
-  try {
-    return statSync(path as string).size;
-  } catch {
-    return 0;
+export function endSpareThread(): void {
+  void spare?.terminate();
+  spare = undefined;
+}
+
+export type ThreadRequest =
+  { type: "start"; task: TaskName; setup: unknown } | { type: "run"; chunk: Chunk } | { type: "finish" };
+export type ThreadReply = { type: "value"; value: unknown } | Failure;
+
+export class TaskThread<Result, Final> implements TaskRunner<Result, Final> {
+  /** Whether the thread has been given a chunk, and so has anything to finish. */
+  used = false;
+  private readonly thread = takeThread();
+  private readonly waiting: { resolve(value: unknown): void; reject(error: unknown): void }[] = [];
+  private started = false;
+  private error: unknown;
+
+  constructor({ job, phase }: TaskName, setup: unknown) {
+    this.thread.on("message", (reply: ThreadReply) => {
+      const waiter = this.waiting.shift();
+      if (reply.type === "value") waiter?.resolve(reply.value);
+      else waiter?.reject(fromFailure(reply));
+    });
+    const fail = (error: unknown): void => {
+      this.error = error;
+      for (const waiter of this.waiting.splice(0)) waiter.reject(error);
+    };
+    this.thread.on("error", fail);
+    this.ask({ type: "start", task: { job, phase }, setup }).then(() => {
+      this.started = true;
+    }, fail);
+  }
+
+  /** How many chunks wait here. A thread that is still starting takes none. */
+  get backlog(): number {
+    if (this.error) throw this.error;
+    return this.started ? this.waiting.length : Infinity;
+  }
+
+  run(chunk: Chunk): Promise<ChunkDone<Result>> {
+    this.used = true;
+    return this.ask({ type: "run", chunk });
+  }
+
+  finish(): Promise<Final | undefined> {
+    return this.ask({ type: "finish" });
+  }
+
+  async stop(): Promise<void> {
+    await this.thread.terminate();
+  }
+
+  private ask<Value>(request: ThreadRequest): Promise<Value> {
+    if (this.error) return Promise.reject(this.error);
+    this.thread.postMessage(request);
+    return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 }

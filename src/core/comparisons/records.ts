@@ -34,8 +34,7 @@ function exampleOf(record: DataRecord): Conversation | Completion {
   throw new RowFault("", "The row is not a prompt with one answer.", "Give it a prompt and a completion, or messages.");
 }
 
-export function readRecordRow(row: Json, shape: Shape): Item[] {
-  const record = recordOf(row, shape);
+export function readRecordRow(row: Json, shape: Shape, record = recordOf(row, shape)): Item[] {
   if (record.kind === "unpaired") return [{ kind: "scored", ...divide(record.example), score: Number(record.label) }];
   if (record.kind !== "preference") return [{ kind: "demonstration", ...divide(exampleOf(record)) }];
   const { prompt, context, answer } = divide(record.chosen);

@@ -1,6 +1,7 @@
 import { InputError } from "../../contracts/errors";
 import type { SourceName } from "../../contracts/pair-reasons";
 import { isObject, type Json } from "../../json/value";
+import type { DataRecord } from "../records/record";
 import { RowFault } from "../records/row-fault";
 import { detectShape, type Shape } from "../records/shape";
 import { isGroupedRow, readGroupedRow } from "./grouped";
@@ -67,7 +68,13 @@ export function detectGenerations(sample: Json[], model?: string): GenerationSou
 }
 
 /** What a row holds, or why it cannot be used. */
-export function readItems(row: Json, source: Source | GenerationSource, rules: SourceRules): Item[] | RowFault {
+/** `record` is the row's, where the caller has read it already. */
+export function readItems(
+  row: Json,
+  source: Source | GenerationSource,
+  rules: SourceRules,
+  record?: DataRecord,
+): Item[] | RowFault {
   try {
     switch (source.name) {
       case "webgpt":
@@ -83,7 +90,7 @@ export function readItems(row: Json, source: Source | GenerationSource, rules: S
       case "preference":
       case "unpaired":
       case "demonstrations":
-        return readRecordRow(row, source.shape);
+        return readRecordRow(row, source.shape, record);
       case "generations":
         return readGenerationRow(row, source.shape, source.model);
     }

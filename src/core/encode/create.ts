@@ -11,8 +11,13 @@ import { encodeText, encodeTokenized } from "./untemplated";
 
 export type { EncoderSpec } from "./spec";
 
+const created = new WeakMap<EncoderSpec, Encoder>();
+
+/** This thread's encoder for a spec. */
 export async function createEncoder(spec: EncoderSpec): Promise<Encoder> {
-  return encoderWith(await createTokenizer(spec.tokenizer), spec);
+  const encoder = created.get(spec) ?? encoderWith(await createTokenizer(spec.tokenizer), spec);
+  created.set(spec, encoder);
+  return encoder;
 }
 
 function noTemplate({ templates }: Pick<EncoderSpec, "templates">): EncodeFailure {

@@ -22,7 +22,7 @@ export interface EncoderSpec {
   trainOn: TrainOn;
   /** The time that `strftime_now` gives, so that every thread renders the same text. */
   nowInMs: number;
-  /** The tokenizer's and the templates'. The caller passes them on. */
+  /** The tokenizer's and the templates'. */
   warnings: Problem[];
   /** Changes with anything that changes text, ids or masks. */
   fingerprint: string;

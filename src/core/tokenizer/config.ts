@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { InputError, messageOf } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import type { Description } from "./compiled";
+import type { Watch } from "./locate";
 import type { TokenizerConfig } from "./tokenizer";
 
 type Settings = Record<string, unknown>;
@@ -16,10 +17,10 @@ export interface ConfigFiles {
 
 export const noConfigFiles: ConfigFiles = { tokenizer: {}, specialTokens: {}, generation: {} };
 
-export async function readConfigFiles(folder: string): Promise<ConfigFiles> {
+export async function readConfigFiles(folder: string, watch: Watch): Promise<ConfigFiles> {
   const [tokenizer, specialTokens, generation] = await Promise.all(
     ["tokenizer_config.json", "special_tokens_map.json", "generation_config.json"].map((name) =>
-      readSettings(join(folder, name)),
+      readSettings(watch(join(folder, name))),
     ),
   );
   return { tokenizer, specialTokens, generation };

@@ -7,7 +7,7 @@ import { type ConfigFiles, classWarnings, interpretConfig, noConfigFiles, readCo
 import { bytesOfToken, decodeTokens } from "./decode";
 import { createFastEngine } from "./fast/engine";
 import { engineModule, type Machine } from "./fast/wasm";
-import { locateTokenizer } from "./locate";
+import { locateTokenizer, type Watch } from "./locate";
 import { type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
 import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
 import { Vocabulary } from "./vocabulary";
@@ -35,10 +35,11 @@ const builtInName = "o200k_base with ChatML";
 export async function loadTokenizerSpec(
   source: { name: string; path: string } | undefined,
   folders: Folders,
+  watch: Watch = (path) => path,
 ): Promise<TokenizerSpec> {
-  const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"));
+  const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"), watch);
   const loaded = await tablesOfFile(location.file, folders);
-  const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder);
+  const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder, watch);
   const spec = specOf(loaded, files, source?.name ?? builtInName, folders);
   return {
     ...spec,
@@ -89,7 +90,16 @@ function lookUps({
   };
 }
 
-export async function createTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
+const created = new WeakMap<TokenizerSpec, Promise<Tokenizer>>();
+
+/** This thread's tokenizer for a spec. It is made once, so that its cache of words lasts. */
+export function createTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
+  const tokenizer = created.get(spec) ?? newTokenizer(spec);
+  created.set(spec, tokenizer);
+  return tokenizer;
+}
+
+async function newTokenizer(spec: TokenizerSpec): Promise<Tokenizer> {
   const { info, config, description } = spec;
   const { vocabulary, idToToken, tokenToId } = lookUps(spec);
   const { addedTokens, frames, unknownId, decoders } = description;

@@ -11,20 +11,25 @@ export interface Location {
   folder?: string;
 }
 
-export async function locateTokenizer(path: string): Promise<Location> {
+/** Is given each path that loading is about to read or look for, and gives it back. A change to any may change the model. */
+export type Watch = (path: string) => string;
+
+export async function locateTokenizer(path: string, watch: Watch): Promise<Location> {
   const entry = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw unreadableTokenizer(path, error);
   });
   if (!entry.isDirectory()) {
     const belongsToFolder = usualNames.includes(basename(path)) || path.endsWith(".json");
-    return belongsToFolder ? { file: path, folder: dirname(path) } : { file: path };
+    return belongsToFolder ? { file: watch(path), folder: dirname(path) } : { file: watch(path) };
   }
   const names = await readdir(path).catch((error: NodeJS.ErrnoException) => {
     throw unreadableTokenizer(path, error);
   });
   const models = names.filter((name) => name.endsWith(".model"));
-  const name = usualNames.find((usual) => names.includes(usual)) ?? (models.length === 1 ? models[0] : undefined);
-  if (name) return { file: join(path, name), folder: path };
+  for (const name of models.length === 1 ? [...usualNames, ...models] : usualNames) {
+    const file = watch(join(path, name));
+    if (names.includes(name)) return { file, folder: path };
+  }
   const isSlow = names.includes("merges.txt") || names.includes("vocab.txt");
   throw new InputError({
     code: "tokenizer-not-found",

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { settledStamp } from "../../io/settled-stamp";
+import { settledStamp } from "../../io/file-stamps";
 import { cachePath, readCached, writeCached } from "./cache";
 import type { Loaded } from "./compiled";
 import { engineModule, placeImage } from "./fast/wasm";
@@ -29,7 +29,7 @@ export async function tablesOfBytes(bytes: Uint8Array, name: string, folders: Fo
 
 /** A file whose size, inode and times are as they were is not even read. */
 export async function tablesOfFile(file: string, folders: Folders): Promise<Loaded> {
-  const stamp = settledStamp(reading(file, () => statSync(file, { bigint: true })));
+  const stamp = settledStamp(file);
   const path = folders.cacheFolder && cachePath(folders.cacheFolder, file);
   const builder = readFileSync(join(folders.assetsFolder, "engine.version"), "utf8");
   const cached = path ? readCached(path, builder) : undefined;

@@ -1,11 +1,14 @@
 // The row browser's part of the cache: one folder for each state of a dataset's files.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Dataset } from "../../core/datasets/dataset";
 import { ROW_INDEX_VERSION } from "../../core/datasets/row-index";
 import { digestOf } from "../../io/digest";
+import { stampOf } from "../../io/file-stamps";
 import { errorCode } from "../../io/system-errors";
+import { buildStamp } from "../../worker/build-stamp";
 import type { JobContext } from "../../worker/context";
 
 const MOST_BYTES = 8e9;
@@ -15,12 +18,8 @@ const IN_USE_IN_MS = 10 * 60e3;
 
 /** Nothing says whether a remote dataset has changed, so each visit to one gets a new key. */
 export function keyOf({ files }: Dataset): string {
-  const states = files.map(({ name, path }) => {
-    const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
-    return path === undefined ? randomUUID() : [name, path, stats?.size, stats?.mtimeMs, stats?.ctimeMs, stats?.ino];
-  });
-  // The index holds chunks as this build plans them, serialized by this version of V8.
-  return digestOf([ROW_INDEX_VERSION, statSync(new URL(import.meta.url)).mtimeMs, process.versions.v8, states]);
+  const states = files.map(({ name, path }) => (path === undefined ? randomUUID() : [name, path, stampOf(path)]));
+  return digestOf([ROW_INDEX_VERSION, buildStamp, states]);
 }
 
 /** Makes the folder, and marks it as used. */

@@ -3,8 +3,8 @@ import type { Control } from "../../contracts/job";
 import type { Dataset } from "../../core/datasets/dataset";
 import { readChunk } from "../../core/datasets/read-chunk";
 import { openInput } from "../../pass/input";
+import { shapeOrProblem } from "../../pass/source";
 import type { JobHandler } from "../../worker/context";
-import { shapeOrProblem } from "./shape";
 
 const CHEAP_COUNT_IN_BYTES = 32 << 20;
 

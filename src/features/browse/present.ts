@@ -1,4 +1,5 @@
 // A row as people read it.
+
 import type { Problem } from "../../contracts/problem";
 import {
   type Lengths,
@@ -9,40 +10,40 @@ import {
   type Turn,
 } from "../../contracts/rows-view";
 import type { Row } from "../../core/datasets/dataset";
+import type { Encoder } from "../../core/encode/encoder";
 import { contentText, partText, REASONING_KEYS } from "../../core/records/content";
-import { toRecord } from "../../core/records/read";
 import { type Conversation, type DataRecord, type Example, examplesOf, type Message } from "../../core/records/record";
 import { columnsOf, type Shape } from "../../core/records/shape";
 import { asBuffer } from "../../io/bytes";
 import { stringifyJson } from "../../json/stringify";
 import { entriesOf, isObject, type Json } from "../../json/value";
+import { readRow, warningsOf } from "../../pass/row";
+import { lengthsByMeasure, measureRow } from "../../pass/row-lengths";
 import { matchIn } from "./search";
 
 const SNIPPET_LENGTH = 200;
 /** A view slows down past these. Copying a row gives all of it. */
 const [LONGEST_PART, LONGEST_RAW, MOST_TURNS] = [100_000, 500_000, 1000];
 
-/** Counts as the report does. */
-export interface Counter {
-  measure(record: DataRecord): { lengths: Lengths; failure?: Omit<Problem, "at"> };
-  count(text: string): number;
-}
-
+/** `problem` is the row's fault, or else its first warning. */
 function interpret(
   row: Row,
   shape?: Shape,
-  counter?: Counter,
+  encoder?: Encoder,
 ): { record?: DataRecord; problem?: Problem; lengths: Lengths } {
-  if (row.problem || !shape) return { problem: row.problem, lengths: {} };
-  const outcome = toRecord(row.value, shape);
-  if ("problem" in outcome)
-    return { problem: { ...outcome.problem, at: { ...row.at, path: outcome.path } }, lengths: {} };
-  const { lengths = {}, failure } = counter?.measure(outcome.record) ?? {};
-  return { record: outcome.record, lengths, problem: failure && { ...failure, at: row.at } };
+  const read = shape && readRow(row, shape);
+  const lengths: Lengths = {};
+  if (!read || read.problem) return { problem: (read ?? row).problem, lengths };
+  const { measured, row: mended = read } = encoder ? measureRow(read, encoder.tokenizer, encoder) : {};
+  for (const [measure, length] of measured ? lengthsByMeasure(measured) : []) {
+    lengths[measure] ??= [];
+    lengths[measure].push(length);
+  }
+  return { record: read.record, lengths, problem: measured?.failure?.problem ?? warningsOf(mended)[0] };
 }
 
-export function summaryOf(row: Row, search: string, shape?: Shape, counter?: Counter): RowSummary {
-  const { record, problem, lengths } = interpret(row, shape, counter);
+export function summaryOf(row: Row, search: string, shape?: Shape, encoder?: Encoder): RowSummary {
+  const { record, problem, lengths } = interpret(row, shape, encoder);
   const match = search ? matchIn(row, searchPattern(search)) : undefined;
   const start = Math.max((match?.search(searchPattern(search)) ?? 0) - 16, 0);
   const text = match ?? (record ? openingOf(examplesOf(record)[0]) : (problem?.message ?? valuesOf(row.value)));
@@ -52,7 +53,7 @@ export function summaryOf(row: Row, search: string, shape?: Shape, counter?: Cou
       .slice(start, start + SNIPPET_LENGTH)
       .replace(/\s+/g, " ")
       .trim();
-  return { row: row.at.row, snippet: snippet.toWellFormed(), lengths, hasProblem: problem !== undefined };
+  return { row: row.at.row, snippet: snippet.toWellFormed(), lengths, hasProblem: problem?.severity === "error" };
 }
 
 /** System prompts are often all alike, so the user's first words tell rows apart best. */
@@ -71,8 +72,8 @@ function valuesOf(value: Json = null): string {
     .join(" · ");
 }
 
-export function detailOf(row: Row, wholeText: boolean, shape?: Shape, counter?: Counter): RowDetail {
-  const { record, problem, lengths } = interpret(row, shape, counter);
+export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: Encoder): RowDetail {
+  const { record, problem, lengths } = interpret(row, shape, encoder);
   const used = record && shape ? columnsOf(shape).map((name) => name.toLowerCase()) : [];
   const fields: [string, Json][] = isObject(row.value)
     ? entriesOf(row.value)
@@ -85,13 +86,13 @@ export function detailOf(row: Row, wholeText: boolean, shape?: Shape, counter?: 
     .map(
       ([name, value]): Turn => ({
         role: name,
-        length: !record && typeof value === "string" ? counter?.count(value) : undefined,
+        length: !record && typeof value === "string" ? encoder?.tokenizer.count(value) : undefined,
         parts: [partOf(value)],
       }),
     );
   const raw =
     row.value === undefined ? asBuffer(row.bytes ?? new Uint8Array()).toString() : stringifyJson(row.value, 2);
-  const sections = [...(record ? sectionsOf(record, counter) : []), { title: record && "Other fields", turns: others }];
+  const sections = [...(record ? sectionsOf(record, encoder) : []), { title: record && "Other fields", turns: others }];
   return {
     at: row.at,
     problem,
@@ -101,16 +102,16 @@ export function detailOf(row: Row, wholeText: boolean, shape?: Shape, counter?: 
   };
 }
 
-function sectionsOf(record: DataRecord, counter?: Counter): RowDetail["sections"] {
+function sectionsOf(record: DataRecord, encoder?: Encoder): RowDetail["sections"] {
   if (record.kind === "unpaired")
-    return [{ title: record.label ? "Labelled as good" : "Labelled as bad", turns: turnsOf(record.example, counter) }];
-  if (record.kind !== "preference") return [{ turns: turnsOf(record, counter) }];
+    return [{ title: record.label ? "Labelled as good" : "Labelled as bad", turns: turnsOf(record.example, encoder) }];
+  if (record.kind !== "preference") return [{ turns: turnsOf(record, encoder) }];
   const { chosen } = record;
   const numShared =
     chosen.kind === "completion"
       ? 1
       : headersOf(chosen).length + (chosen.numPromptMessages ?? chosen.messages.length - 1);
-  const [better, worse] = [chosen, record.rejected].map((side) => turnsOf(side, counter));
+  const [better, worse] = [chosen, record.rejected].map((side) => turnsOf(side, encoder));
   return [
     { title: "Prompt", turns: better.slice(0, numShared) },
     { title: "Chosen", turns: better.slice(numShared) },
@@ -118,10 +119,10 @@ function sectionsOf(record: DataRecord, counter?: Counter): RowDetail["sections"
   ];
 }
 
-function turnsOf(example: Example, counter?: Counter): Turn[] {
+function turnsOf(example: Example, encoder?: Encoder): Turn[] {
   const textTurn = (role: string, text: string): Turn => ({
     role,
-    length: counter?.count(text),
+    length: encoder?.tokenizer.count(text),
     parts: [partOf(text)],
   });
   const idsTurn = (role: string, ids: number[]): Turn => ({
@@ -139,7 +140,7 @@ function turnsOf(example: Example, counter?: Counter): Turn[] {
     case "conversation": {
       const turns = example.messages.slice(0, MOST_TURNS).map((message) => ({
         role: message.role,
-        length: counter?.count(contentText(message)),
+        length: encoder?.tokenizer.count(contentText(message)),
         parts: partsOf(message),
       }));
       const numHidden = example.messages.length - turns.length;

@@ -6,13 +6,14 @@ import type { rowsJob } from "../../contracts/rows";
 import { PAGE_SIZE_IN_ROWS, type RowSummary, type RowsStatus } from "../../contracts/rows-view";
 import type { Dataset, Row } from "../../core/datasets/dataset";
 import { RowIndex } from "../../core/datasets/row-index";
+import type { Encoder } from "../../core/encode/encoder";
 import type { Shape } from "../../core/records/shape";
 import { readFileRange } from "../../io/local";
 import { openInput } from "../../pass/input";
+import { shapeOrProblem } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { draftOf, folderOf, keyOf, sweep } from "./cache";
-import { type Counter, detailOf, summaryOf } from "./present";
-import { shapeOrProblem } from "./shape";
+import { detailOf, summaryOf } from "./present";
 
 type Options = JobOptions<typeof rowsJob>;
 
@@ -31,7 +32,6 @@ interface Session {
   isStale: boolean;
   checkedInMs: number;
   reading?: { map: string; shape?: Shape };
-  counting?: { model: string; counter: Counter; tokenizer: string };
 }
 
 /** A warm process serves one browser. */
@@ -41,7 +41,7 @@ export const run: JobHandler<typeof rowsJob> = async (options, context) => {
   const session = await sessionFor(options, context);
   const folder = folderOf(session.key, context);
   const shape = await shapeFor(session, options);
-  const counter = options.countTokens ? await counterFor(session, options, context) : undefined;
+  const encoder = options.countTokens ? await encoderFor(options, context) : undefined;
   const deadline = performance.now() + SLICE_IN_MS;
   await extend(session, options.indexTo ?? 1, context, () => performance.now() < deadline);
 
@@ -61,12 +61,12 @@ export const run: JobHandler<typeof rowsJob> = async (options, context) => {
     // In the order of the file, so that rows of one chunk come from one read.
     for (const index of indexes.toSorted((a, b) => a - b)) {
       const row = await rowAt(index);
-      if (row) summaries.set(index, summaryOf(row, search, shape, counter));
+      if (row) summaries.set(index, summaryOf(row, search, shape, encoder));
     }
     page = indexes.flatMap((index) => summaries.get(index) ?? []);
   }
   const row = options.row === undefined ? undefined : await rowAt(options.row - 1);
-  return { status: statusOf(session, options), page, detail: row && detailOf(row, options.wholeText, shape, counter) };
+  return { status: statusOf(session, encoder), page, detail: row && detailOf(row, options.wholeText, shape, encoder) };
 };
 
 async function sessionFor({ data, config, split }: Options, context: JobContext): Promise<Session> {
@@ -100,21 +100,13 @@ async function shapeFor(session: Session, options: Options): Promise<Shape | und
   return session.reading.shape;
 }
 
-async function counterFor(session: Session, options: Options, context: JobContext): Promise<Counter> {
-  const model = JSON.stringify([
-    options.tokenizer,
-    options.template,
-    options.templateName,
-    options.variables,
-    options.trainOn,
+/** The first rows are shown before any of this code is loaded. */
+async function encoderFor(options: Options, context: JobContext): Promise<Encoder> {
+  const [{ loadModel }, { createEncoder }] = await Promise.all([
+    import("../../model/load"),
+    import("../../core/encode/create"),
   ]);
-  if (session.counting?.model !== model) {
-    // The first rows are shown before any of this is loaded.
-    const [{ resolveModel }, { createCounter }] = await Promise.all([import("../../model/model"), import("./lengths")]);
-    const spec = await resolveModel(options, context);
-    session.counting = { model, counter: await createCounter(spec), tokenizer: spec.tokenizer.info.name };
-  }
-  return session.counting.counter;
+  return createEncoder(await loadModel(options, context));
 }
 
 /** The rows before a fault in the file stay readable. */
@@ -148,7 +140,7 @@ async function selected(file: string, start: number): Promise<number[]> {
   return [...new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4)];
 }
 
-function statusOf(session: Session, { countTokens }: Options): RowsStatus {
+function statusOf(session: Session, encoder?: Encoder): RowsStatus {
   const { key, dataset, index, warnings, failure } = session;
   const isLocal = dataset.files.every(({ path }) => path !== undefined);
   // Looking at a thousand shards takes a while, so with more files it is done less often.
@@ -170,6 +162,6 @@ function statusOf(session: Session, { countTokens }: Options): RowsStatus {
     isStale: session.isStale,
     warnings,
     failure,
-    tokenizer: countTokens ? session.counting?.tokenizer : undefined,
+    tokenizer: encoder?.tokenizer.info.name,
   };
 }

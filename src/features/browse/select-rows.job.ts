@@ -6,14 +6,19 @@ import { MEASURES } from "../../contracts/measures";
 import type { selectRowsJob } from "../../contracts/rows";
 import { needsLengths } from "../../contracts/rows-view";
 import type { Dataset } from "../../core/datasets/dataset";
+import type { EncoderSpec } from "../../core/encode/spec";
 import { digestOf } from "../../io/digest";
 import { readFileRange } from "../../io/local";
-import { resolveModel } from "../../model/model";
-import { openInput, shapeOf } from "../../pass/input";
+import { loadModel } from "../../model/load";
+import { openInput } from "../../pass/input";
+import { runPass } from "../../pass/pass";
+import { type Source, shapeOf, sourceOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
+import { defineTask } from "../../worker/task";
 import { draftOf, folderOf } from "./cache";
-import type { ChunkLengths, LengthsSetup } from "./row-lengths.task";
+import { lengthsPass } from "./lengths-pass";
+import { searchBlock } from "./search";
 import { type LengthPairs, selectByLength } from "./select";
 
 const PIECE_IN_BYTES = 4 << 20;
@@ -42,9 +47,10 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
     : undefined;
   let name = found;
   if (name === undefined || needsLengths(query)) {
-    const setup = { shape: await shapeOf(dataset, options), model: await resolveModel(options, context) };
-    const lengths = await cached(["lengths", setup.shape, setup.model.fingerprint], (draft) =>
-      measure(draft, dataset, setup, options, context),
+    const source = sourceOf(dataset, await shapeOf(dataset, options));
+    const model = await loadModel(options, { ...context, warn: () => {} });
+    const lengths = await cached(["lengths", source.reading, model.fingerprint], (draft) =>
+      measure(draft, source, model, options, context),
     );
     name = await cached([lengths, query], async (draft) => {
       const among =
@@ -58,23 +64,36 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
 
 type Options = JobOptions<typeof selectRowsJob>;
 
+const searchTask = defineTask({
+  job: "select-rows",
+  phase: "Searching",
+  start: async (search: string) => ({ chunk: (block) => searchBlock(block, search) }),
+});
+
 async function* search(dataset: Dataset, { query, workers }: Options, context: JobContext): AsyncIterable<Uint8Array> {
-  const work = { task: "row-search", setup: query.search, dataset, phase: "Searching", workers };
-  for await (const { result, origin } of mapChunks<string, Uint32Array>(work, context)) {
+  for await (const { result, origin } of mapChunks(
+    { task: searchTask, setup: query.search, dataset, workers },
+    context,
+  )) {
     yield new Uint8Array(result.map((index) => index + origin.rowsBefore).buffer);
   }
 }
 
 async function measure(
   folder: string,
-  dataset: Dataset,
-  setup: LengthsSetup,
-  { workers }: Options,
+  source: Source,
+  model: EncoderSpec,
+  options: Options,
   context: JobContext,
 ): Promise<void> {
   await mkdir(folder);
-  const work = { task: "row-lengths", setup, dataset, phase: "Counting tokens", workers };
-  for await (const { result, origin } of mapChunks<LengthsSetup, ChunkLengths>(work, context)) {
+  const rows = runPass(
+    lengthsPass,
+    { sources: [source], setup: model },
+    { ...options, maxProblems: 1, mayBeEmpty: true },
+    context,
+  );
+  for await (const { result, origin } of rows) {
     for (const [, pairs] of result) for (let at = 0; at < pairs.length; at += 2) pairs[at] += origin.rowsBefore;
     await Promise.all(result.map(([name, pairs]) => appendFile(join(folder, name), new Uint8Array(pairs.buffer))));
   }

@@ -5,7 +5,7 @@ import { loadDeviceTokenizer } from "./device-tokenizer";
 import { identify } from "./identify";
 import { hasAffixes } from "./metadata";
 import { metadataOf, openBundle, tokenizerOf } from "./open";
-import { foldersOf, loadTraining } from "./reference";
+import { loadTraining } from "./reference";
 import { Region } from "./region";
 import { embeddedRender } from "./serving";
 import { locateTokenizerPart } from "./tokenizer-part";
@@ -34,7 +34,7 @@ async function choicesInBundle(file: Region, context: JobContext): Promise<Choic
   if (!entry) throw file.fault("entry-missing", "The bundle has no tokenizer.", "Extract it, and build a new bundle.");
   const settings = metadataOf(container)?.settings ?? {};
   const render = settings.jinjaTemplate && !hasAffixes(settings) ? embeddedRender(settings.jinjaTemplate) : undefined;
-  const { plain } = await loadDeviceTokenizer(entry, false, foldersOf(context));
+  const { plain } = await loadDeviceTokenizer(entry, false, context.environment);
   const choices = choicesOf({ tokenizer: plain, render }, false, entry.kind === "tokenizer-json");
   // A template gives affixes only to a .task, which cannot hold the template itself.
   return { ...choices, affixes: { ...choices.affixes, litertlm: {} } };

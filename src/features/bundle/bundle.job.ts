@@ -11,7 +11,7 @@ import { Findings } from "./findings";
 import { layOutLitertlm } from "./litertlm";
 import { SETTING_NAMES, type Settings } from "./metadata";
 import { openBundle, tokenizerOf } from "./open";
-import { foldersOf, loadTraining, sampleTexts } from "./reference";
+import { loadTraining, sampleTexts } from "./reference";
 import { Region } from "./region";
 import { layOutTask } from "./task";
 import { locateTokenizerPart } from "./tokenizer-part";
@@ -54,7 +54,7 @@ function refuseErrors(findings: Findings, context: JobContext): void {
 }
 
 async function build(options: Options, open: Open, context: JobContext): ReturnType<typeof run> {
-  const folders = foldersOf(context);
+  const folders = context.environment;
   const from = options.from === undefined ? undefined : openBundle(open(options.from));
   const format = formatOf(options, from);
   const path = options.out.endsWith(`.${format}`) ? options.out : `${options.out}.${format}`;

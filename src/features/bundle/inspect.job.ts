@@ -8,7 +8,7 @@ import { extract } from "./extract";
 import type { Findings } from "./findings";
 import { inspectBundle } from "./inspect";
 import { openBundle } from "./open";
-import { foldersOf, loadTraining, sampleTexts } from "./reference";
+import { loadTraining, sampleTexts } from "./reference";
 import { Region } from "./region";
 
 /** Larger entries are read only on request, so that a bundle of gigabytes opens at once. */
@@ -36,7 +36,7 @@ export const run: JobHandler<typeof inspectJob> = (options, context) =>
       const copier = new Copier(context, "Verifying", summed);
       for (const entry of summed) await findings.attempt(() => copier.verify(entry));
     };
-    const report = await inspectBundle(file, reference, foldersOf(context), verify);
+    const report = await inspectBundle(file, reference, context.environment, verify);
     const folder = options.extract;
     if (folder === undefined) return report;
     const names = await extract(openBundle(file).entries, await context.stage(folder, options), context);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { BundleFormat } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import { readSentencePieceModel } from "../../core/tokenizer/sentencepiece/model-proto";
-import { resolveTokenizer } from "../../model/tokenizer-source";
+import { loadTokenizer } from "../../model/load-tokenizer";
 import type { JobContext } from "../../worker/context";
 import { identify } from "./identify";
 import { MAX_TOKENIZER_SIZE } from "./litertlm";
@@ -25,7 +25,7 @@ export async function locateTokenizerPart(
     const kind = await Region.withFiles(async (open) => identify(open(source)));
     return { file: source, describesTraining: kind === "json" };
   }
-  const { file, folder, config } = await resolveTokenizer(source, context);
+  const { file, folder, config } = await loadTokenizer(source, context);
   if (file === undefined) {
     throw new InputError({
       code: "tokenizer-not-found",

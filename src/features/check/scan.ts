@@ -10,11 +10,11 @@ import { RowPlaces } from "../../core/checks/row-places";
 import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
 import { detectShape, type Shape } from "../../core/records/shape";
-import { resolveModel } from "../../model/model";
-import { shapeOf } from "../../pass/input";
+import { loadModel } from "../../model/load";
+import { shapeOf } from "../../pass/source";
 import type { JobContext } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
-import type { CheckSetup } from "./check.task";
+import { type CheckSetup, checkTask } from "./check.task";
 import type { ChunkScan, ScanSettings } from "./chunk";
 import { indexEvaluationSets } from "./read-evaluation";
 
@@ -49,8 +49,8 @@ export async function scan(request: ScanRequest, options: ScanOptions, context: 
   const places = new RowPlaces();
   let numSkipped = 0;
   try {
-    const work = { task: "check", setup, dataset, phase: "Checking rows", workers: options.workers };
-    for await (const { result, origin } of mapChunks<CheckSetup, ChunkScan>(work, context)) {
+    const work = { task: checkTask, setup, dataset, workers: options.workers };
+    for await (const { result, origin } of mapChunks(work, context)) {
       const { firstUnusable, fingerprints } = result;
       if (options.strict && firstUnusable)
         throw new InputError({ ...firstUnusable, at: rebase(firstUnusable.at, origin) });
@@ -79,9 +79,8 @@ async function setUp(
   const isReadable = (await dataset.sample()).some((row) => !row.problem);
   const shape = isReadable ? await shapeOf(dataset, options) : detectShape([]);
   const model = [...codes].some((code) => CHECK_CODES[code].needsTokens)
-    ? await resolveModel(options, context)
+    ? await loadModel(options, context)
     : undefined;
-  for (const warning of model?.warnings ?? []) context.warn(warning);
   const near = { threshold: options.nearDuplicateThreshold, gramLength: options.nearDuplicateNgram };
   const tokenizerName = model?.tokenizer.info.name ?? "";
   const settings: ScanSettings = {

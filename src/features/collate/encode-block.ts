@@ -1,22 +1,22 @@
 import type { Problem } from "../../contracts/problem";
-import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import type { SourceRules } from "../../core/comparisons/item";
 import { plainText, promptText } from "../../core/comparisons/pair";
-import { itemsOfRow } from "../../core/comparisons/row-items";
 import type { Source } from "../../core/comparisons/source";
-import type { RowBlock } from "../../core/datasets/dataset";
+import { createTokenizer, type TokenizerSpec } from "../../core/tokenizer/load";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { comparisonRows } from "../../pass/comparison-rows";
+import { definePass } from "../../pass/pass";
 import { type CollationPlan, encodePair, type Sequence } from "./collator";
 
-export interface CollateRules {
-  source: Source;
+interface CollateRules {
+  tokenizer: TokenizerSpec;
   plan: CollationPlan;
   dropIdenticalAfterCut: boolean;
-  maxProblems: number;
 }
 
 /** A chunk's sequences, end to end, since many small arrays are slow to cross threads. */
-export interface EncodedBlock {
+interface EncodedBlock {
   ids: Uint32Array;
   typeIds: Uint8Array;
   lengths: number[];
@@ -24,8 +24,6 @@ export interface EncodedBlock {
   sequencesPerLine: number[];
   numCut: number;
   numIdenticalAfterCut: number;
-  numSkipped: number;
-  tally: ProblemTally;
 }
 
 /** The shapes that `collate` reads are pairs already, and these rules decide nothing for them. */
@@ -63,24 +61,29 @@ class Sequences {
   }
 }
 
-export function blockEncoder(tokenizer: Tokenizer, rules: CollateRules): (block: RowBlock) => EncodedBlock {
-  const sequences = new Sequences();
-  return (block) => encodeBlock(block, tokenizer, rules, sequences);
-}
+export const collatePass = definePass({
+  job: "collate",
+  phase: "Collating",
+  async start(rules: CollateRules) {
+    const [tokenizer, sequences] = [await createTokenizer(rules.tokenizer), new Sequences()];
+    return { chunk: (rows: ChunkRows<Source>) => encodeBlock(rows, tokenizer, rules, sequences) };
+  },
+});
 
-function encodeBlock(block: RowBlock, tokenizer: Tokenizer, rules: CollateRules, sequences: Sequences): EncodedBlock {
-  const log = new ProblemLog(rules.maxProblems);
+function encodeBlock(
+  rows: ChunkRows<Source>,
+  tokenizer: Tokenizer,
+  rules: CollateRules,
+  sequences: Sequences,
+): EncodedBlock {
   const { lengths } = sequences;
   const sequencesPerLine: number[] = [];
-  const counts = { numCut: 0, numIdenticalAfterCut: 0, numSkipped: 0 };
+  const counts = { numCut: 0, numIdenticalAfterCut: 0 };
   let last = { prompt: "", ids: tokenizer.encode("") };
-  for (let index = 0; index < block.numRows; index++) {
-    const row = block.row(index);
-    const items = itemsOfRow(row, rules.source, AS_WRITTEN);
+  for (const { row, items } of comparisonRows(rows, AS_WRITTEN)) {
     if (!Array.isArray(items) || items.length === 0) {
       const noPairs: Problem = { code: "invalid-row", severity: "error", message: "The row has no pair.", at: row.at };
-      log.add(Array.isArray(items) ? noPairs : items);
-      counts.numSkipped++;
+      rows.skip(Array.isArray(items) ? noPairs : items);
       continue;
     }
     const numBefore = lengths.length;
@@ -97,8 +100,7 @@ function encodeBlock(block: RowBlock, tokenizer: Tokenizer, rules: CollateRules,
     }
     if (lengths.length > numBefore) sequencesPerLine.push(lengths.length - numBefore);
   }
-  const tally = { counts: log.counts, problems: log.problems };
-  return { ...sequences.take(rules.plan.hasTypeIds), sequencesPerLine, ...counts, tally };
+  return { ...sequences.take(rules.plan.hasTypeIds), sequencesPerLine, ...counts };
 }
 
 /** The sequences of each line. */

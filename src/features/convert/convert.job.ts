@@ -7,54 +7,42 @@ import type { Dataset } from "../../core/datasets/dataset";
 import { joinSeen, jsonPathsOf, NOTHING_SEEN, schemaOf } from "../../core/datasets/infer-schema";
 import { openDataset } from "../../core/datasets/open";
 import type { Field } from "../../core/datasets/schema";
-import { type EncodedBatch, TableWriter } from "../../core/datasets/write";
+import { TableWriter } from "../../core/datasets/write";
 import type { Shape } from "../../core/records/shape";
 import { fileSource } from "../../io/local";
-import { openInput, shapeOf } from "../../pass/input";
-import { SkippedRows } from "../../pass/skipped";
+import { openInput } from "../../pass/input";
+import { runPass } from "../../pass/pass";
+import { shapeOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
-import type { Converted, ConvertSetup } from "./convert.task";
+import { type ConvertSetup, convertPass, parquetTask } from "./convert-rows";
 
 type Options = JobOptions<typeof convertJob>;
 
 export const run: JobHandler<typeof convertJob> = async (options, context) => {
-  const { out, parseToolArguments, foldSystem, maxProblems, workers } = options;
+  const { out, parseToolArguments, foldSystem } = options;
   const target = targetOf(options);
   const dataset = await openInput(options, context);
   const shape = await shapeToConvert(dataset, options);
   const staged = await context.stage(out, options);
   // Parquet needs its schema first and a pipe gives its rows once, so the rows wait as JSONL in the staging folder.
   const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
-  const skipped = new SkippedRows(options);
-  let [numRows, numWritten, seen] = [0, 0, NOTHING_SEEN];
+  const setup = { target, parseToolArguments, foldSystem };
+  const rows = runPass(convertPass, { sources: [{ dataset, reading: shape }], setup }, options, context);
+  let seen = NOTHING_SEEN;
 
   async function* converted(): AsyncIterable<Uint8Array> {
-    const setup = { shape, target, parseToolArguments, foldSystem, maxProblems };
-    const work = { task: "convert", setup, dataset, phase: "Converting rows", workers };
-    for await (const outcome of mapChunks<ConvertSetup, Converted>(work, context)) {
-      skipped.absorb(outcome.result.problems, outcome.origin);
-      numRows += outcome.numRows;
-      numWritten += outcome.result.numWritten;
-      seen = joinSeen(seen, outcome.result.seen);
-      yield outcome.result.jsonl;
+    for await (const { result } of rows) {
+      seen = joinSeen(seen, result.seen);
+      yield result.jsonl;
     }
   }
   await writeFile(jsonlPath, converted());
-  skipped.requireUsable(numWritten);
   if (target === "parquet") {
     await writeParquet(jsonlPath, staged, schemaOf(seen), options, context);
     await rm(jsonlPath);
   }
-  return {
-    path: out,
-    format: target === "parquet" ? "parquet" : "jsonl",
-    shape: shape?.name ?? null,
-    num_rows: numWritten,
-    num_skipped: numRows - numWritten,
-    problem_counts: skipped.counts,
-    problems: skipped.problems,
-  };
+  return { path: out, format: target === "parquet" ? "parquet" : "jsonl", shape: shape?.name ?? null, ...rows.report };
 };
 
 function targetOf({ out, format }: Options): ConvertSetup["target"] {
@@ -103,10 +91,10 @@ async function writeParquet(
     });
   }
   const dataset = await openDataset([await fileSource(from)], { isJsonl: true });
-  const work = { task: "parquet-batch", setup: schema, dataset, phase: "Writing Parquet", workers: options.workers };
+  const work = { task: parquetTask, setup: schema, dataset, workers: options.workers };
   const writer = await TableWriter.open(path, "parquet", schema);
   try {
-    for await (const { result } of mapChunks<Field[], EncodedBatch>(work, context)) await writer.append(result);
+    for await (const { result } of mapChunks(work, context)) await writer.append(result);
     await writer.close();
   } finally {
     await writer.abandon();

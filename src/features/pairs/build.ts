@@ -1,24 +1,26 @@
 // From DATA to a table in which every comparison is kept or has its reason, before review decisions apply.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../../contracts/errors";
 import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT } from "../../contracts/pair-reasons";
 import type { PairsOptions, PairsReport } from "../../contracts/pairs";
-import { detectGenerations, formOfSource, type Source } from "../../core/comparisons/source";
+import type { ProblemLog } from "../../contracts/problem-log";
+import { detectGenerations, formOfSource, type GenerationSource, type Source } from "../../core/comparisons/source";
 import { DEFAULT_SUMMARY_SPLIT } from "../../core/comparisons/summaries";
 import type { Dataset } from "../../core/datasets/dataset";
 import type { Json } from "../../json/value";
 import { openInput } from "../../pass/input";
-import { detectIn, nonEmptySampleOf, openComparisons, sourceOf } from "../../pass/open-comparisons";
-import { SkippedRows } from "../../pass/skipped";
+import { comparisonsIn, nonEmptySampleOf, openComparisons } from "../../pass/open-comparisons";
+import { runPass } from "../../pass/pass";
+import { detectIn } from "../../pass/source";
 import type { JobContext } from "../../worker/context";
-import { mapChunks } from "../../worker/pool";
 import { Comparisons } from "./comparisons";
 import { type CutSetup, startCutCheck } from "./cut-check";
-import type { BlockEntries, EntryRules } from "./entries";
+import type { EntryRules } from "./entries";
 import { Groups } from "./groups";
 import { joinGenerations, joinScored } from "./join";
-import type { PairsSetup } from "./pairs.task";
+import { pairsPass } from "./pairs-pass";
 import { selectPairs } from "./select";
 import type { PairTable } from "./table";
 
@@ -27,7 +29,7 @@ export interface Inputs {
   source: Source;
   sample: Json[];
   rules: EntryRules;
-  generations?: { dataset: Dataset; source: PairsSetup["source"] };
+  generations?: { dataset: Dataset; source: GenerationSource };
   cut?: CutSetup;
 }
 
@@ -36,7 +38,7 @@ export interface Build {
   table: PairTable;
   groups: Groups;
   numRows: number;
-  log: SkippedRows;
+  log: ProblemLog;
   negatives?: Omit<NonNullable<PairsReport["negatives"]>, "models">;
 }
 
@@ -47,8 +49,8 @@ export function decisionsPathOf({ decisions, data, out }: PairsOptions): string 
 }
 
 export function rulesOf(options: Omit<PairsOptions, "out" | "force">, sample: Json[], source: Source): EntryRules {
-  const { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep, maxProblems } = options;
-  const rules = { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep, maxProblems };
+  const { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep } = options;
+  const rules = { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep };
   return { ...rules, form: formOfSource(sample, source, rules) };
 }
 
@@ -61,7 +63,7 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
   }
   const dataset = await openComparisons(options, context);
   const sample = await nonEmptySampleOf(dataset, data);
-  const source = sourceOf(sample, options);
+  const source = comparisonsIn(sample, options);
   if (source.name === "demonstrations" && !generations && !server) {
     throw new InputError({
       code: "no-comparisons",
@@ -77,9 +79,8 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
     inputs.generations = { dataset, source: detectIn(generations, () => detectGenerations(rows, options.model)) };
   }
   if (maxLength !== undefined) {
-    const { resolveModel } = await import("../../model/model");
-    const model = await resolveModel({ ...options, trainOn: "all" }, context);
-    for (const warning of model.warnings) context.warn(warning);
+    const { loadModel } = await import("../../model/load");
+    const model = await loadModel({ ...options, trainOn: "all" }, context);
     inputs.cut = { model, form: options.form ?? inputs.rules.form, maxLength };
   }
   return inputs;
@@ -107,30 +108,31 @@ export async function buildPairs(
   const { source, rules, generations, cut } = inputs;
   const comparisons = new Comparisons(rules.form, spoolFolder);
   const { table } = comparisons;
-  const log = new SkippedRows(options);
   const otherSplits = new Map<string, number>();
-  const read = async (dataset: Dataset, setup: PairsSetup, phase: string): Promise<number> => {
-    let total = 0;
-    const work = { task: "pairs", setup, dataset, phase, workers: options.workers };
-    for await (const { result, origin, numRows } of mapChunks<PairsSetup, BlockEntries>(work, context)) {
-      log.absorb(result.tally, origin);
-      comparisons.add(result, origin);
-      for (const [name, count] of result.otherSplits) otherSplits.set(name, (otherSplits.get(name) ?? 0) + count);
-      total += numRows;
-    }
-    return total;
-  };
-
-  const numRows = await read(inputs.dataset, { source, rules, cut }, "Reading comparisons");
-  const numSkipped = Object.values(log.counts).reduce((sum, count) => sum + count, 0);
-  log.requireUsable(numRows - numSkipped);
-  requireSplit(options, numRows - numSkipped, otherSplits);
+  const log = runPass(
+    pairsPass,
+    { sources: [{ dataset: inputs.dataset, reading: source }], setup: { rules, cut } },
+    options,
+    context,
+  );
+  for await (const { result, origin } of log) {
+    comparisons.add(result, origin);
+    for (const [name, count] of result.otherSplits) otherSplits.set(name, (otherSplits.get(name) ?? 0) + count);
+  }
+  requireSplit(options, log.numUsed, otherSplits);
   const numRead = table.size;
   if (source.name === "scored" || source.name === "unpaired") joinScored(comparisons, options);
 
   let negatives: Build["negatives"];
   if (generations || options.server) {
-    if (generations) await read(generations.dataset, { source: generations.source, rules }, "Reading generations");
+    const sources = generations && [{ dataset: generations.dataset, reading: generations.source }];
+    const read = sources
+      ? runPass(pairsPass, { sources, setup: { rules } }, { ...options, mayBeEmpty: true }, context)
+      : [];
+    for await (const { result, rows, origin } of read) {
+      log.absorb(rows, origin);
+      comparisons.add(result, origin);
+    }
     const { generateNegatives } = await import("./negatives");
     const generated = options.server
       ? await generateNegatives(comparisons, { ...options, server: options.server, rules, log, isOffline }, context)
@@ -148,5 +150,5 @@ export async function buildPairs(
   const groups = new Groups(table);
   const defaultLimit = source.name === "summarize-from-feedback" ? DEFAULT_PAIRS_PER_SUMMARIZED_TEXT : 0;
   selectPairs(table, groups, { ...options, maxComparisons: options.maxComparisons ?? defaultLimit });
-  return { comparisons, table, groups, numRows, log, negatives };
+  return { comparisons, table, groups, numRows: log.numSeen, log, negatives };
 }

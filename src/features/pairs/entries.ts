@@ -1,9 +1,9 @@
 // Turns what rows hold into entries of a table, and their texts into JSON for the spool.
+
 import { hash } from "node:crypto";
 import type { DropReason } from "../../contracts/pair-reasons";
 import type { PairsOptions } from "../../contracts/pairs";
 import type { Position } from "../../contracts/problem";
-import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import { type Item, NoContext, type SourceRules } from "../../core/comparisons/item";
 import {
   answerIn,
@@ -15,16 +15,16 @@ import {
   promptIn,
   type Side,
 } from "../../core/comparisons/pair";
-import { itemsOfRow, problemOf, rowReader } from "../../core/comparisons/row-items";
 import type { GenerationSource, Source } from "../../core/comparisons/source";
-import type { RowBlock } from "../../core/datasets/dataset";
 import { ByteBuilder } from "../../io/byte-builder";
 import { stringifyJson } from "../../json/stringify";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { comparisonRows, problemOf } from "../../pass/comparison-rows";
 import { writeJsonString } from "./json-string";
 import { KEPT, Kind, PairTable, Reason, type TablePart } from "./table";
 import type { CutCheck } from "./truncation";
 
-export type EntryRules = SourceRules & Pick<PairsOptions, "keep" | "maxProblems"> & { form: Form };
+export type EntryRules = SourceRules & Pick<PairsOptions, "keep"> & { form: Form };
 
 export interface EntryBatch {
   part: TablePart;
@@ -32,7 +32,6 @@ export interface EntryBatch {
 }
 
 export interface BlockEntries extends EntryBatch {
-  tally: ProblemTally;
   /** The rows of each split that was not asked for. */
   otherSplits: Map<string, number>;
 }
@@ -76,21 +75,17 @@ export class EntryWriter {
     private readonly checkCut?: CutCheck,
   ) {}
 
-  readBlock(block: RowBlock, source: Source | GenerationSource): BlockEntries {
-    const log = new ProblemLog(this.rules.maxProblems);
+  readBlock(rows: ChunkRows<Source | GenerationSource>): BlockEntries {
     const otherSplits = new Map<string, number>();
-    const rowAt = rowReader(block, source);
-    for (let index = 0; index < block.numRows; index++) {
-      const row = rowAt(index);
-      let items = itemsOfRow(row, source, this.rules);
+    for (let { row, items } of comparisonRows(rows, this.rules)) {
       if (Array.isArray(items) && items.some((item) => item.kind !== "nothing" && isBlank(item.prompt))) {
         items = problemOf(new NoContext(""), row);
       }
       if (!Array.isArray(items)) {
-        log.add(items);
+        rows.skip(items);
         items = [{ kind: "nothing", dropped: items.code === "no-context" ? "no-context" : "unreadable" }];
         // The data's rows are accounted for; those of a file of generations are only reported.
-        if (source.name === "generations") continue;
+        if (rows.reading.name === "generations") continue;
       }
       const [first = { kind: "nothing", dropped: "no-comparison" }] = items;
       if (first.kind === "nothing" && first.split !== undefined) {
@@ -98,7 +93,7 @@ export class EntryWriter {
       }
       this.addRow(items.length > 0 ? items : [first], row.at);
     }
-    return { ...this.take(), tally: { counts: log.counts, problems: log.problems }, otherSplits };
+    return { ...this.take(), otherSplits };
   }
 
   addRow(items: Item[], at: Position): void {

@@ -2,15 +2,14 @@ import { InputError } from "../../contracts/errors";
 import type { pairsPreviewJob, ShownPair } from "../../contracts/pairs";
 import type { Source } from "../../core/comparisons/source";
 import { isObject, keysOf } from "../../json/value";
-import { nonEmptySampleOf, openComparisons, sourceOf } from "../../pass/open-comparisons";
+import { comparisonsIn, nonEmptySampleOf, openComparisons } from "../../pass/open-comparisons";
+import { runPass } from "../../pass/pass";
 import type { JobHandler } from "../../worker/context";
-import { mapChunks } from "../../worker/pool";
 import { rulesOf } from "./build";
 import { Comparisons } from "./comparisons";
-import type { BlockEntries } from "./entries";
 import { Groups } from "./groups";
 import { joinScored } from "./join";
-import type { PairsSetup } from "./pairs.task";
+import { pairsPass } from "./pairs-pass";
 import { showPair } from "./review";
 import { selectPairs } from "./select";
 import { KEPT } from "./table";
@@ -25,7 +24,7 @@ export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) 
   const columns = [...new Set(sample.filter(isObject).flatMap(keysOf))];
   let source: Source;
   try {
-    source = sourceOf(sample, options);
+    source = comparisonsIn(sample, options);
   } catch (error) {
     if (error instanceof InputError) return { columns, problem: error.problem, pairs: [] };
     throw error;
@@ -34,8 +33,9 @@ export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) 
   const rules = rulesOf(options, sample, source);
   const comparisons = new Comparisons(rules.form, await context.scratchFolder());
   const { table } = comparisons;
-  const work = { task: "pairs", setup: { source, rules }, dataset, phase: "Reading the first rows", workers: 1 };
-  for await (const { result, origin } of mapChunks<PairsSetup, BlockEntries>(work, context)) {
+  const sources = [{ dataset, reading: source }];
+  const firstRows = { ...options, strict: false, mayBeEmpty: true, workers: 1 };
+  for await (const { result, origin } of runPass(pairsPass, { sources, setup: { rules } }, firstRows, context)) {
     comparisons.add(result, origin);
     // Whole files of summaries can belong to another split.
     if (result.part.columns.reason.includes(KEPT) || table.size > MOST_ENTRIES) break;

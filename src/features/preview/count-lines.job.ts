@@ -1,8 +1,11 @@
 import type { countLinesJob, LineCount } from "../../contracts/preview";
-import { countTrained } from "../../core/encode/cut";
-import { warmModel, warmTokenizer } from "../../model/warm-model";
+import { createEncoder } from "../../core/encode/create";
+import { createTokenizer } from "../../core/tokenizer/load";
+import { loadModel } from "../../model/load";
+import { loadTokenizer } from "../../model/load-tokenizer";
+import { setEncodedLengths } from "../../pass/row-lengths";
 import type { JobHandler } from "../../worker/context";
-import { encodeLine } from "./encode-line";
+import { lineEncoder } from "./encode-line";
 
 /** The start and the end of a long text, since the answer is at the end. */
 function shortened(text: string, maxLength: number): string {
@@ -12,21 +15,18 @@ function shortened(text: string, maxLength: number): string {
 }
 
 export const run: JobHandler<typeof countLinesJob> = async (options, context) => {
-  const loaded = await warmTokenizer(options.tokenizer, context);
-  const { name: tokenizer } = loaded.spec.info;
-  if (options.plain)
-    return { tokenizer, counts: options.lines.map((line) => ({ length: loaded.tokenizer.count(line) })) };
-  const { encoder } = await warmModel(loaded, options);
-  const counts = options.lines.map((text): LineCount => {
-    const line = encodeLine(text, encoder, options);
-    if ("problem" in line) return { problem: line.problem };
-    const lengths = line.sides.map(({ encoded }) => encoded.ids.length);
-    const [{ encoded }] = line.sides;
+  const loaded = await createTokenizer(await loadTokenizer(options.tokenizer, context));
+  const { name: tokenizer } = loaded.info;
+  if (options.plain) return { tokenizer, counts: options.lines.map((line) => ({ length: loaded.count(line) })) };
+  const encodeLine = await lineEncoder(await createEncoder(await loadModel(options, context)), options, context);
+  const counts = options.lines.map(encodeLine).map((row): LineCount => {
+    if (row.problem) return { problem: row.problem };
+    const { sequence = 0, trained } = setEncodedLengths({ lengths: {} }, row.sides).lengths;
     return {
-      length: Math.max(...lengths),
-      numTrained: countTrained(encoded),
-      chosenAndRejected: lengths.length > 1 ? lengths : undefined,
-      text: options.maxTextLength === undefined ? undefined : shortened(encoded.text, options.maxTextLength),
+      length: sequence,
+      numTrained: trained,
+      chosenAndRejected: row.sides.length > 1 ? row.sides.map(({ ids }) => ids.length) : undefined,
+      text: options.maxTextLength === undefined ? undefined : shortened(row.sides[0].text, options.maxTextLength),
     };
   });
   return { tokenizer, counts };

@@ -1,45 +1,58 @@
+// A row that the editor holds as text, read as the jobs would read it in its file.
 import { InputError } from "../../contracts/errors";
-import type { Problem } from "../../contracts/problem";
-import type { Encoded, EncodeOptions, Encoder } from "../../core/encode/encoder";
-import { toRecord } from "../../core/records/read";
-import { type Example, examplesOf } from "../../core/records/record";
-import { detectShape } from "../../core/records/shape";
+import type { EncodeOptions, Encoder } from "../../core/encode/encoder";
+import { detectShape, type Shape } from "../../core/records/shape";
+import { stampOf } from "../../io/file-stamps";
 import { JsonSyntaxError, parseJson } from "../../json/parse";
+import { openInput } from "../../pass/input";
+import { type EncodedRow, encodeRow, readRow, type UnusableRow } from "../../pass/row";
+import { shapeOf } from "../../pass/source";
+import type { JobContext } from "../../worker/context";
 
-export type EncodedLine =
-  | { sides: { example: Example; encoded: Encoded }[]; mends: string[] }
-  | { problem: Problem; templateAt?: { file: string; line: number } };
+type LineOptions = EncodeOptions & { map?: Record<string, string>; rowsOf?: string };
 
-const NOWHERE = { file: "" };
+let lastFile: { key: string; shape?: Shape } | undefined;
 
-/** One row on its own, whose shape is told from its own keys. Throws what is no fault of the row. */
-export function encodeLine(
-  line: string,
+/** A file that is empty or of no known shape has none, and then each row is read on its own. */
+async function shapeOfFile(data: string, map: LineOptions["map"], context: JobContext): Promise<Shape | undefined> {
+  const key = JSON.stringify([data, stampOf(data), map]);
+  if (lastFile?.key === key) return lastFile.shape;
+  const shape = await openInput({ data }, { ...context, reads: () => {} })
+    .then(async (dataset) => ((await dataset.sample()).length > 0 ? shapeOf(dataset, { data, map }) : undefined))
+    .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
+  lastFile = { key, shape };
+  return shape;
+}
+
+/** The function throws what is no fault of the row. */
+export async function lineEncoder(
   encoder: Encoder,
-  options: EncodeOptions & { map?: Record<string, string> },
-): EncodedLine {
-  let outcome: ReturnType<typeof toRecord>;
-  try {
-    const value = parseJson(line);
-    outcome = toRecord(value, detectShape([value], options.map));
-  } catch (error) {
-    if (error instanceof InputError) return { problem: error.problem };
-    if (!(error instanceof JsonSyntaxError)) throw error;
-    return {
-      problem: {
-        code: "invalid-json",
-        severity: "error",
-        message: `The line is not valid JSON: ${error.message}.`,
-        at: NOWHERE,
-      },
-    };
-  }
-  if ("problem" in outcome) return { problem: { ...outcome.problem, at: { ...NOWHERE, path: outcome.path } } };
-  const sides = [];
-  for (const example of examplesOf(outcome.record)) {
-    const encoded = encoder.encode(example, options);
-    if ("problem" in encoded) return { problem: { ...encoded.problem, at: NOWHERE }, templateAt: encoded.templateAt };
-    sides.push({ example, encoded });
-  }
-  return { sides, mends: [...new Set([...outcome.mends, ...sides.flatMap(({ encoded }) => encoded.mends)])] };
+  options: LineOptions,
+  context: JobContext,
+): Promise<(line: string) => EncodedRow | UnusableRow> {
+  const shape = options.rowsOf === undefined ? undefined : await shapeOfFile(options.rowsOf, options.map, context);
+  const at = { file: "", row: 1 };
+  const read = (line: string): ReturnType<typeof readRow> => {
+    try {
+      const value = parseJson(line);
+      return readRow({ at, value }, shape ?? detectShape([value], options.map));
+    } catch (error) {
+      if (error instanceof InputError) return { problem: error.problem };
+      if (!(error instanceof JsonSyntaxError)) throw error;
+      return {
+        problem: {
+          code: "invalid-json",
+          severity: "error",
+          message: `The line is not valid JSON: ${error.message}.`,
+          at,
+        },
+      };
+    }
+  };
+  return (line) => {
+    const row = read(line);
+    const encoded = row.problem ? row : encodeRow(row, encoder, options);
+    if (!encoded.problem) return encoded;
+    return { ...encoded, problem: { ...encoded.problem, at: { file: "", path: encoded.problem.at.path } } };
+  };
 }

@@ -1,13 +1,17 @@
 import { InputError } from "../../contracts/errors";
-import type { JobOptions } from "../../contracts/job";
+import type { LengthOptions } from "../../contracts/options";
 import type { Preview, previewJob, TokenSequence } from "../../contracts/preview";
 import { formatCount } from "../../contracts/wording";
+import { createEncoder } from "../../core/encode/create";
 import { keptRange, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
-import type { Example } from "../../core/records/record";
-import { warmModel, warmTokenizer } from "../../model/warm-model";
+import { type Example, examplesOf } from "../../core/records/record";
+import { createTokenizer } from "../../core/tokenizer/load";
+import { loadModel } from "../../model/load";
+import { loadTokenizer } from "../../model/load-tokenizer";
+import { type EncodedRow, sideName, warningsOf } from "../../pass/row";
 import type { JobHandler } from "../../worker/context";
-import { encodeLine } from "./encode-line";
+import { lineEncoder } from "./encode-line";
 import { describeTokens } from "./sequence";
 
 const MAX_NOTES = 4;
@@ -15,15 +19,18 @@ const MAX_NOTES = 4;
 export const run: JobHandler<typeof previewJob> = async (options, context) => {
   const empty: Preview = { sequences: [], notes: [] };
   try {
-    const loaded = await warmTokenizer(options.tokenizer, context);
-    empty.tokenizer = loaded.spec.info.name;
-    if (options.row !== undefined)
-      return { ...empty, ...previewRow(options.row, (await warmModel(loaded, options)).encoder, options) };
-    const ids = loaded.tokenizer.encode(options.text ?? "");
+    const tokenizer = await createTokenizer(await loadTokenizer(options.tokenizer, context));
+    empty.tokenizer = tokenizer.info.name;
+    if (options.row !== undefined) {
+      const encoder = await createEncoder(await loadModel(options, context));
+      const row = (await lineEncoder(encoder, options, context))(options.row);
+      return { ...empty, ...(row.problem ? row : previewRow(row, encoder, options)) };
+    }
+    const ids = tokenizer.encode(options.text ?? "");
     const kept = keptRange(ids.length, options);
     return {
       ...empty,
-      sequences: [{ ...describeTokens(loaded.tokenizer, ids), maskSource: "none", trained: [], kept }],
+      sequences: [{ ...describeTokens(tokenizer, ids), maskSource: "none", trained: [], kept }],
     };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -34,22 +41,18 @@ export const run: JobHandler<typeof previewJob> = async (options, context) => {
   }
 };
 
-function previewRow(row: string, encoder: Encoder, options: JobOptions<typeof previewJob>): Partial<Preview> {
-  const line = encodeLine(row, encoder, options);
-  if ("problem" in line) return line;
-  const sequences = line.sides.map(
-    ({ encoded: { ids, mask, maskSource } }, index): TokenSequence => ({
+function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): Partial<Preview> {
+  const sequences = row.sides.map(
+    ({ ids, mask, maskSource }, index): TokenSequence => ({
       ...describeTokens(encoder.tokenizer, ids),
-      side: line.sides.length === 1 ? undefined : index === 0 ? "chosen" : "rejected",
+      side: sideName(index, row),
       maskSource,
       trained: mask ? trainedRanges(mask) : [],
       kept: keptRange(ids.length, options),
     }),
   );
-
-  const notes = [
-    ...new Set([...line.mends, ...line.sides.flatMap(({ example, encoded }) => auditNotes(encoder, example, encoded))]),
-  ];
+  const audits = examplesOf(row.record).flatMap((example, index) => auditNotes(encoder, example, row.sides[index]));
+  const notes = [...new Set([...warningsOf(row).map(({ message }) => message), ...audits])];
   return { sequences, notes: notes.slice(0, MAX_NOTES) };
 }
 

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import type { TokenSequence } from "../../contracts/preview";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 
-interface Face {
+interface TokenDisplay {
   /** `[id, spelling]` as JSON. */
   spellingPair: string;
   bytes: Uint8Array;
@@ -15,10 +15,10 @@ interface Face {
   lastCall: number;
 }
 
-const faces = new WeakMap<Tokenizer, Map<number, Face>>();
+const displays = new WeakMap<Tokenizer, Map<number, TokenDisplay>>();
 let numCalls = 0;
 
-function faceOf(tokenizer: Tokenizer, id: number): Face {
+function displayOf(tokenizer: Tokenizer, id: number): TokenDisplay {
   const spelling = tokenizer.idToToken(id);
   const spellingPair = JSON.stringify([id, spelling ?? "not in this vocabulary"]);
   // A trainer's own ids may come from another tokenizer.
@@ -33,8 +33,8 @@ export function describeTokens(
   tokenizer: Tokenizer,
   ids: Uint32Array,
 ): Pick<TokenSequence, "ids" | "text" | "bounds" | "spellings" | "addedIds"> {
-  const known = faces.get(tokenizer) ?? new Map<number, Face>();
-  faces.set(tokenizer, known);
+  const known = displays.get(tokenizer) ?? new Map<number, TokenDisplay>();
+  displays.set(tokenizer, known);
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const call = ++numCalls;
   const bounds = new Uint32Array(ids.length + 1);
@@ -44,19 +44,19 @@ export function describeTokens(
   let mayBeInCharacter = false;
   for (let index = 0; index < ids.length; index++) {
     const id = ids[index];
-    let face = known.get(id);
-    if (!face) {
-      face = faceOf(tokenizer, id);
-      known.set(id, face);
+    let display = known.get(id);
+    if (!display) {
+      display = displayOf(tokenizer, id);
+      known.set(id, display);
     }
-    if (face.lastCall !== call) {
-      face.lastCall = call;
-      spellings.push(face.spellingPair);
-      if (face.isAdded) addedIds.push(id);
+    if (display.lastCall !== call) {
+      display.lastCall = call;
+      spellings.push(display.spellingPair);
+      if (display.isAdded) addedIds.push(id);
     }
     const piece =
-      face.text === undefined || mayBeInCharacter ? decoder.decode(face.bytes, { stream: true }) : face.text;
-    mayBeInCharacter = face.text === undefined;
+      display.text === undefined || mayBeInCharacter ? decoder.decode(display.bytes, { stream: true }) : display.text;
+    mayBeInCharacter = display.text === undefined;
     text += piece;
     bounds[index + 1] = text.length;
   }

@@ -1,28 +1,16 @@
 // The lines that `render` prints for rows.
+
 import type { LengthOptions } from "../../contracts/options";
-import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import type { RenderedLine } from "../../contracts/render";
-import type { Row } from "../../core/datasets/dataset";
 import { cut, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
-import type { EncoderSpec } from "../../core/encode/spec";
-import { toRecord } from "../../core/records/read";
-import { examplesOf } from "../../core/records/record";
-import type { Shape } from "../../core/records/shape";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { sideName } from "../../pass/row";
 
-export interface RenderSetup {
-  model: EncoderSpec;
-  shape: Shape;
-  options: LengthOptions & { generationPrompt: boolean; maxProblems: number };
-}
+export type RenderOptions = LengthOptions & { generationPrompt: boolean };
 
-export interface RenderedRows {
-  /** `rest` is the line's JSON after its row number, which counts from the chunk's start. */
-  lines: { row: number; rest: string }[];
-  numRendered: number;
-  numDropped: number;
-  tally: ProblemTally;
-}
+/** `rest` is the line's JSON after its row number, which counts from the chunk's start. */
+type Line = { row: number; rest: string };
 
 /** The trained stretches of the text, in code points, so that Python can slice with them. */
 function trainedSpans({ text, mask, spans }: Encoded): [number, number][] | null {
@@ -47,42 +35,18 @@ function lineOf(encoded: Encoded, side: RenderedLine["side"]): Omit<RenderedLine
   };
 }
 
-export function renderRows(rows: Iterable<Row>, encoder: Encoder, { shape, options }: RenderSetup): RenderedRows {
-  const log = new ProblemLog(options.maxProblems);
-  const rendered: RenderedRows = { lines: [], numRendered: 0, numDropped: 0, tally: log };
-  for (const row of rows) {
-    const outcome = row.problem ? { problem: row.problem, path: undefined } : toRecord(row.value, shape);
-    if ("problem" in outcome) {
-      log.add({ ...outcome.problem, at: outcome.path ? { ...row.at, path: outcome.path } : row.at });
-      continue;
-    }
-    const sides = examplesOf(outcome.record).map((example) =>
-      encoder.encode(example, { generationPrompt: options.generationPrompt, spans: true }),
-    );
-    const failure = sides.find((side) => "problem" in side);
-    if (failure) {
-      log.add({ ...failure.problem, at: row.at });
-      continue;
-    }
-    const whole = sides as Encoded[];
-    const kept = whole.flatMap((side) => cut(side, options) ?? []);
-    if (kept.length < sides.length) {
-      rendered.numDropped++;
-      continue;
-    }
-    const mends = new Set([...outcome.mends, ...whole.flatMap((side) => side.mends)]);
-    if (mends.size > 0)
-      log.add({
-        code: "row-mended",
-        severity: "warning",
-        message: [...mends].join(" "),
-        at: row.at,
-      });
-    rendered.numRendered++;
-    for (const [index, side] of kept.entries()) {
-      const line = lineOf(side, kept.length === 1 ? undefined : index === 0 ? "chosen" : "rejected");
-      rendered.lines.push({ row: row.at.row, rest: JSON.stringify(line).slice(1) });
-    }
+export function renderRows(rows: ChunkRows, encoder: Encoder, options: RenderOptions): Line[] {
+  const lines: Line[] = [];
+  for (const row of rows.encoded(encoder, { generationPrompt: options.generationPrompt, spans: true })) {
+    const kept = row.sides.flatMap((side) => cut(side, options) ?? []);
+    if (kept.length < row.sides.length) rows.drop();
+    else
+      lines.push(
+        ...kept.map((side, index) => ({
+          row: row.at.row,
+          rest: JSON.stringify(lineOf(side, sideName(index, row))).slice(1),
+        })),
+      );
   }
-  return rendered;
+  return lines;
 }

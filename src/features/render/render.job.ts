@@ -1,77 +1,59 @@
 import { InputError } from "../../contracts/errors";
 import type { renderJob } from "../../contracts/render";
 import { formatCount, formatNumber } from "../../contracts/wording";
-import type { Dataset, RowBlock } from "../../core/datasets/dataset";
-import { readChunk } from "../../core/datasets/read-chunk";
-import { createEncoder } from "../../core/encode/create";
-import { resolveModel } from "../../model/model";
-import { openInput, shapeOf } from "../../pass/input";
-import { note, SkippedRows } from "../../pass/skipped";
-import type { JobContext, JobHandler } from "../../worker/context";
-import { type ChunkOutcome, type LooseOutcome, mapChunks, withOrigins } from "../../worker/pool";
-import { type RenderedRows, type RenderSetup, renderRows } from "./lines";
+import { createEncoder, type EncoderSpec } from "../../core/encode/create";
+import { loadModel } from "../../model/load";
+import { noteIfBuiltIn } from "../../model/load-tokenizer";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { definePass, runPass, runPassHere } from "../../pass/pass";
+import { openSource } from "../../pass/source";
+import type { JobHandler } from "../../worker/context";
+import { type RenderOptions, renderRows } from "./lines";
+
+async function start({
+  model,
+  options,
+}: {
+  model: EncoderSpec;
+  options: RenderOptions;
+}): Promise<{ chunk(rows: ChunkRows): ReturnType<typeof renderRows> }> {
+  const encoder = await createEncoder(model);
+  return { chunk: (rows) => renderRows(rows, encoder, options) };
+}
+
+const renderPass = definePass({ job: "render", phase: "Rendering", start });
 
 export const run: JobHandler<typeof renderJob> = async (options, context) => {
-  const dataset = await openInput(options, context);
-  const [shape, model] = [await shapeOf(dataset, options), await resolveModel(options, context)];
-  for (const warning of model.warnings) context.warn(warning);
-  if (model.tokenizer.info.built_in)
-    context.warn(note("built-in-tokenizer", `No --tokenizer was given, so this is ${model.tokenizer.info.name}.`));
-  const setup: RenderSetup = { model, shape, options };
-  const outcomes =
-    options.row === undefined
-      ? mapChunks<RenderSetup, RenderedRows>(
-          { task: "render", setup, dataset, phase: "Rendering", workers: options.workers },
+  const { row: only } = options;
+  const source = await openSource(options, context);
+  const model = await loadModel(options, context);
+  noteIfBuiltIn(model.tokenizer, context);
+  const setup = { model, options };
+  const rows =
+    only === undefined
+      ? runPass(renderPass, { sources: [source], setup }, options, context)
+      : runPassHere(
+          (await start(setup)).chunk,
+          { source, start: only - 1, end: only },
+          { ...options, strict: true, mayBeEmpty: true },
           context,
-        )
-      : oneRow(dataset, options.row, setup, context);
-  const skipped = new SkippedRows({ ...options, strict: options.strict || options.row !== undefined });
-  const totals = { num_instances: 0, num_skipped: 0, num_dropped: 0 };
-  for await (const { result, origin, numRows } of outcomes) {
-    skipped.absorb(result.tally, origin);
-    totals.num_instances += result.numRendered;
-    totals.num_dropped += result.numDropped;
-    totals.num_skipped += numRows - result.numRendered - result.numDropped;
-    await context.emit(result.lines.map(({ row, rest }) => `{"row":${row + origin.rowsBefore},${rest}\n`).join(""));
+        );
+  for await (const { result, origin } of rows)
+    await context.emit(result.map(({ row, rest }) => `{"row":${row + origin.rowsBefore},${rest}\n`).join(""));
+  if (only !== undefined && only > rows.numSeen) {
+    const { numRows = rows.numSeen, files } = source.dataset;
+    const message = `There is no row ${formatNumber(only)}: the data has ${formatCount(numRows, "row")}.`;
+    throw new InputError({ code: "no-such-row", message, at: { file: files[0]?.name ?? "" } });
   }
-  skipped.requireUsable(totals.num_instances + totals.num_dropped);
-  skipped.warnOf(totals.num_skipped, context);
-  if (totals.num_dropped > 0)
-    context.warn(note("rows-dropped", `Dropped ${formatCount(totals.num_dropped, "row")} past the maximum length.`));
-  return { tokenizer: model.tokenizer.info, ...totals, problems: skipped.problems };
+  rows.warn(context);
+  const { numUsed, numSkipped, numDropped, problems } = rows;
+  const message = `Dropped ${formatCount(numDropped, "row")} past the maximum length.`;
+  if (numDropped > 0) context.warn({ code: "rows-dropped", severity: "info", message, at: { file: "" } });
+  return {
+    tokenizer: model.tokenizer.info,
+    num_instances: numUsed,
+    num_skipped: numSkipped,
+    num_dropped: numDropped,
+    problems,
+  };
 };
-
-async function* blocksAround(dataset: Dataset, row: number): AsyncGenerator<LooseOutcome<RowBlock>> {
-  for await (const chunk of dataset.chunks({ rows: { start: row - 1, end: row } })) {
-    const block = await readChunk(chunk);
-    yield {
-      result: block,
-      numRows: block.numRows,
-      numLines: block.numLines,
-      file: chunk.file,
-      rowsBefore: chunk.rowsBefore,
-    };
-  }
-}
-
-/** The rows before it are counted, not parsed. */
-async function* oneRow(
-  dataset: Dataset,
-  row: number,
-  setup: RenderSetup,
-  context: JobContext,
-): AsyncGenerator<ChunkOutcome<RenderedRows>> {
-  let numRows = 0;
-  for await (const { result: block, origin } of withOrigins(blocksAround(dataset, row))) {
-    context.signal.throwIfAborted();
-    numRows = origin.rowsBefore + block.numRows;
-    if (row > numRows) continue;
-    const result = renderRows([block.row(row - 1 - origin.rowsBefore)], await createEncoder(setup.model), setup);
-    return yield { result, origin, numRows: 1 };
-  }
-  throw new InputError({
-    code: "no-such-row",
-    message: `There is no row ${formatNumber(row)}: the data has ${formatCount(dataset.numRows ?? numRows, "row")}.`,
-    at: { file: dataset.files[0]?.name ?? "" },
-  });
-}

@@ -1,13 +1,13 @@
 // The statistics of one chunk, as plain data that is small enough to store.
+
 import type { Measure } from "../../contracts/measures";
-import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
-import type { RowBlock } from "../../core/datasets/dataset";
+import type { Encoder } from "../../core/encode/encoder";
 import { rowId } from "../../core/records/content";
-import { toRecord } from "../../core/records/read";
-import type { Shape } from "../../core/records/shape";
-import { loneSurrogate } from "../../core/tokenizer/lone-surrogate";
+import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 import { stringifyJson } from "../../json/stringify";
-import { type Meter, measureRow, type RowLengths } from "../../pass/row-lengths";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { warningsOf } from "../../pass/row";
+import { measureRow, type RowLengths } from "../../pass/row-lengths";
 import { fastRows } from "./fast-path";
 
 export const NUM_LONGEST = 100;
@@ -16,14 +16,12 @@ export const NUM_LONGEST = 100;
 export type LongRow = [length: number, row: number, line: number | undefined, id: string | undefined];
 
 export interface ChunkTally {
-  numUsed: number;
   numTemplateErrors: number;
   isTemplated: boolean;
   /** Each is length, count, length, count… */
   tables: Partial<Record<Measure, Uint32Array>>;
   maskSources: Record<string, number>;
   longest: { sequence: LongRow[]; total: LongRow[] };
-  problems: ProblemTally;
 }
 
 interface Measured {
@@ -32,59 +30,30 @@ interface Measured {
   line: number | undefined;
 }
 
-export function tallyChunk(block: RowBlock, shape: Shape, meter: Meter, maxProblems: number): ChunkTally {
-  const log = new ProblemLog(maxProblems);
+export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Encoder): ChunkTally {
+  const { block } = rows;
   const measured: Measured[] = [];
-  const fast = meter.encoder ? undefined : fastRows(block, shape, meter.tokenizer);
+  const fast = encoder ? undefined : fastRows(block, rows.reading, tokenizer);
   for (let index = 0; index < block.numRows; index++) {
-    const row = fast?.(index);
-    const entry = row
-      ? { row, index, line: block.jsonl?.lines[index] }
-      : measureParsed(block, index, shape, meter, log);
-    if (entry) measured.push(entry);
+    const quick = fast?.(index);
+    const read = quick ? undefined : rows.record(index);
+    if (quick) measured.push({ row: quick, index, line: block.jsonl?.lines[index] });
+    if (!read) continue;
+    const { measured: lengths, row } = measureRow(read, tokenizer, encoder);
+    lengths.id = rowId(row.value);
+    rows.note(...(lengths.failure ? [lengths.failure.problem] : warningsOf(row)));
+    measured.push({ row: lengths, index, line: row.at.line });
   }
   const maskSources: Record<string, number> = {};
   for (const { row } of measured)
     if (row.maskSource) maskSources[row.maskSource] = (maskSources[row.maskSource] ?? 0) + 1;
   return {
-    numUsed: measured.length,
     numTemplateErrors: measured.filter(({ row }) => row.failure).length,
     isTemplated: measured.some(({ row }) => row.isTemplated),
     tables: tablesOf(measured),
     maskSources,
     longest: { sequence: longestBy("sequence", measured), total: longestBy("total", measured) },
-    problems: { counts: log.counts, problems: log.problems },
   };
-}
-
-function measureParsed(
-  block: RowBlock,
-  index: number,
-  shape: Shape,
-  meter: Meter,
-  log: ProblemLog,
-): Measured | undefined {
-  const { value, problem, at, bytes } = block.row(index);
-  if (problem) return void log.add(problem);
-  const outcome = toRecord(value, shape);
-  if ("problem" in outcome)
-    return void log.add({ ...outcome.problem, at: outcome.path ? { ...at, path: outcome.path } : at });
-  const row = measureRow(outcome.record, meter);
-  row.id = rowId(value);
-  if (row.failure) log.add({ ...row.failure, at });
-  if (bytes && hasLoneSurrogate(bytes, value)) log.add(loneSurrogate(at));
-  return { row, index, line: at.line };
-}
-
-/** Only an escape can put half a character into a row, and few rows have one, so look at the bytes first. */
-function hasLoneSurrogate(bytes: Uint8Array, value: unknown): boolean {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return buffer.includes("\\u") && !isWellFormed(value);
-}
-
-function isWellFormed(value: unknown): boolean {
-  if (typeof value === "string") return value.isWellFormed();
-  return typeof value !== "object" || value === null || Object.values(value).every(isWellFormed);
 }
 
 function tablesOf(measured: Measured[]): ChunkTally["tables"] {

@@ -1,10 +1,10 @@
 import { type LengthTables, ROLE_MEASURES, type RoleMeasure } from "../../contracts/measures";
 import type { LengthOptions, ModelOptions } from "../../contracts/options";
-import type { ProblemTally } from "../../contracts/problem-log";
 import type { StatsReport, Summary } from "../../contracts/stats";
 import { type Json, numberOf } from "../../json/value";
 import { costOfCut } from "../../measures/cut";
 import { lengthKeeping, summarize, totalOf } from "../../measures/summary";
+import type { RowCounts } from "../../pass/chunk-rows";
 import { completionKeys, messagesKeys } from "./open-instruct";
 import type { Tally } from "./tally";
 
@@ -14,7 +14,7 @@ export type ReportHead = Pick<StatsReport, "data" | "shape" | "tokenizer" | "mod
 export function buildReport(
   { model_max_length, ...head }: ReportHead,
   tally: Tally,
-  log: ProblemTally,
+  rows: RowCounts,
   options: LengthOptions & Pick<ModelOptions, "trainOn">,
 ): StatsReport {
   const tables = tally.tables();
@@ -23,7 +23,7 @@ export function buildReport(
   return {
     format_version: 1,
     ...head,
-    num_instances: tally.numUsed,
+    num_instances: rows.numUsed,
     ...messagesKeys(
       tables,
       tally.longest.total.map(({ id, row }) => (id === undefined ? row : plainId(id))),
@@ -47,10 +47,10 @@ export function buildReport(
     longest_rows: tally.longest.sequence.map(({ id, ...row }) =>
       id === undefined ? row : { ...row, id: plainId(id) },
     ),
-    num_skipped: tally.numSkipped,
+    num_skipped: rows.numSkipped,
     num_template_errors: tally.numTemplateErrors,
-    problem_counts: log.counts,
-    problems: log.problems,
+    problem_counts: rows.counts,
+    problems: rows.problems,
     length_tables: tables,
   };
 }

@@ -4,17 +4,21 @@ import { InputError } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { DataOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
+import type { ProblemTally } from "../../contracts/problem-log";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { StatsReport, statsJob } from "../../contracts/stats";
-import { openInput, shapeOf } from "../../pass/input";
-import { resolveMeter } from "../../pass/meter";
-import { SkippedRows } from "../../pass/skipped";
+import { loadModel } from "../../model/load";
+import { loadTokenizer } from "../../model/load-tokenizer";
+import { type PassSetup, workOf } from "../../pass/pass";
+import { type Counted, PassRun } from "../../pass/pass-run";
+import { openSource } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
-import type { SplitJob } from "../../worker/split";
+import type { ShardedJob } from "../../worker/sharded";
+import type { ChunkTally } from "./chunk-tally";
 import { completionKeys, messagesKeys, openInstructText } from "./open-instruct";
 import { buildReport, type ReportHead } from "./report";
-import type { StatsChunk, StatsSetup } from "./stats.task";
+import { type StatsChunk, type StatsSetup, statsPass } from "./stats-pass";
 import { Tally } from "./tally";
 import { cachedTallies } from "./tally-cache";
 
@@ -25,60 +29,66 @@ interface Plan {
   warnings: Problem[];
 }
 
-export const split: SplitJob<typeof statsJob, Plan, StatsSetup, StatsChunk> = {
-  partVersion: 1,
+export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, Counted<StatsChunk>> = {
+  partVersion: 2,
+  upgrade({ tally }: { tally: ChunkTally & { numUsed: number; problems: ProblemTally } }, numRows) {
+    const { numUsed, problems } = tally;
+    return {
+      value: { tally },
+      rows: { ...problems, numUsed, numSkipped: numRows - numUsed, numDropped: 0 },
+      source: 0,
+    };
+  },
   worksWithoutOutput: true,
 
   async plan(options, context) {
-    const source = dataOptionsOf(options);
-    const dataset = await openInput(source, context);
-    const shape = await shapeOf(dataset, source);
-    const meter = await resolveMeter(options, options.noTemplate || options.dataPath !== undefined, context);
-    for (const warning of meter.warnings) context.warn(warning);
+    const data = dataOptionsOf(options);
+    const source = await openSource(data, context, { keep: ["id"] });
+    const model = options.noTemplate || options.dataPath !== undefined ? undefined : await loadModel(options, context);
+    const tokenizer = model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context));
+    const { dataset, reading: shape } = source;
     const { format, files, sizeInBytes = null } = dataset;
     const head: ReportHead = {
       data: {
-        name: /^https?:/i.test(source.data) ? files[0].name : source.data,
+        name: /^https?:/i.test(data.data) ? files[0].name : data.data,
         format,
         num_files: files.length,
         size_in_bytes: sizeInBytes,
       },
       shape: shape.name,
-      tokenizer: meter.tokenizer.info,
-      model_max_length: meter.tokenizer.config.modelMaxLength ?? null,
+      tokenizer: tokenizer.info,
+      model_max_length: tokenizer.config.modelMaxLength ?? null,
     };
-    const setup = { shape, meter, maxProblems: options.maxProblems };
-    return {
-      plan: { head, warnings: [...dataset.warnings, ...meter.warnings] },
-      work: { task: "stats", setup, dataset, phase: "Counting tokens", workers: options.workers },
-      fingerprint: meter.fingerprint,
-    };
+    const { warnings, fingerprint } = model ?? tokenizer;
+    const work = workOf(statsPass, { sources: [source], setup: { tokenizer, model } }, data);
+    return { plan: { head, warnings: [...dataset.warnings, ...warnings] }, work, fingerprint };
   },
 
   async reduce({ head, warnings }, read, options, context) {
     const { out, force, savePath } = options;
     const reportPath = out && (await context.stage(out, { force }));
     const openInstructPath = savePath && (await context.stage(savePath, { force: true }));
-    const log = new SkippedRows({ ...options, data: head.data.name });
+    const rows = new PassRun(read(), { ...options, data: head.data.name });
     const tally = new Tally();
-    for (const warning of warnings) log.add(warning);
-    for await (const { result, numRows, origin } of read()) {
+    for (const warning of warnings) rows.add(warning);
+    for await (const { result, origin } of rows) {
       if (!result.tally) throw new Error("A chunk came with no tally.");
-      log.absorb(result.tally.problems, origin);
-      tally.add(result.tally, numRows, origin);
+      tally.add(result.tally, origin);
     }
-    log.requireUsable(tally.numUsed);
-    const report = buildReport(head, tally, log, options);
+    const report = buildReport(head, tally, rows, options);
     if (reportPath) await writeFile(reportPath, `${JSON.stringify(report)}\n`);
-    if (options.dataPath !== undefined) await printOpenInstruct(report, tally, openInstructPath, context);
+    if (options.dataPath === undefined) return report;
+    await printOpenInstruct(report, tally, openInstructPath, context);
+    // Its keys have no room for problems, and a row is never skipped silently.
+    rows.warn(context);
     return report;
   },
 };
 
 export const run: JobHandler<typeof statsJob> = async (options, context) => {
-  const { plan, work } = await split.plan(options, context);
-  const tallies = options.cache ? cachedTallies : mapChunks<StatsSetup, StatsChunk>;
-  return split.reduce(plan, () => tallies(work, context), options, context);
+  const { plan, work } = await sharded.plan(options, context);
+  const tallies = options.cache ? cachedTallies(work, context) : mapChunks(work, context);
+  return sharded.reduce(plan, () => tallies, options, context);
 };
 
 /** Folds open-instruct's flags into ours. Its `--data_path` may be a bare Hub id. */
@@ -116,11 +126,6 @@ async function printOpenInstruct(
     message: `Counted with ${report.tokenizer.name}.`,
     at: { file: "" },
   });
-  // Its keys have no room for problems, and a row is never skipped silently.
-  for (const problem of report.problems.filter(({ at }) => at.row !== undefined).slice(0, 10)) context.warn(problem);
-  if (report.num_skipped > 0) {
-    context.warn({ code: "rows-skipped", severity: "warning", message: `Rows skipped: ${report.num_skipped}.`, at });
-  }
   const text = openInstructText({ num_instances: report.num_instances, ...keys });
   if (savePath) await writeFile(savePath, text);
   await context.emit(`${text}\n`);

@@ -1,21 +1,23 @@
 // The tallies of a dataset's chunks from its last run, so that only new or changed rows are tokenized.
 
 import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, stat } from "node:fs/promises";
+import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { version } from "../../../package.json";
-import type { Dataset } from "../../core/datasets/dataset";
 import { digestOf } from "../../io/digest";
+import { settledStamp } from "../../io/file-stamps";
 import { FrameReader, FrameWriter } from "../../io/frames";
 import { pruneFolder } from "../../io/prune";
-import { settledStamp } from "../../io/settled-stamp";
+import type { PassSetup } from "../../pass/pass";
+import type { Counted } from "../../pass/pass-run";
+import { buildStamp } from "../../worker/build-stamp";
 import type { JobContext } from "../../worker/context";
 import { type ChunkOutcome, type ChunkWork, mapChunks } from "../../worker/pool";
-import type { StatsChunk, StatsSetup } from "./stats.task";
+import type { StatsChunk, StatsSetup } from "./stats-pass";
 
 const CACHE_SIZE_IN_BYTES = 2e9;
 
-type Outcome = ChunkOutcome<StatsChunk>;
+type Work = ChunkWork<PassSetup<StatsSetup>, Counted<StatsChunk>>;
+type Outcome = ChunkOutcome<Counted<StatsChunk>>;
 /** Outcomes in order, then a tail with the state of the files when they were read, if it can be trusted. */
 type Frame = Outcome | { filesState: string | undefined };
 
@@ -26,16 +28,18 @@ interface Earlier {
 }
 
 /** The outcomes of `mapChunks`, each with its tally. A cache that cannot be read or written only costs time. */
-export async function* cachedTallies(work: ChunkWork<StatsSetup>, context: JobContext): AsyncGenerator<Outcome> {
+export async function* cachedTallies(work: Work, context: JobContext): AsyncGenerator<Outcome> {
   const { dataset, setup } = work;
-  if (dataset.files.some(({ path }) => !path)) return yield* mapChunks<StatsSetup, StatsChunk>(work, context);
+  if (dataset.files.some(({ path }) => !path)) return yield* mapChunks(work, context);
   const folder = join(context.environment.cacheFolder, "tallies");
   const names = dataset.files.map(({ name, path }) => [name, path]);
+  const { model, tokenizer } = setup.setup;
   const path = join(
     folder,
-    digestOf([version, names, setup.shape, setup.meter.fingerprint, !setup.meter.encoder, setup.maxProblems]),
+    digestOf([buildStamp, names, setup.sources, (model ?? tokenizer).fingerprint, setup.maxProblems]),
   );
-  const filesState = await stateOf(dataset);
+  const stamps = dataset.files.map(({ path = "" }) => settledStamp(path));
+  const filesState = stamps.includes(undefined) ? undefined : digestOf(stamps);
   const earlier = await readEarlier(path);
   try {
     if (earlier && filesState !== undefined && filesState === earlier.filesState) {
@@ -48,14 +52,6 @@ export async function* cachedTallies(work: ChunkWork<StatsSetup>, context: JobCo
   }
 }
 
-async function stateOf({ files }: Dataset): Promise<string | undefined> {
-  const stats = await Promise.all(files.map(({ path = "" }) => stat(path, { bigint: true })));
-  const stamps = stats.map((file, index) =>
-    file.isFile() && Number(file.size) === files[index].sizeInBytes ? settledStamp(file) : undefined,
-  );
-  return stamps.includes(undefined) ? undefined : digestOf(stamps);
-}
-
 /** Reads it all once, so that damage is found before anything relies on it. */
 async function readEarlier(path: string): Promise<Earlier | undefined> {
   const reader = await FrameReader.open(path).catch(() => undefined);
@@ -65,7 +61,7 @@ async function readEarlier(path: string): Promise<Earlier | undefined> {
     for await (const { value, offset } of reader.all()) {
       const frame = value as Frame;
       if ("filesState" in frame) earlier.filesState = frame.filesState;
-      else if (frame.result.hash) earlier.offsets.set(frame.result.hash, offset);
+      else if (frame.result.value.hash) earlier.offsets.set(frame.result.value.hash, offset);
     }
   } catch {
     // The frames before the damage passed their checksums and still serve.
@@ -74,14 +70,10 @@ async function readEarlier(path: string): Promise<Earlier | undefined> {
   return earlier;
 }
 
-async function* refreshed(
-  work: ChunkWork<StatsSetup>,
-  earlier: Earlier | undefined,
-  context: JobContext,
-): AsyncGenerator<Outcome> {
-  const setup = { ...work.setup, known: new Set(earlier?.offsets.keys()) };
-  for await (const outcome of mapChunks<StatsSetup, StatsChunk>({ ...work, setup }, context)) {
-    const offset = earlier?.offsets.get(outcome.result.hash ?? "");
+async function* refreshed(work: Work, earlier: Earlier | undefined, context: JobContext): AsyncGenerator<Outcome> {
+  const setup = { ...work.setup, setup: { ...work.setup.setup, known: new Set(earlier?.offsets.keys()) } };
+  for await (const outcome of mapChunks({ ...work, setup }, context)) {
+    const offset = earlier?.offsets.get(outcome.result.value.hash ?? "");
     if (!earlier || offset === undefined) yield outcome;
     else yield { ...outcome, result: ((await earlier.reader.at(offset)).value as Outcome).result };
   }

@@ -14,8 +14,6 @@ export interface PlacedRow {
 }
 
 export class Tally {
-  numUsed = 0;
-  numSkipped = 0;
   numTemplateErrors = 0;
   isTemplated = false;
   readonly maskSources: Record<string, number> = {};
@@ -23,9 +21,7 @@ export class Tally {
   readonly longest = { sequence: [] as PlacedRow[], total: [] as PlacedRow[] };
   private readonly counts = new Map<string, Map<number, number>>();
 
-  add(chunk: ChunkTally, numRows: number, origin: Origin): void {
-    this.numUsed += chunk.numUsed;
-    this.numSkipped += numRows - chunk.numUsed;
+  add(chunk: ChunkTally, origin: Origin): void {
     this.numTemplateErrors += chunk.numTemplateErrors;
     this.isTemplated ||= chunk.isTemplated;
     for (const [source, count] of Object.entries(chunk.maskSources)) {

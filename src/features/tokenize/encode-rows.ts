@@ -1,20 +1,18 @@
 import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
-import { ProblemLog, type ProblemTally } from "../../contracts/problem-log";
 import { formatNumber } from "../../contracts/wording";
-import type { RowBlock } from "../../core/datasets/dataset";
-import { keptRange } from "../../core/encode/cut";
+import { createEncoder, type EncoderSpec } from "../../core/encode/create";
+import { countTrained, keptRange } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
-import { toRecord } from "../../core/records/read";
-import type { Shape } from "../../core/records/shape";
 import { SequenceList, type Sequences } from "../../core/sequences/sequences";
-import { ChunkFingerprint } from "../../pass/manifest";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { definePass } from "../../pass/pass";
+import type { EncodedRow } from "../../pass/row";
 
-export interface RowRules {
-  shape: Shape;
+export interface TokenizeSetup {
+  model: EncoderSpec;
   maxLength?: number;
   overflow: LengthOptions["overflow"] | "split";
-  maxProblems: number;
   /** One more than the highest id. */
   numIds: number;
 }
@@ -24,65 +22,59 @@ export interface EncodedRows {
   sequences: Sequences;
   /** The chunk's row, from 0, that each sequence came from. */
   rows: Uint32Array;
-  totals: Record<"used" | "skipped" | "truncated" | "tokensCut" | "trainedTokens", number>;
-  tally: ProblemTally;
-  fingerprint: string;
+  totals: Record<"truncated" | "tokensCut" | "trainedTokens", number>;
 }
 
-type Fault = { problem: Omit<Problem, "at">; path?: string };
+type Fault = Omit<Problem, "at">;
 
 const fault = (code: string, severity: Problem["severity"], message: string, fix: string): Fault => ({
-  problem: { code, severity, message, fix },
+  code,
+  severity,
+  message,
+  fix,
+});
+
+export const tokenizePass = definePass({
+  job: "tokenize",
+  phase: "Tokenizing",
+  async start(setup: TokenizeSetup) {
+    const encoder = new RowEncoder(await createEncoder(setup.model), setup);
+    return { chunk: (rows) => encoder.encode(rows) };
+  },
 });
 
 /** Turns chunks into sequences. It keeps its buffers between them. */
-export class RowEncoder {
+class RowEncoder {
   private readonly list = new SequenceList();
 
   constructor(
     private readonly encoder: Encoder,
-    private readonly rules: RowRules,
+    private readonly rules: TokenizeSetup,
   ) {}
 
-  encode(block: RowBlock): EncodedRows {
+  encode(chunk: ChunkRows): EncodedRows {
     const { list } = this;
-    const log = new ProblemLog(this.rules.maxProblems);
-    const fingerprint = new ChunkFingerprint(block);
-    const totals = { used: 0, skipped: 0, truncated: 0, tokensCut: 0, trainedTokens: 0 };
+    const totals = { truncated: 0, tokensCut: 0, trainedTokens: 0 };
     const rows: number[] = [];
     list.clear();
-    for (let index = 0; index < block.numRows; index++) {
-      const row = block.row(index);
-      const encoded = row.problem ? row : this.encodeRow(row.value);
-      if ("ids" in encoded) fingerprint.add(encoded.text);
-      const failure: Fault | undefined = "ids" in encoded ? this.keep(encoded, totals) : encoded;
-      while (rows.length < list.numRows) rows.push(index);
-      if (!failure) totals.used++;
-      else {
-        if (failure.problem.severity === "error") totals.skipped++;
-        log.add({ at: failure.path ? { ...row.at, path: failure.path } : row.at, ...failure.problem });
-      }
+    for (const row of chunk.encoded(this.encoder)) {
+      chunk.addToFingerprint(row.sides[0].text);
+      const failure = this.strayId(row) ?? this.keep(row.sides[0], totals);
+      while (rows.length < list.numRows) rows.push(row.at.row - 1);
+      if (failure) chunk[failure.severity === "error" ? "skip" : "drop"]({ ...failure, at: row.at });
     }
     const { ids, mask, offsets } = list.sequences;
-    for (let index = 0; index < mask.length; index++) totals.trainedTokens += mask[index];
+    totals.trainedTokens = countTrained({ mask }) ?? 0;
     return {
       sequences: { ids: ids.slice(), mask: mask.slice(), offsets: offsets.slice() },
       rows: Uint32Array.from(rows),
       totals,
-      tally: { counts: log.counts, problems: log.problems },
-      fingerprint: fingerprint.finish(),
     };
   }
 
-  private encodeRow(value: Parameters<typeof toRecord>[0]): Encoded | Fault {
-    const outcome = toRecord(value, this.rules.shape);
-    if ("problem" in outcome) return outcome;
-    const { record } = outcome;
-    if (record.kind === "preference" || record.kind === "unpaired") {
-      return fault("invalid-row", "error", "The row is a preference, not one example.", "Remove it.");
-    }
+  private strayId({ record }: EncodedRow): Fault | undefined {
     const stray = record.kind === "tokenized" ? record.inputIds.find((id) => id >= this.rules.numIds) : undefined;
-    if (stray === undefined) return this.encoder.encode(record);
+    if (stray === undefined) return undefined;
     const message = `The id ${stray} is not in this tokenizer's vocabulary.`;
     return fault("invalid-row", "error", message, "Name the tokenizer that made these ids.");
   }

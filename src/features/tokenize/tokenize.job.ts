@@ -1,21 +1,21 @@
 import { InputError } from "../../contracts/errors";
 import type { JobOptions, JobResult } from "../../contracts/job";
 import type { tokenizeJob } from "../../contracts/prepare";
+import type { ProblemTally } from "../../contracts/problem-log";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
 import { formatCount } from "../../contracts/wording";
-import { columnsOf } from "../../core/records/shape";
 import { type Layout, openSequenceFile } from "../../core/sequences/sequence-file";
 import { SplitWriter } from "../../core/sequences/split-writer";
 import { isValidationRow } from "../../core/sequences/validation-split";
-import { resolveModel } from "../../model/model";
-import { tokenizerName } from "../../model/tokenizer-name";
-import { openInput, shapeOf } from "../../pass/input";
+import { loadModel } from "../../model/load";
+import { tokenizerName } from "../../model/load-tokenizer";
 import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
-import { RowsRead } from "../../pass/rows-read";
-import { type ReadResults, runWhole, type SplitJob } from "../../worker/split";
-import type { EncodedRows } from "./encode-rows";
+import { type PassSetup, workOf } from "../../pass/pass";
+import { type Counted, PassRun } from "../../pass/pass-run";
+import { openSource } from "../../pass/source";
+import { runWhole, type ShardedJob } from "../../worker/sharded";
+import { type EncodedRows, type TokenizeSetup, tokenizePass } from "./encode-rows";
 import { layoutOf, stageOutputs } from "./token-outputs";
-import type { TokenizeSetup } from "./tokenize.task";
 
 type Options = JobOptions<typeof tokenizeJob>;
 type Result = JobResult<typeof tokenizeJob>;
@@ -30,17 +30,35 @@ interface Plan {
   hasMask: boolean;
 }
 
-export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRows> = {
-  partVersion: 1,
+type ChunkOfVersion1 = EncodedRows & {
+  totals: { used: number; skipped: number };
+  tally: ProblemTally;
+  fingerprint: string;
+};
+
+export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSetup>, Counted<EncodedRows>> = {
+  partVersion: 2,
+  upgrade(value: ChunkOfVersion1, numRows) {
+    const {
+      tally,
+      fingerprint,
+      totals: { used, skipped },
+    } = value;
+    return {
+      value,
+      rows: { ...tally, fingerprint, numUsed: used, numSkipped: skipped, numDropped: numRows - used - skipped },
+      source: 0,
+    };
+  },
 
   async plan(options, context) {
-    const { maxLength, overflow, maxProblems, workers } = options;
+    const { maxLength, overflow } = options;
     if (maxLength === undefined && (options.pack || overflow === "split")) {
       const message = `${options.pack ? "--pack" : "--overflow split"} needs --max-length.`;
       throw new InputError({ code: "bad-option", message });
     }
-    const dataset = await openInput(options, context);
-    const shape = await shapeOf(dataset, options);
+    const source = await openSource(options, context);
+    const { dataset, reading: shape } = source;
     if (shape.name.endsWith("preference")) {
       throw new InputError({
         code: "wrong-shape",
@@ -50,10 +68,9 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
       });
     }
     const [model, inputs] = await Promise.all([
-      resolveModel(options, context),
+      loadModel(options, context),
       describeInputs(options, dataset, { hashFiles: true }),
     ]);
-    for (const warning of model.warnings) context.warn(warning);
     const { info, config, description } = model.tokenizer;
     if (config.specialTokens.eos_token === undefined && /^(text|prompt_completion)$/.test(shape.name)) {
       const message = "The tokenizer names no eos token, so nothing marks where a row ends.";
@@ -61,7 +78,6 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
       context.warn({ code: "missing-eos", severity: "warning", message, fix, at: { file: info.name } });
     }
     const numIds = description.addedTokens.reduce((size, { id }) => Math.max(size, id + 1), info.vocab_size);
-    const setup = { model, rules: { shape, maxLength, overflow, maxProblems, numIds } };
     return {
       plan: {
         inputs,
@@ -70,7 +86,7 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
         numIds,
         hasMask: shape.name !== "text" && options.trainOn !== "all",
       },
-      work: { task: "tokenize", setup, dataset, phase: "Tokenizing", workers, columns: columnsOf(shape) },
+      work: workOf(tokenizePass, { sources: [source], setup: { model, maxLength, overflow, numIds } }, options),
       fingerprint: model.fingerprint,
     };
   },
@@ -90,8 +106,8 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
           new SplitWriter(await openSequenceFile(staged, layout), options.pack ? options.maxLength : undefined),
         );
       }
-      const rows = new RowsRead(options);
-      const totals = await deal(read, writers, rows, options);
+      const rows = new PassRun(read(), options);
+      const totals = await distribute(rows, writers, options);
       const sha256: Record<string, string> = {};
       for (const [index, writer] of writers.entries()) sha256[splits[index].dataFile] = await writer.close();
       requireRows(rows, writers, options);
@@ -107,7 +123,7 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
       };
       await writeManifest(manifest, {
         job: "tokenize",
-        inputs: rows.inputs(plan.inputs),
+        inputs: { ...plan.inputs, ...rows.rowsRead },
         options: optionsUsed(options, plan),
         facts: { ...figures, splits: bySplit(({ dataFile }) => dataFile) },
         sha256,
@@ -120,18 +136,16 @@ export const split: SplitJob<typeof tokenizeJob, Plan, TokenizeSetup, EncodedRow
   },
 };
 
-export const run = runWhole(split);
+export const run = runWhole(sharded);
 
 /** Gives each sequence to its split's writer. */
-async function deal(
-  read: ReadResults<EncodedRows>,
+async function distribute(
+  rows: PassRun<EncodedRows>,
   writers: SplitWriter[],
-  rows: RowsRead,
   { validation, seed }: Options,
 ): Promise<EncodedRows["totals"]> {
-  const totals = { used: 0, skipped: 0, truncated: 0, tokensCut: 0, trainedTokens: 0 };
-  for await (const { result, origin } of read()) {
-    rows.count(result, origin, result.totals.used, result.totals.skipped);
+  const totals = { truncated: 0, tokensCut: 0, trainedTokens: 0 };
+  for await (const { result, origin } of rows) {
     for (const name of Object.keys(totals) as (keyof typeof totals)[]) totals[name] += result.totals[name];
     const sides = result.rows.map((row) => Number(isValidationRow(origin.rowsBefore + row, validation, seed)));
     for (let first = 0, end = 1; first < sides.length; end++) {
@@ -144,12 +158,11 @@ async function deal(
   return totals;
 }
 
-function requireRows(rows: RowsRead, writers: SplitWriter[], { data }: Options): void {
-  const dropped = rows.problems.find(({ severity }) => severity === "warning");
+function requireRows(rows: PassRun<EncodedRows>, writers: SplitWriter[], { data }: Options): void {
+  const dropped = rows.problems.find(({ code }) => code === "too-long" || code === "no-trained-tokens");
   if (rows.numUsed === 0 && dropped) {
     throw new InputError({ ...dropped, code: "no-usable-row", message: `No row is left. ${dropped.message}` });
   }
-  rows.requireUsable(rows.numUsed);
   const empty = writers.findIndex((writer) => writer.numRows === 0);
   if (empty < 0) return;
   throw new InputError({
@@ -163,7 +176,7 @@ function requireRows(rows: RowsRead, writers: SplitWriter[], { data }: Options):
 function figuresOf(
   writers: SplitWriter[],
   totals: EncodedRows["totals"],
-  { counts }: RowsRead,
+  { counts, numUsed }: PassRun<EncodedRows>,
   layout: Layout,
   { maxLength }: Options,
 ): Omit<Result, "path" | "tokenizer" | "splits" | "problem_counts" | "problems" | "num_skipped"> {
@@ -173,7 +186,7 @@ function figuresOf(
   return {
     format: layout.format === "saved" ? "dataset" : layout.format,
     dtype: layout.format === "bin" ? layout.dtype : undefined,
-    num_instances: totals.used,
+    num_instances: numUsed,
     num_rows: sum("numRows"),
     num_sequences: sum("numSequences"),
     num_tokens: sum("numTokens"),

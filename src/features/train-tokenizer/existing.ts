@@ -3,9 +3,8 @@ import { InputError } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import { createTokenizer } from "../../core/tokenizer/load";
-import { findTemplates } from "../../model/model";
-import { tokenizerName } from "../../model/tokenizer-name";
-import { resolveTokenizer } from "../../model/tokenizer-source";
+import { loadModel } from "../../model/load";
+import { tokenizerName } from "../../model/load-tokenizer";
 import type { JobContext } from "../../worker/context";
 import { extendedFolder } from "./extend";
 import type { TokenizerFolder } from "./tokenizer-files";
@@ -28,7 +27,7 @@ export async function useExisting(
     const message = `${flag} is for training, but --tokenizer uses an existing tokenizer.`;
     throw new InputError({ code: "bad-option", message, fix: "Leave out one of them." });
   }
-  const spec = await resolveTokenizer(source, context);
+  const { tokenizer: spec, templates } = await loadModel({ tokenizer: source, trainOn: "all" }, context);
   const json = spec.file ? (await readFile(spec.file, "utf8")).replace(/^\ufeff/, "") : "";
   if (!/^\s*\{/.test(json)) {
     throw new InputError({
@@ -38,8 +37,6 @@ export async function useExisting(
       at: { file: source },
     });
   }
-  context.reads([spec.file as string]);
-  const { templates } = await findTemplates({}, spec);
   const folder = extendedFolder({ tokenizer: await createTokenizer(spec), json, templates }, options);
   const { added_tokens: added = [], vocab_size: size } = folder.summary;
   const warn = (code: string, message: string, fix: string): void =>

@@ -8,8 +8,8 @@ import { SAVED_DATA_FILE } from "../../core/datasets/write";
 import { fileSource } from "../../io/local";
 import { openInput } from "../../pass/input";
 import { describeInputs, MANIFEST_NAME, writeManifest } from "../../pass/manifest";
-import { RowsRead } from "../../pass/rows-read";
-import { findTextColumn } from "../../pass/texts";
+import { sourceOf } from "../../pass/source";
+import { textColumnIn } from "../../pass/texts";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { planTraining, type TrainingPlan } from "./plan";
@@ -21,7 +21,7 @@ const DATASET = "prepared_dataset";
 const TOKENIZER = "prepared_tokenizer";
 
 export const run: JobHandler<typeof prepareJob> = async (options, context) => {
-  const { out, data, shardIndex, shardSize, maxProblems } = options;
+  const { out, data, shardIndex, shardSize } = options;
   if (shardIndex > 0 && shardSize === undefined) {
     throw new InputError({ code: "bad-option", message: "--shard-index needs --shard-size." });
   }
@@ -31,15 +31,14 @@ export const run: JobHandler<typeof prepareJob> = async (options, context) => {
       : await (await import("./existing")).useExisting(options.tokenizer, options, context);
   const dataset = await openInput(options, context);
   const start = shardIndex * (shardSize ?? 0);
-  const source = findTextColumn(await sampleAt(dataset, start), options);
+  const source = sourceOf(dataset, textColumnIn(await sampleAt(dataset, start), options));
   // Each is claimed alone, so that the folder may hold the user's other files, and the data too.
   const datasetFolder = await context.stage(join(out, DATASET), options);
   const tokenizerFolder = await context.stage(join(out, TOKENIZER), options);
   const manifest = await context.stage(join(out, MANIFEST_NAME), options);
 
-  const asked = { dataset, source, start, end: start + (shardSize ?? Infinity), data, maxProblems };
-  const rows = new RowsRead(options);
-  const { end, sha256 } = await saveSlice(asked, datasetFolder, rows, context);
+  const asked = { source, start, end: start + (shardSize ?? Infinity) };
+  const { end, sha256, rows } = await saveSlice(asked, datasetFolder, options, context);
   const slice = { start, end, short: shardSize !== undefined && end < asked.end };
   if (slice.short) {
     const message = `This is the last slice, and it is short: ${formatCount(end - start, "row")} of the ${formatNumber(asked.end - start)} asked for.`;
@@ -53,7 +52,7 @@ export const run: JobHandler<typeof prepareJob> = async (options, context) => {
   const inputs = await describeInputs(options, dataset, { hashFiles: shardSize === undefined });
   await writeManifest(manifest, {
     job: "prepare",
-    inputs: { ...rows.inputs(inputs), rows_fingerprint: sha256 },
+    inputs: { ...inputs, ...rows.rowsRead, rows_fingerprint: sha256 },
     options: {
       field: options.field,
       map: options.map,
@@ -79,7 +78,6 @@ async function trainOn(
   context: JobContext,
 ): Promise<TokenizerFolder> {
   const dataset = await openDataset([await fileSource(file)]);
-  const work = countingWork(dataset, findTextColumn([], { data: file }), plan, options);
-  const state = { rows: new RowsRead(options), wantsCurve: options.curve };
-  return learn(plan, (onFinal) => mapChunks(work, context, onFinal), state, context);
+  const work = countingWork(sourceOf(dataset, textColumnIn([], { data: file })), plan, options, context);
+  return learn(plan, (onFinal) => mapChunks(work, context, onFinal), options, context);
 }

@@ -1,34 +1,50 @@
 import { join } from "node:path";
 import type { trainTokenizerJob } from "../../contracts/prepare";
-import { openInput, sampleOf } from "../../pass/input";
+import type { ProblemTally } from "../../contracts/problem-log";
 import { describeInputs, type InputFiles, MANIFEST_NAME, writeManifest } from "../../pass/manifest";
-import { RowsRead } from "../../pass/rows-read";
+import type { PassSetup } from "../../pass/pass";
+import type { Counted } from "../../pass/pass-run";
+import { openSource } from "../../pass/source";
 import { findTexts } from "../../pass/texts";
-import { runWhole, type SplitJob } from "../../worker/split";
-import type { CountedChunk, CountedWords, CountSetup } from "./count-words.task";
+import { runWhole, type ShardedJob } from "../../worker/sharded";
+import type { CountedWords, CountSetup } from "./count-words";
 import { planTraining } from "./plan";
 import { writeFolder } from "./tokenizer-files";
 import { countingWork, learn, optionsUsed } from "./training";
 
-export const split: SplitJob<typeof trainTokenizerJob, InputFiles, CountSetup, CountedChunk, CountedWords> = {
-  partVersion: 1,
+type ChunkOfVersion1 = { numUsed: number; numHeldOut: number; tally: ProblemTally; fingerprint: string };
+
+export const sharded: ShardedJob<
+  typeof trainTokenizerJob,
+  InputFiles,
+  PassSetup<CountSetup>,
+  Counted<number>,
+  CountedWords
+> = {
+  partVersion: 2,
+  upgrade({ numUsed, numHeldOut, tally, fingerprint }: ChunkOfVersion1, numRows) {
+    return {
+      value: numHeldOut,
+      rows: { ...tally, fingerprint, numUsed, numSkipped: numRows - numUsed, numDropped: 0 },
+      source: 0,
+    };
+  },
 
   async plan(options, context) {
     const training = planTraining(options);
-    const dataset = await openInput(options, context);
-    const work = countingWork(dataset, findTexts(await sampleOf(dataset), options), training, options);
-    return { plan: await describeInputs(options, dataset, { hashFiles: true }), work, fingerprint: "" };
+    const source = await openSource(options, context, { detect: findTexts });
+    const work = countingWork(source, training, options, context);
+    return { plan: await describeInputs(options, source.dataset, { hashFiles: true }), work, fingerprint: "" };
   },
 
   async reduce(inputs, read, options, context) {
     const folder = await context.stage(options.out, options);
     const training = planTraining(options);
-    const rows = new RowsRead(options);
-    const tokenizer = await learn(training, read, { rows, wantsCurve: options.curve }, context);
+    const { rows, ...tokenizer } = await learn(training, read, options, context);
     const sha256 = await writeFolder(folder, tokenizer);
     await writeManifest(join(folder, MANIFEST_NAME), {
       job: "train-tokenizer",
-      inputs: rows.inputs(inputs),
+      inputs: { ...inputs, ...rows.rowsRead },
       options: { field: options.field, map: options.map, ...optionsUsed(training) },
       facts: { tokenizer: tokenizer.summary },
       sha256,
@@ -37,4 +53,4 @@ export const split: SplitJob<typeof trainTokenizerJob, InputFiles, CountSetup, C
   },
 };
 
-export const run = runWhole(split);
+export const run = runWhole(sharded);

@@ -1,36 +1,39 @@
 // The steps that `train-tokenizer` and `prepare` share.
+
 import type { DataOptions } from "../../contracts/options";
 import type { CompressionCurve, TrainingOptions } from "../../contracts/prepare";
 import { formatNumber } from "../../contracts/wording";
-import type { Dataset } from "../../core/datasets/dataset";
-import type { RowsRead } from "../../pass/rows-read";
-import { columnsRead, type TextSource } from "../../pass/texts";
+import { type PassSetup, workOf } from "../../pass/pass";
+import { type Counted, PassRun } from "../../pass/pass-run";
+import type { Source } from "../../pass/source";
 import type { JobContext } from "../../worker/context";
 import type { ChunkWork } from "../../worker/pool";
-import type { ReadResults } from "../../worker/split";
-import type { CountedChunk, CountedWords, CountSetup } from "./count-words.task";
+import type { ReadResults } from "../../worker/sharded";
+import { type CountedWords, type CountSetup, countWordsPass } from "./count-words";
 import { HOLD_OUT_EVERY, measureCurve } from "./curve";
 import type { TrainingPlan } from "./plan";
 import { type TokenizerFolder, trainedFolder } from "./tokenizer-files";
 import { trainBpe } from "./train";
 import { totalsOf, WordTable } from "./word-table";
 
+type Options = DataOptions & TrainingOptions;
+
 export function countingWork(
-  dataset: Dataset,
-  source: TextSource,
+  source: Source,
   { pattern }: TrainingPlan,
-  { curve, maxProblems, workers }: DataOptions & TrainingOptions,
-): ChunkWork<CountSetup> {
-  const setup = { source, pattern, holdOut: curve, maxProblems };
-  return { task: "count-words", setup, dataset, phase: "Counting words", workers, columns: columnsRead(source) };
+  options: Options,
+  { environment }: JobContext,
+): ChunkWork<PassSetup<CountSetup>, Counted<number>, CountedWords> {
+  const setup = { pattern, holdOut: options.curve, assetsFolder: environment.assetsFolder };
+  return workOf(countWordsPass, { sources: [source], setup }, options);
 }
 
 export async function learn(
   plan: TrainingPlan,
-  read: ReadResults<CountedChunk, CountedWords>,
-  { rows, wantsCurve }: { rows: RowsRead; wantsCurve: boolean },
+  read: ReadResults<Counted<number>, CountedWords>,
+  options: Options,
   context: JobContext,
-): Promise<TokenizerFolder> {
+): Promise<TokenizerFolder & { rows: PassRun<number> }> {
   const warn = (code: string, message: string, fix: string): void =>
     context.warn({ code, severity: "warning", message, fix, at: { file: "" } });
   const [table, heldOut] = [new WordTable(), new WordTable()];
@@ -39,16 +42,13 @@ export async function learn(
     table.add(final.words);
     if (final.heldOut) heldOut.add(final.heldOut);
   };
-  for await (const { result, origin, numRows } of read(addWords)) {
-    rows.count(result, origin, result.numUsed, numRows - result.numUsed);
-    numHeldOut += result.numHeldOut;
-  }
-  rows.requireUsable(rows.numUsed);
+  const rows = new PassRun(read(addWords), options);
+  for await (const { result } of rows) numHeldOut += result;
 
   let curve: CompressionCurve | undefined;
   if (heldOut.words.ends.length > 0 && table.words.ends.length > 0) {
     curve = await measureCurve(table.words, { words: heldOut.words, numRows: numHeldOut }, plan, context);
-  } else if (wantsCurve) {
+  } else if (options.curve) {
     warn("no-curve", "There are too few rows to hold some out for the curve.", `It takes ${HOLD_OUT_EVERY} or more.`);
   }
   table.add(heldOut.words);
@@ -73,7 +73,7 @@ export async function learn(
     num_distinct_words: words.ends.length,
     curve,
   };
-  return { files, summary: { ...summary, training } };
+  return { files, summary: { ...summary, training }, rows };
 }
 
 /** For the manifest. */

@@ -6,7 +6,7 @@ import type { Control } from "../../contracts/job";
 import type { mergeJob } from "../../contracts/parts";
 import type { JobHandler } from "../context";
 import { type LooseOutcome, withOrigins } from "../pool";
-import { loadSplit } from "../split";
+import { loadSharded } from "../registry";
 import { type PartHead, readPart, readPartHead, tooNew } from "./part-file";
 
 type Part = PartHead & { path: string };
@@ -19,14 +19,23 @@ export const run: JobHandler<typeof mergeJob> = async ({ parts: names, out, forc
   parts.sort((a, b) => a.index - b.index);
   refuseUnlessComplete(parts);
   const [{ job, jobVersion, plan, options: partOptions, path }] = parts;
-  const split = await loadSplit(job);
-  if (jobVersion > split.partVersion) throw tooNew(path);
-  if (out === undefined && !split.worksWithoutOutput) {
+  const sharded = await loadSharded(job);
+  if (jobVersion > sharded.partVersion) throw tooNew(path);
+  if (out === undefined && !sharded.worksWithoutOutput) {
     throw new InputError({ code: "bad-option", message: `--out is missing, and ${job} writes an output.` });
   }
   // A part comes from elsewhere, so only this command says what is written.
   const options = { ...partOptions, out, force, savePath: undefined };
-  const result = await split.reduce(plan, (onFinal) => withOrigins(replay(parts, context, onFinal)), options, context);
+  const upgraded = (outcome: LooseOutcome<unknown>): LooseOutcome<unknown> =>
+    sharded.upgrade && jobVersion < sharded.partVersion
+      ? { ...outcome, result: sharded.upgrade(outcome.result as never, outcome.numRows, jobVersion) }
+      : outcome;
+  const result = await sharded.reduce(
+    plan,
+    (onFinal) => withOrigins(replay(parts, upgraded, context, onFinal)),
+    options,
+    context,
+  );
   return { job, options, result };
 };
 
@@ -76,6 +85,7 @@ function mismatch({ path }: Part, message: string): InputError {
 
 async function* replay(
   parts: Part[],
+  upgraded: (outcome: LooseOutcome<unknown>) => LooseOutcome<unknown>,
   control: Control,
   onFinal?: (final: unknown) => void,
 ): AsyncGenerator<LooseOutcome<unknown>> {
@@ -84,7 +94,7 @@ async function* replay(
     control.progress({ phase: "Joining parts", done: part.index, total: part.count, unit: "steps" });
     for await (const frame of readPart(part.path)) {
       control.signal.throwIfAborted();
-      if (frame.type === "chunk") yield frame.outcome;
+      if (frame.type === "chunk") yield upgraded(frame.outcome);
       if (frame.type === "final") onFinal?.(frame.final);
       if (frame.type !== "tail") continue;
       if (frame.seams.start !== seam) throw mismatch(part, "This part does not start where the one before it ends.");

@@ -7,7 +7,7 @@ import { digestOf } from "../../io/digest";
 import { FrameWriter } from "../../io/frames";
 import type { JobHandler } from "../context";
 import { spread } from "../pool";
-import { loadSplit } from "../split";
+import { loadSharded } from "../registry";
 import { PART_FORMAT_VERSION, type PartFrame, type PartHead, readPart } from "./part-file";
 import { shareOf } from "./share";
 
@@ -25,15 +25,15 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
     const fix = "Redirect what merge prints to the file.";
     throw new InputError({ code: "bad-option", message: "--save_path does not go with --shard.", fix });
   }
-  const split = await loadSplit(job);
-  const { plan, work, fingerprint } = await split.plan(options, context);
+  const sharded = await loadSharded(job);
+  const { plan, work, fingerprint } = await sharded.plan(options, context);
   const { dataset, seams } = shareOf(work.dataset, index, count);
   const stored = storedOptions(options);
   const head: PartHead = {
     type: "tokenloom-part",
     format_version: PART_FORMAT_VERSION,
     job,
-    jobVersion: split.partVersion,
+    jobVersion: sharded.partVersion,
     index,
     count,
     identity: {

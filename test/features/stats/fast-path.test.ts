@@ -4,9 +4,15 @@ import { readLines } from "../../../src/core/datasets/text/lines";
 import { detectShape } from "../../../src/core/records/shape";
 import { tallyChunk } from "../../../src/features/stats/chunk-tally";
 import { fastRows } from "../../../src/features/stats/fast-path";
+import { ChunkRows } from "../../../src/pass/chunk-rows";
 import { added, variant } from "../../core/tokenizer/small";
 import { load } from "../../core/tokenizer/support";
 import { awkwardTexts } from "../../core/tokenizer/texts";
+
+function tallied(block, shape, tokenizer) {
+  const rows = new ChunkRows(block, shape, 0);
+  return { ...tallyChunk(rows, tokenizer), rows: rows.counts() };
+}
 
 const rarely = (usual, rare, weight = 25) => fc.oneof({ weight, arbitrary: usual }, { weight: 1, arbitrary: rare });
 const asciiOnly = (json) => json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -126,9 +132,7 @@ describe.each(Object.keys(kinds))("with a %s tokenizer", async (kind) => {
       // Fewer than a hundred rows at a time, so that every row's length and id is among the longest.
       for (let start = 0; start < lines.length; start += 90) {
         const block = await blockOf(lines.slice(start, start + 90));
-        expect(tallyChunk(block, shape, { tokenizer }, 0)).toEqual(
-          tallyChunk({ ...block, jsonl: undefined }, shape, { tokenizer }, 0),
-        );
+        expect(tallied(block, shape, tokenizer)).toEqual(tallied({ ...block, jsonl: undefined }, shape, tokenizer));
         const fast = fastRows(block, shape, tokenizer);
         for (let index = 0; index < block.numRows; index++) if (fast(index)) numFast++;
       }
@@ -144,6 +148,6 @@ describe.each(Object.keys(kinds))("with a %s tokenizer", async (kind) => {
       ...Array.from({ length: 200 }, (_, key) => ({ [key]: 1, messages: [turn] })),
     ];
     const block = await blockOf(rows.map((each) => JSON.stringify(each)));
-    expect([...tallyChunk(block, detectShape(rows), { tokenizer }, 0).tables.turns]).toEqual([1, 200, 5000, 1]);
+    expect([...tallied(block, detectShape(rows), tokenizer).tables.turns]).toEqual([1, 200, 5000, 1]);
   });
 });

@@ -32,7 +32,7 @@ async function markTallies(path) {
   await reader.close();
   const writer = await FrameWriter.create(path);
   for (const frame of frames) {
-    if (frame.result) frame.result.tally.maskSources.cached = 1;
+    if (frame.result) frame.result.value.tally.maskSources.cached = 1;
     await writer.write(frame);
   }
   await writer.close();

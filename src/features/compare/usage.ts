@@ -18,7 +18,7 @@ export interface Usage {
 }
 
 /** Tallies how a tokenizer cuts texts. */
-export class Judge implements Usage {
+export class UsageCounter implements Usage {
   readonly sums = new Float64Array(ALL_SCRIPTS + WIDTH);
   readonly seen: Uint8Array;
 

@@ -5,14 +5,13 @@ import type { ModelOptions } from "../contracts/options";
 import { compileSource } from "../core/encode/failures";
 import type { EncoderSpec, TemplateSource } from "../core/encode/spec";
 import type { TokenizerSpec } from "../core/tokenizer/load";
+import type { Watch } from "../core/tokenizer/locate";
 import { parseJson } from "../json/parse";
 import { stringifyJson } from "../json/stringify";
 import { type Json, objectOf } from "../json/value";
-import type { JobContext } from "../worker/context";
+import { Kept, type LoadContext } from "./kept";
+import { loadTokenizer } from "./load-tokenizer";
 import { type FoundTemplates, templatesAt, templatesInFolder } from "./template-files";
-import { resolveTokenizer } from "./tokenizer-source";
-
-export type { EncoderSpec } from "../core/encode/spec";
 
 const CHATML = `{%- if tools %}
   {{- '<|im_start|>system\\n<tools>\\n' }}
@@ -33,25 +32,47 @@ const CHATML = `{%- if tools %}
 {%- endfor %}
 {%- if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}`;
 
-/** Its `warnings` are the caller's to pass on. */
-export async function resolveModel(options: ModelOptions, context: JobContext): Promise<EncoderSpec> {
-  const tokenizer = await resolveTokenizer(options.tokenizer, context);
-  const found = await findTemplates(options, tokenizer);
-  context.reads(found.templates.map(({ file }) => file).filter(Boolean));
-  return modelOf(tokenizer, found, options);
+const kept = new Kept<EncoderSpec>();
+
+/** `templateSource` is the unsaved text of the file `template`. */
+export async function loadModel(
+  options: ModelOptions & { templateSource?: string },
+  context: LoadContext,
+): Promise<EncoderSpec> {
+  const { template, templateSource: source, templateName, variables, trainOn } = options;
+  const tokenizer = await loadTokenizer(options.tokenizer, context);
+  const { fingerprint, file, info, warnings } = tokenizer;
+  const key = [
+    fingerprint,
+    file,
+    info,
+    warnings,
+    template,
+    source,
+    templateName,
+    variables,
+    trainOn,
+    new Date().toDateString(),
+  ];
+  return kept.get(key, context, async (watch) => {
+    if (source === undefined) return modelOf(tokenizer, await findTemplates(template, tokenizer, watch), options);
+    const templates = [{ name: "default", source, file: template ?? "", isWholeFile: true }];
+    return modelOf(tokenizer, { templates, warnings: [] }, { ...options, templateName: undefined });
+  });
 }
 
-export async function findTemplates(
-  { template }: Pick<ModelOptions, "template">,
+async function findTemplates(
+  template: string | undefined,
   { info, folder }: TokenizerSpec,
+  watch: Watch,
 ): Promise<FoundTemplates> {
-  if (template !== undefined) return templatesAt(template);
+  if (template !== undefined) return templatesAt(template, watch);
   if (info.built_in)
     return { templates: [{ name: "default", source: CHATML, file: "", isWholeFile: false }], warnings: [] };
-  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder);
+  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch);
 }
 
-export function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: ModelOptions): EncoderSpec {
+function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: ModelOptions): EncoderSpec {
   const templates = chosen(found.templates, options.templateName);
   const variablesJson = stringifyJson(objectOf(Object.entries(options.variables ?? {}).map(parseVariable)));
   const now = new Date();

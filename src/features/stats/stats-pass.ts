@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import type { RowBlock } from "../../core/datasets/dataset";
-import type { Shape } from "../../core/records/shape";
-import { createMeter, type MeterSpec } from "../../pass/meter";
-import type { ChunkTask } from "../../worker/pool";
+import { createEncoder, type EncoderSpec } from "../../core/encode/create";
+import { createTokenizer, type TokenizerSpec } from "../../core/tokenizer/load";
+import { definePass } from "../../pass/pass";
 import { type ChunkTally, tallyChunk } from "./chunk-tally";
 
 export interface StatsSetup {
-  shape: Shape;
-  meter: MeterSpec;
-  maxProblems: number;
+  tokenizer: TokenizerSpec;
+  /** Without it, contents alone are counted. */
+  model?: EncoderSpec;
   /** The hashes of blocks whose tallies are in the cache. Without it nothing is hashed. */
   known?: Set<string>;
 }
@@ -19,15 +19,20 @@ export interface StatsChunk {
   tally?: ChunkTally;
 }
 
-export const start: ChunkTask<StatsSetup, StatsChunk> = async ({ shape, meter: spec, maxProblems, known }) => {
-  const meter = await createMeter(spec);
-  return {
-    chunk(block) {
-      const hash = known && hashOf(block);
-      return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(block, shape, meter, maxProblems) };
-    },
-  };
-};
+export const statsPass = definePass({
+  job: "stats",
+  phase: "Counting tokens",
+  async start({ tokenizer: spec, model, known }: StatsSetup) {
+    const encoder = model && (await createEncoder(model));
+    const tokenizer = encoder?.tokenizer ?? (await createTokenizer(spec));
+    return {
+      chunk(rows): StatsChunk {
+        const hash = known && hashOf(rows.block);
+        return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(rows, tokenizer, encoder) };
+      },
+    };
+  },
+});
 
 /** Covers the file's name and the rows' lines too, since a tally holds positions. */
 function hashOf(block: RowBlock): string | undefined {

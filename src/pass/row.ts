@@ -1,0 +1,77 @@
+// One row's way to a record and to tokens. Jobs take it through `ChunkRows`, and views take it a row at a time.
+import type { Position, Problem } from "../contracts/problem";
+import type { Row } from "../core/datasets/dataset";
+import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
+import { toRecord } from "../core/records/read";
+import { type DataRecord, examplesOf } from "../core/records/record";
+import type { Shape } from "../core/records/shape";
+
+export type ValueRow = Row & { problem?: undefined };
+
+export type RecordRow = ValueRow & {
+  record: DataRecord;
+  /** What was read leniently, and a trainer would not read so. */
+  mends: string[];
+};
+
+/** `sides` has the row's one sequence, or a pair's chosen and rejected. */
+export type EncodedRow = RecordRow & { sides: Encoded[] };
+
+export interface UnusableRow {
+  problem: Problem;
+  /** Where the template raised, if it has a file of its own. */
+  templateAt?: { file: string; line: number };
+}
+
+export function placeIn({ at }: { at: Position }, path: string | undefined): Position {
+  return path ? { ...at, path } : at;
+}
+
+export function readRow(row: Row, shape: Shape): RecordRow | UnusableRow {
+  if (row.problem) return row;
+  const outcome = toRecord(row.value, shape);
+  if ("problem" in outcome) return { problem: { ...outcome.problem, at: placeIn(row, outcome.path) } };
+  return { at: row.at, bytes: row.bytes, value: row.value, record: outcome.record, mends: outcome.mends };
+}
+
+export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOptions): EncodedRow | UnusableRow {
+  const { at, bytes, value, record } = row;
+  const sides: Encoded[] = [];
+  let { mends } = row;
+  for (const example of examplesOf(record)) {
+    const encoded = encoder.encode(example, options);
+    if ("problem" in encoded) return { ...encoded, problem: { ...encoded.problem, at } };
+    if (encoded.mends.length > 0) mends = [...new Set([...mends, ...encoded.mends])];
+    sides.push(encoded);
+  }
+  return { at, bytes, value, record, mends, sides };
+}
+
+export function sideName(index: number, { sides }: EncodedRow): "chosen" | "rejected" | undefined {
+  return sides.length === 1 ? undefined : index === 0 ? "chosen" : "rejected";
+}
+
+/** What every job and view says of a row that it uses. */
+export function warningsOf({ at, record, mends }: RecordRow): Problem[] {
+  const warnings: Problem[] = [];
+  if (mends.length > 0) warnings.push({ code: "row-mended", severity: "warning", message: mends.join(" "), at });
+  if (record.kind !== "tokenized" && !isWellFormed(record)) {
+    warnings.push({
+      code: "lone-surrogate",
+      severity: "warning",
+      message:
+        "The row holds half of a character (a lone surrogate), which counts as U+FFFD. Python's tokenizers refuse it.",
+      fix: "Mend the text; it was probably cut inside an emoji.",
+      at,
+    });
+  }
+  return warnings;
+}
+
+function isWellFormed(value: unknown): boolean {
+  if (typeof value === "string") return value.isWellFormed();
+  if (Array.isArray(value)) return value.every(isWellFormed);
+  if (typeof value !== "object" || ArrayBuffer.isView(value)) return true;
+  for (const key in value) if (!isWellFormed(value[key as keyof object])) return false;
+  return true;
+}
