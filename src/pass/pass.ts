@@ -110,6 +110,7 @@ function joined<Reading>(sources: Source<Reading>[]): Dataset {
     ...datasets[0],
     files: datasets.flatMap(({ files }) => files),
     sizeInBytes: Number.isNaN(sizeInBytes) ? undefined : sizeInBytes,
+    sample: () => datasets[0].sample(sources[0].columns),
     chunks: (options) => chunksOf(sources, options),
   };
 }

@@ -3,7 +3,7 @@ import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
-import { columnsOf, detectShape, type Shape } from "../core/records/shape";
+import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
 import { startSpareThread } from "../worker/threads";
@@ -40,15 +40,15 @@ export function sourceOf(dataset: Dataset, shape: Shape, keep: string[] | "all" 
 }
 
 /** The first rows that can be read. Where there are rows and none can, the first one's fault is thrown. */
-export async function sampleOf(dataset: Dataset): Promise<Json[]> {
-  const sample = await dataset.sample();
+export async function sampleOf(dataset: Dataset, columns?: string[]): Promise<Json[]> {
+  const sample = await dataset.sample(columns);
   const values = sample.flatMap((row) => (row.problem ? [] : [row.value]));
   if (values.length === 0 && sample[0]?.problem) throw new InputError(sample[0].problem);
   return values;
 }
 
 export async function shapeOf(dataset: Dataset, { data, map }: ShapeOptions): Promise<Shape> {
-  const values = await sampleOf(dataset);
+  const values = await sampleOf(dataset, columnsToDetect(map));
   return detectIn(dataset.files.length === 1 ? dataset.files[0].name : data, () => detectShape(values, map));
 }
 

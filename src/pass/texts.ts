@@ -2,15 +2,17 @@
 import { InputError } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
 import { columnAt, nestedColumn, valueAt } from "../core/records/column";
-import type { Shape } from "../core/records/shape";
+import { columnsToDetect, type Shape } from "../core/records/shape";
 import { isObject, type Json, keysOf } from "../json/value";
 import { type ShapeOptions, sampleOf, shapeOf } from "./source";
 
 export type TextOptions = ShapeOptions & { field?: string };
 
+const textColumnName = ({ field, map }: TextOptions): string => field ?? map?.text ?? "text";
+
 /** A key may hold a dot, so the field is tried as a key before it is read as a path. */
 export function textColumnIn(sample: Json[], options: TextOptions): Shape {
-  const name = options.field ?? options.map?.text ?? "text";
+  const name = textColumnName(options);
   const rows = sample.filter(isObject);
   // With no readable row, the pass over the data will say what is wrong.
   const text = [columnAt(name), nestedColumn(name)].find(
@@ -28,7 +30,7 @@ export function textColumnIn(sample: Json[], options: TextOptions): Shape {
 }
 
 export async function findTextColumn(dataset: Dataset, options: TextOptions): Promise<Shape> {
-  return textColumnIn(await sampleOf(dataset), options);
+  return textColumnIn(await sampleOf(dataset, columnsToDetect({ text: textColumnName(options) })), options);
 }
 
 /** The text column, or else any known shape that has texts. */

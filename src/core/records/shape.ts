@@ -154,6 +154,12 @@ export function columnsOf(shape: Shape): string[] {
   ];
 }
 
+/** The top-level keys that any shape may read, so that detection need decode no others. */
+export function columnsToDetect(map: Record<string, string> = {}): string[] {
+  const usual = LAYOUTS.flatMap(({ required, optional }) => Object.values({ ...required, ...optional }).flat());
+  return [...new Set([...usual, ...Object.values(map)].flatMap((path) => [path, String(nestedColumn(path).steps[0])]))];
+}
+
 function fieldsOf(keys: Keys): [MapField, string[]][] {
   return Object.entries(keys) as [MapField, string[]][];
 }

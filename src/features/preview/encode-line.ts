@@ -18,7 +18,7 @@ async function shapeOfFile(data: string, map: LineOptions["map"], context: JobCo
   const key = JSON.stringify([data, stampOf(data), map]);
   if (lastFile?.key === key) return lastFile.shape;
   const shape = await openInput({ data }, { ...context, reads: () => {} })
-    .then(async (dataset) => ((await dataset.sample()).length > 0 ? shapeOf(dataset, { data, map }) : undefined))
+    .then(async (dataset) => ((await dataset.sample([])).length > 0 ? shapeOf(dataset, { data, map }) : undefined))
     .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
   lastFile = { key, shape };
   return shape;

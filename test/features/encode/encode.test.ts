@@ -36,5 +36,5 @@ test("encode takes a nested field and adds special tokens when asked", async () 
 
 test("encode names the columns when the field is not among them", async () => {
   const { code, stderr } = await encode(jsonl([{ question: "a", answer: "b" }]));
-  expect([code, stderr]).toEqual([2, expect.stringMatching(/no field "text".*question, answer.*--field/)]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/no column "text".*question, answer.*--field/)]);
 });
