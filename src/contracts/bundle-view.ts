@@ -4,13 +4,17 @@ import { formatCount, formatNumber } from "./wording";
 
 export const VIEW_TYPE = "tokenloom.bundle";
 
-export type BundleAction = "extract" | "rebuild" | "convert" | "compare" | "build" | "refresh" | "text";
+export type BundleAction = "extract" | "rebuild" | "convert" | "compare" | "build" | "openAsText";
 
-export type ToBundleView =
-  | { type: "report"; name: string; report: BundleReport; training?: string }
-  | { type: "failed"; name: string; message: string };
+export interface BundleRequests extends Record<BundleAction, () => void> {
+  /** `training` names the tokenizer that the bundle is compared with. */
+  inspect(): { report: BundleReport; training?: string };
+}
 
-export type FromBundleView = { type: "ready" } | { type: "action"; action: BundleAction };
+/** The file is there to be read, or to be read again. */
+export interface BundleEvent {
+  name: string;
+}
 
 export const FORMAT_LABELS: Record<BundleReport["format"], string> = {
   task: "MediaPipe .task",

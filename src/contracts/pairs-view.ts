@@ -15,16 +15,16 @@ export interface PairsBuild {
 
 export type ReviewAction = Decision | "clear" | "undo" | "previous" | "next" | "first" | "last" | { goTo: number };
 
-export type ToPairsView =
+export type PairsEvent =
   | { type: "build"; build: PairsBuild }
   | { type: "report-opens" }
   | { type: "review-opens"; filter: PairFilter }
   | { type: "review-failed"; message: string }
   | { type: "page"; page: ReviewPage; canUndo: boolean; announcement: string };
 
-export type FromPairsView =
-  | { type: "ready" | "export" | "drop-identical" | "change-options" | "save-recipe" }
-  | { type: "open-output"; path: string }
-  | { type: "open-position"; at: Position }
-  | { type: "review"; filter: PairFilter }
-  | { type: "act"; action: ReviewAction };
+export interface PairsRequests extends Record<"export" | "dropIdentical" | "changeOptions" | "saveRecipe", () => void> {
+  openOutput(path: string): void;
+  openPosition(at: Position): void;
+  review(filter: PairFilter): void;
+  act(action: ReviewAction): void;
+}

@@ -8,12 +8,18 @@ export interface TokenizerViewState {
   text?: string;
 }
 
-export type ToTokenizerView =
-  | { type: "tokenizer"; tokenizer?: string; title: string; saved?: SavedTokenizer; canRetrain: boolean }
-  | { type: "tokens"; text: string; preview: Preview };
+export interface TokenizerEvent {
+  tokenizer?: string;
+  title: string;
+  saved?: SavedTokenizer;
+  canRetrain: boolean;
+}
 
-export type FromTokenizerView =
-  { type: "ready" } | { type: "encode"; text: string } | { type: "retrain"; vocabSize: number } | { type: "compare" };
+export interface TokenizerRequests {
+  encode(text: string): Preview;
+  retrain(vocabSize: number): void;
+  compare(): void;
+}
 
 /** All that a comparison shows, which it also keeps across a reload. */
 export interface Comparison {
@@ -24,7 +30,8 @@ export interface Comparison {
   result: JobResult<typeof compareJob>;
 }
 
-export type ToComparison = { type: "comparison"; comparison: Comparison };
-
-export type FromComparison =
-  { type: "ready" } | { type: "playground"; index: number } | { type: "choose" } | { type: "skipped" };
+export interface ComparisonRequests {
+  playground(index: number): void;
+  choose(): void;
+  skipped(): void;
+}

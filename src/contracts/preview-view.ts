@@ -19,17 +19,19 @@ export interface PreviewState {
   columns: PreviewColumn[];
 }
 
-export type ToPreview =
+export type PreviewEvent =
   /** Rows beside the cursor come ahead of time. The view keeps this one, and of the others only `lines`. */
   | { type: "keep"; line: number; columns: PreviewColumn[]; lines: number[] }
   /** With `keptLine`, the columns are those kept for that line. */
   | { type: "state"; state: PreviewState; keptLine?: number }
   | { type: "busy" };
 
-export type PreviewAction =
-  "tokenizer" | "template" | "compare" | "stop-comparing" | "row" | "settings" | "mapping" | "template-line";
+/** Each of these is about one column. */
+export type ColumnAction = "tokenizer" | "template" | "templateLine";
+export type PreviewAction = "compare" | "stopComparing" | "row" | "settings" | "mapping";
 
-export type FromPreview =
-  | { type: "ready" }
-  | { type: "action"; action: PreviewAction; column?: number }
-  | { type: "generation-prompt"; on: boolean };
+export interface PreviewRequests
+  extends Record<ColumnAction, (column: number) => void>,
+    Record<PreviewAction, () => void> {
+  generationPrompt(on: boolean): void;
+}

@@ -32,7 +32,7 @@ export interface ReportState {
   limit?: Limit;
 }
 
-export type ToReport =
+export type ReportEvent =
   | { type: "show"; datasets: DatasetRef[]; entries: ReportEntry[]; isWorking: boolean }
   | { type: "working"; title: string }
   | { type: "missing" };
@@ -47,10 +47,11 @@ export interface LengthRange {
 export type NextCommand = "previewTemplate" | "checkDataset" | "trainTokenizer" | "exportTrainingData";
 
 /** An `index` is a dataset's place among the entries. */
-export type FromReport =
-  | { type: "ready" | "recompute" | "chooseTokenizer" }
-  | { type: "browse"; index: number; lengths?: LengthRange }
-  | { type: "open"; at: Position }
-  | { type: "openReport"; index: number }
-  | { type: "saveLimit" | "saveRecipe" | "export"; limit: Limit }
-  | { type: "next"; command: NextCommand };
+export interface ReportRequests extends Record<"saveLimit" | "saveRecipe" | "export", (limit: Limit) => void> {
+  recompute(): void;
+  chooseTokenizer(): void;
+  browse(rows: { index: number; lengths?: LengthRange }): void;
+  open(at: Position): void;
+  openReport(index: number): void;
+  next(command: NextCommand): void;
+}

@@ -91,29 +91,39 @@ export interface Selection {
   numRows: number;
 }
 
-export type ToRowsView =
-  /** Forget all rows: the data or its settings have changed. */
-  | { type: "reset"; dataset: DatasetRef; title: string }
-  | { type: "status"; status: RowsStatus }
-  | { type: "failed"; message: string }
-  | { type: "uncounted"; message: string }
-  | { type: "show"; query: RowQuery; row?: number }
-  | { type: "selecting"; query: RowQuery; text: string; share?: number }
-  /** `list` grows with each new list of rows. With no `numRows`, the list is the whole dataset. */
-  | { type: "selected"; list: number; query: RowQuery; numRows?: number }
-  | { type: "page"; list: number; start: number; rows: RowSummary[] }
-  | { type: "detail"; detail: RowDetail }
-  | { type: "preview"; row: number; preview: Preview };
+export interface RowsRequest {
+  countTokens?: boolean;
+  /** The tokenizer is loaded and the rows are at hand, so only a template that runs away can take long. */
+  isQuick?: boolean;
+  page?: { start: number; selection?: string; search: string };
+  row?: number;
+  /** Index toward this row for a moment, even if that means a download. */
+  indexTo?: number;
+}
 
-export type FromRowsView =
-  | { type: "ready" }
-  | { type: "page"; list: number; start: number }
-  | { type: "detail"; row: number }
-  /** Index up to this row, even if that means a download. */
-  | { type: "reach"; row: number }
-  | { type: "query"; query: RowQuery }
-  | { type: "preview" | "copy" | "open-line"; row: number }
-  | { type: "cancel" | "reload" | "choose-tokenizer" | "map-columns" | "statistics" };
+export interface RowsReply {
+  status: RowsStatus;
+  page?: RowSummary[];
+  detail?: RowDetail;
+}
+
+export interface RowsRequests
+  extends Record<"cancelSelect" | "chooseTokenizer" | "mapColumns" | "statistics", () => void> {
+  rows(request: RowsRequest): RowsReply;
+  /** It cancels the one before it. */
+  select(request: { key: string; query: RowQuery }): Selection;
+  preview(row: number): Preview | undefined;
+  copy(row: number): void;
+  openLine(at: Position): void;
+  /** Forgets the dataset as it was read, and sends `open` again. */
+  reload(): void;
+}
+
+export type RowsEvent =
+  /** Rows that were read under another `version` no longer hold. `query` and `row` are what a command asks to see. */
+  | { type: "open"; dataset: DatasetRef; title: string; version: string; query?: RowQuery; row?: number }
+  | { type: "file-changed" }
+  | { type: "selecting"; text: string; share?: number };
 
 export interface RowsViewState {
   dataset: DatasetRef;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { defineJob } from "./job";
 import { dataOptions, modelOptions, sourceOptions } from "./options";
-import type { RowDetail, RowQuery, RowSummary, RowsStatus, Selection } from "./rows-view";
+import type { RowQuery, RowsReply, Selection } from "./rows-view";
 
 const browseOptions = { ...sourceOptions, ...modelOptions, map: dataOptions.map };
 const cacheName = z.string().regex(/^[\da-f]+$/);
@@ -20,7 +20,7 @@ export const rowsJob = defineJob({
     row: z.int().positive().optional(),
     wholeText: z.boolean().default(false).describe("Leave nothing out of the row's raw text."),
   }),
-  result: z.custom<{ status: RowsStatus; page?: RowSummary[]; detail?: RowDetail }>(),
+  result: z.custom<RowsReply>(),
 });
 
 export const selectRowsJob = defineJob({

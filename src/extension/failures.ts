@@ -17,14 +17,21 @@ export function problemText(problem: Problem): string {
   return describeProblem({ ...problem, at: { ...problem.at, file: file && vscode.workspace.asRelativePath(file) } });
 }
 
+export const failureText = (error: unknown): string =>
+  error instanceof InputError ? problemText(error.problem) : messageOf(error);
+
+/** Bad input is no fault of the extension's, so it is no error in the log. */
+export function logFailure(error: unknown, log: vscode.LogOutputChannel): void {
+  if (error instanceof InputError) log.warn(describeProblem(error.problem));
+  else if (!(error instanceof CancelledError)) log.error(error instanceof Error ? error : String(error));
+}
+
 export async function reportFailure(error: unknown, log: vscode.LogOutputChannel): Promise<void> {
+  logFailure(error, log);
   if (error instanceof CancelledError) return;
   if (!(error instanceof InputError)) {
-    log.error(error instanceof Error ? error : String(error));
     return offerNext(`Tokenloom failed: ${messageOf(error)}`, [{ title: "Show Log", run: () => log.show() }], "error");
   }
-  // Bad input is no fault of the extension's, so it is no error in the log.
-  log.warn(describeProblem(error.problem));
   const { at, fix = "" } = error.problem;
   const steps: NextStep[] = [];
   if (at.line !== undefined && isAbsolute(at.file)) steps.push({ title: "Go to Line", run: () => openPosition(at) });

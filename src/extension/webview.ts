@@ -1,25 +1,30 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { ViewFault } from "../contracts/view";
+import { CancelledError } from "../contracts/errors";
+import { fromStore, type Stored } from "../contracts/stored";
+import type { Handlers, ViewReply, ViewRequest } from "../contracts/view";
+import { failureText, logFailure } from "./failures";
 import type { Services } from "./services";
 
-export interface View<ToView> {
+export interface View<Event> {
   /** Does nothing once the panel is closed. */
-  post(message: ToView): void;
-  /** Aborts when the panel closes. */
+  post(event: Event): void;
+  /** Aborts with a `CancelledError` when the panel closes. */
   signal: AbortSignal;
+  /** Disposes of these when the panel closes. */
+  own(...disposables: vscode.Disposable[]): void;
 }
 
 /**
  * Fills a panel (new, restored or a custom editor's) with the page of `webview/NAME`. The page may load nothing but
- * its own script and styles. A failure of `onMessage` is reported like a command's.
+ * its own script and styles.
  */
-export function attachView<ToView, FromView extends { type: string }>(
+export function attachView<Requests, Event>(
   services: Services,
   panel: vscode.WebviewPanel,
   name: string,
-  onMessage: (message: FromView) => unknown,
-): View<ToView> {
+  handlers: Handlers<Requests>,
+): View<Event> {
   const { webview } = panel;
   const folder = vscode.Uri.joinPath(services.context.extensionUri, "dist", "webview");
   const address = (extension: string): vscode.Uri =>
@@ -27,14 +32,24 @@ export function attachView<ToView, FromView extends { type: string }>(
   // The toolkit reads the nonce from a meta element, for a style element that it probes the browser with.
   const nonce = randomUUID();
   const closed = new AbortController();
-  const listener = webview.onDidReceiveMessage((message: FromView | ViewFault) => {
-    if (message.type === "view-fault") services.log.error(`In the ${name} view: ${(message as ViewFault).message}`);
-    else void services.guard(() => onMessage(message as FromView));
-  });
-  panel.onDidDispose(() => {
-    listener.dispose();
-    closed.abort();
-  });
+  const post = (message: Event | ViewReply): void => void (closed.signal.aborted || webview.postMessage(message));
+  const own = (...disposables: vscode.Disposable[]): void =>
+    void panel.onDidDispose(() => vscode.Disposable.from(...disposables).dispose());
+  const all: Record<string, (argument: never) => unknown> = {
+    ...handlers,
+    fault: (message: string) => services.log.error(`In the ${name} view: ${message}`),
+  };
+  const answer = async ({ name, argument, id }: ViewRequest): Promise<unknown> => {
+    const work = (): unknown => all[name](argument as never);
+    if (id === undefined) return services.guard(work);
+    try {
+      return post({ type: "reply", id, value: await work() });
+    } catch (error) {
+      logFailure(error, services.log);
+      return post({ type: "reply", id, failure: failureText(error), isCancelled: error instanceof CancelledError });
+    }
+  };
+  own(webview.onDidReceiveMessage(answer), { dispose: () => closed.abort(new CancelledError()) });
   webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [folder] };
   webview.html = `<!DOCTYPE html>
 <html lang="en">
@@ -48,7 +63,20 @@ export function attachView<ToView, FromView extends { type: string }>(
 </head>
 <body data-view="${name}"><script nonce="${nonce}" src="${address(".js")}"></script></body>
 </html>`;
-  return { post: (message) => void (closed.signal.aborted || webview.postMessage(message)), signal: closed.signal };
+  return { post, own, signal: closed.signal };
+}
+
+/** Brings the panels of a type back after a reload. One whose saved state is gone or of another format closes. */
+export function restorePanels<State>(
+  { context }: Services,
+  viewType: `tokenloom.${string}`,
+  restore: (panel: vscode.WebviewPanel, state: State) => unknown,
+): void {
+  const deserializeWebviewPanel = async (panel: vscode.WebviewPanel, stored?: Stored<State>): Promise<void> => {
+    const state = fromStore(stored);
+    await (state ? restore(panel, state) : panel.dispose());
+  };
+  context.subscriptions.push(vscode.window.registerWebviewPanelSerializer(viewType, { deserializeWebviewPanel }));
 }
 
 /** A new panel with the product's icon, to pass to `attachView`. */

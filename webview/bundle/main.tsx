@@ -1,21 +1,21 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { BundleReport } from "../../src/contracts/bundle";
 import {
   type BundleAction,
+  type BundleEvent,
+  type BundleRequests,
   FORMAT_LABELS,
-  type FromBundleView,
-  type ToBundleView,
 } from "../../src/contracts/bundle-view";
-import { Button, connect, Empty, formatBytes, IconButton, Loading, mount, Page } from "../ui";
+import { Button, connect, Empty, formatBytes, IconButton, Loading, mount, Page, useReply } from "../ui";
 import "./bundle.css";
 import { Entries, Facts, Metadata, Problems, Signatures } from "./contents";
 import { Training } from "./training";
 
-const host = connect<ToBundleView, FromBundleView>();
-const act = (action: BundleAction) => (): void => host.post({ type: "action", action });
+const host = connect<BundleRequests, BundleEvent>();
+const act = (action: BundleAction) => (): void => host.send(action);
 
-function Actions({ report: { format, entries } }: { report: BundleReport }): VNode {
+function Actions({ report: { format, entries }, onRefresh }: { report: BundleReport; onRefresh(): void }): VNode {
   const isBundle = format !== "tflite" && entries.length > 0;
   return (
     <>
@@ -39,32 +39,34 @@ function Actions({ report: { format, entries } }: { report: BundleReport }): VNo
         </Button>
       )}
       {format === "unknown" && (
-        <Button icon="go-to-file" onClick={act("text")}>
+        <Button icon="go-to-file" onClick={act("openAsText")}>
           Open as Text
         </Button>
       )}
-      <IconButton icon="refresh" label="Read the file again" onClick={act("refresh")} />
+      <IconButton icon="refresh" label="Read the file again" onClick={onRefresh} />
     </>
   );
 }
 
 function App(): VNode {
-  const [state, setState] = useState<ToBundleView>();
-  host.useMessages(setState);
-  useEffect(() => host.post({ type: "ready" }), []);
-  if (!state) return <Loading title="Reading the bundle…" />;
-  if (state.type === "failed") {
+  const [file, setFile] = useState<BundleEvent>();
+  host.useEvents(setFile);
+  const reply = useReply(file, () => host.request("inspect"));
+  if (!reply) return <Loading title="Reading the bundle…" />;
+  const { name } = reply.key;
+  const refresh = (): void => setFile({ name });
+  if (!reply.value) {
     return (
-      <Empty icon="error" title={`${state.name} cannot be read`}>
-        <p>{state.message}</p>
-        <Button onClick={act("refresh")}>Try Again</Button>
+      <Empty icon="error" title={`${name} cannot be read`}>
+        <p>{reply.failure}</p>
+        <Button onClick={refresh}>Try Again</Button>
       </Empty>
     );
   }
-  const { name, report, training } = state;
+  const { report, training } = reply.value;
   const facts = [FORMAT_LABELS[report.format], report.version && `version ${report.version}`, formatBytes(report.size)];
   return (
-    <Page title={name} facts={facts} actions={<Actions report={report} />}>
+    <Page title={name} facts={facts} actions={<Actions report={report} onRefresh={refresh} />}>
       <Problems report={report} />
       <Facts report={report} />
       {report.tokenizer && <Training report={report} name={training} onCompare={act("compare")} />}

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { TokenizerFigures } from "../../src/contracts/prepare";
-import type { Comparison, FromComparison, ToComparison } from "../../src/contracts/prepare-view";
+import type { Comparison, ComparisonRequests } from "../../src/contracts/prepare-view";
 import {
   Badge,
   Button,
@@ -26,7 +26,7 @@ type Figures = Omit<TokenizerFigures["by_script"][number], "script">;
 /** One tokenizer on some of the text. */
 type Row<Of extends Figures = Figures> = { index: number; label: string; figures: Of };
 
-const host = connect<ToComparison, FromComparison, Comparison>();
+const host = connect<ComparisonRequests, Comparison, Comparison>();
 
 const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value, 2));
 const share = (value: number | null): string => (value === null ? "–" : formatShare(value));
@@ -44,7 +44,7 @@ function nameColumn(fewest?: Row): Column<Row> {
     title: "Tokenizer",
     cell: (row) => (
       <span class="name">
-        <Link title="Open its playground" onClick={() => host.post({ type: "playground", index: row.index })}>
+        <Link title="Open its playground" onClick={() => host.send("playground", row.index)}>
           {row.label}
         </Link>
         {row === fewest && <Badge>fewest</Badge>}
@@ -75,11 +75,8 @@ function columnsOf(rows: Row[], longestBar: number): Column<Row>[] {
 
 function App(): VNode {
   const [comparison, setComparison] = useState<Comparison>();
-  host.useMessages((message) => {
-    setComparison(message.comparison);
-    host.saveState(message.comparison);
-  });
-  useEffect(() => host.post({ type: "ready" }), []);
+  host.useEvents(setComparison);
+  useEffect(() => comparison && host.saveState(comparison), [comparison]);
   if (!comparison) return <Loading title="Loading the comparison" />;
 
   const { result, tokenizers } = comparison;
@@ -96,11 +93,11 @@ function App(): VNode {
         formatCount(result.num_rows, "row"),
         `${formatBytes(numBytes)} of text`,
         result.num_skipped > 0 && (
-          <Link onClick={() => host.post({ type: "skipped" })}>{formatCount(result.num_skipped, "row")} skipped</Link>
+          <Link onClick={() => host.send("skipped")}>{formatCount(result.num_skipped, "row")} skipped</Link>
         ),
       ]}
       actions={
-        <Button icon="symbol-key" onClick={() => host.post({ type: "choose" })}>
+        <Button icon="symbol-key" onClick={() => host.send("choose")}>
           Choose Tokenizers…
         </Button>
       }

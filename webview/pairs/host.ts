@@ -1,4 +1,4 @@
-import type { FromPairsView, PairsBuild, ToPairsView } from "../../src/contracts/pairs-view";
+import type { PairsBuild, PairsEvent, PairsRequests } from "../../src/contracts/pairs-view";
 import { connect } from "../ui";
 
-export const host = connect<ToPairsView, FromPairsView, PairsBuild>();
+export const host = connect<PairsRequests, PairsEvent, PairsBuild>();

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { PairsBuild } from "../../src/contracts/pairs-view";
 import { Loading, mount } from "../ui";
 import { host } from "./host";
@@ -10,7 +10,7 @@ import "./pairs.css";
 function App(): VNode {
   const [build, setBuild] = useState<PairsBuild>();
   const [review, setReview] = useState<ReviewState>();
-  host.useMessages((message) => {
+  host.useEvents((message) => {
     switch (message.type) {
       case "build":
         host.saveState(message.build);
@@ -25,7 +25,6 @@ function App(): VNode {
         return setReview((state) => state && { filter: state.filter, shown: message });
     }
   });
-  useEffect(() => host.post({ type: "ready" }), []);
   if (!build) return <Loading title="Loading the report" />;
   return review ? <Review build={build} {...review} onLeave={() => setReview(undefined)} /> : <Report build={build} />;
 }

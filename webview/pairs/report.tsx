@@ -25,7 +25,7 @@ import { DECISION_LABELS, fileName, marginText, placeText } from "./wording";
 const STRONG_BIAS = 0.65;
 
 function Count({ count, filter, text }: { count: number; filter: PairFilter; text?: string }): VNode {
-  const open = count > 0 ? () => host.post({ type: "review", filter }) : undefined;
+  const open = count > 0 ? () => host.send("review", filter) : undefined;
   return <Link onClick={open}>{text ?? formatNumber(count)}</Link>;
 }
 
@@ -106,7 +106,7 @@ function Findings({ build }: { build: PairsBuild }): VNode {
       {build.isStale && (
         <Notice severity="info">
           Your latest decisions are saved, but are not in the output or in these figures yet.{" "}
-          <Link onClick={() => host.post({ type: "export" })}>Export with decisions</Link>
+          <Link onClick={() => host.send("export")}>Export with decisions</Link>
         </Notice>
       )}
       {truncation && truncation.num_identical > 0 && (
@@ -118,7 +118,7 @@ function Findings({ build }: { build: PairsBuild }): VNode {
             text={formatCount(truncation.num_identical, "pair")}
           />{" "}
           would have the same tokens on both sides and teach nothing.{" "}
-          <Link onClick={() => host.post({ type: "drop-identical" })}>Drop and export again</Link>
+          <Link onClick={() => host.send("dropIdentical")}>Drop and export again</Link>
         </Notice>
       )}
       {Math.max(share, 1 - share) >= STRONG_BIAS && (
@@ -171,7 +171,7 @@ function Figures({ report }: { report: PairsReport }): VNode {
           truncation ? (
             `at ${formatNumber(truncation.max_length)} tokens`
           ) : (
-            <Link onClick={() => host.post({ type: "change-options" })}>Set a maximum length</Link>
+            <Link onClick={() => host.send("changeOptions")}>Set a maximum length</Link>
           )
         }
       />
@@ -241,7 +241,7 @@ export function Report({ build }: { build: PairsBuild }): VNode {
   useEffect(() => document.querySelector<HTMLElement>(".toolbar > *")?.focus(), []);
   const outputs = report.outputs.map(({ path, num_pairs }) => (
     <span key={path}>
-      <Link onClick={() => host.post({ type: "open-output", path })} title={path}>
+      <Link onClick={() => host.send("openOutput", path)} title={path}>
         {fileName(path)}
       </Link>
       {report.outputs.length > 1 && ` (${formatCount(num_pairs, "pair")})`}
@@ -253,15 +253,15 @@ export function Report({ build }: { build: PairsBuild }): VNode {
       facts={[build.label, SOURCE_TITLES[report.source], ...outputs]}
       actions={
         <>
-          <Button primary icon="checklist" onClick={() => host.post({ type: "review", filter: { kind: "all" } })}>
+          <Button primary icon="checklist" onClick={() => host.send("review", { kind: "all" })}>
             Review Pairs
           </Button>
           <IconButton
             icon="settings-gear"
             label="Change Options and Rebuild"
-            onClick={() => host.post({ type: "change-options" })}
+            onClick={() => host.send("changeOptions")}
           />
-          <IconButton icon="save" label="Save as Recipe" onClick={() => host.post({ type: "save-recipe" })} />
+          <IconButton icon="save" label="Save as Recipe" onClick={() => host.send("saveRecipe")} />
         </>
       }
     >
@@ -278,7 +278,7 @@ export function Report({ build }: { build: PairsBuild }): VNode {
             columns={[
               {
                 title: "Where",
-                cell: ({ at }) => <Link onClick={() => host.post({ type: "open-position", at })}>{placeText(at)}</Link>,
+                cell: ({ at }) => <Link onClick={() => host.send("openPosition", at)}>{placeText(at)}</Link>,
               },
               { title: "What", cell: ({ message, fix }) => `${message} ${fix ?? ""}` },
             ]}

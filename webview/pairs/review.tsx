@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { DROP_REASONS } from "../../src/contracts/pair-reasons";
 import type { PairFilter, ShownPair } from "../../src/contracts/pairs";
-import type { PairsBuild, ReviewAction, ToPairsView } from "../../src/contracts/pairs-view";
+import type { PairsBuild, PairsEvent, ReviewAction } from "../../src/contracts/pairs-view";
 import {
   Badge,
   Button,
@@ -25,12 +25,12 @@ import { DECISION_LABELS, filterText, marginText, placeText } from "./wording";
 
 export interface ReviewState {
   filter: PairFilter;
-  shown?: Extract<ToPairsView, { type: "page" }>;
+  shown?: Extract<PairsEvent, { type: "page" }>;
   failure?: string;
 }
 
-const act = (action: ReviewAction): void => host.post({ type: "act", action });
-const exportPairs = (): void => host.post({ type: "export" });
+const act = (action: ReviewAction): void => host.send("act", action);
+const exportPairs = (): void => host.send("export");
 
 const MOVES: Record<string, ReviewAction> = { arrowleft: "previous", arrowright: "next", home: "first", end: "last" };
 const DECISIONS: Record<string, ReviewAction> = { k: "keep", s: "swap", d: "drop", c: "clear", u: "undo" };
@@ -175,7 +175,7 @@ function Status({ shown, pair }: { shown: NonNullable<ReviewState["shown"]>; pai
       {pair.decision && <Link onClick={() => act("clear")}>Clear decision (C)</Link>}
       <span class="status-end">
         {pair.margin !== undefined && <span class="muted">Margin {marginText(pair.margin)}</span>}
-        <Link onClick={() => host.post({ type: "open-position", at: pair.at })}>{placeText(pair.at)}</Link>
+        <Link onClick={() => host.send("openPosition", pair.at)}>{placeText(pair.at)}</Link>
         {!pair.dropped && <span class="muted">{formatNumber(numDecided)} decided</span>}
         {!pair.dropped && <Meter share={numDecided / total} />}
       </span>

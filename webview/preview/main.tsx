@@ -1,43 +1,45 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type {
-  FromPreview,
+  ColumnAction,
   PreviewAction,
   PreviewColumn,
+  PreviewEvent,
+  PreviewRequests,
   PreviewState,
-  ToPreview,
 } from "../../src/contracts/preview-view";
 import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page, Toolbar } from "../ui";
 import { differences } from "./differences";
 import { Legend, Sequences } from "./sequences";
 import "./main.css";
 
-const host = connect<ToPreview, FromPreview, { showIds: boolean }>();
-const act = (action: PreviewAction, column?: number) => (): void => host.post({ type: "action", action, column });
+const host = connect<PreviewRequests, PreviewEvent, { showIds: boolean }>();
+const act = (action: PreviewAction) => (): void => host.send(action);
+const actOn = (action: ColumnAction, column: number) => (): void => host.send(action, column);
 const TRAINED = { assistant: "train on answers", last: "train on the last answer", all: "train on all tokens" };
 
 const kept = new Map<number, PreviewColumn[]>();
 
-function keep({ line, columns, lines }: ToPreview & { type: "keep" }): void {
+function keep({ line, columns, lines }: PreviewEvent & { type: "keep" }): void {
   for (const other of kept.keys()) if (!lines.includes(other)) kept.delete(other);
   kept.set(line, columns);
 }
 
 function Remedy({ column: { preview }, index }: { column: PreviewColumn; index: number }): VNode {
   if (preview.templateAt)
-    return <Link onClick={act("template-line", index)}>Go to line {preview.templateAt.line}</Link>;
+    return <Link onClick={actOn("templateLine", index)}>Go to line {preview.templateAt.line}</Link>;
   const { code, fix } = preview.problem ?? {};
   if (code === "unknown-shape") return <Link onClick={act("mapping")}>Map the columns</Link>;
-  if (code === "no-template") return <Link onClick={act("template", index)}>Choose a template</Link>;
+  if (code === "no-template") return <Link onClick={actOn("template", index)}>Choose a template</Link>;
   return <span>{fix}</span>;
 }
 
 function modelLinks({ tokenizer, template }: PreviewColumn, index: number): VNode[] {
   return [
-    <Link key="tokenizer" title="Choose the tokenizer" onClick={act("tokenizer", index)}>
+    <Link key="tokenizer" title="Choose the tokenizer" onClick={actOn("tokenizer", index)}>
       {tokenizer}
     </Link>,
-    <Link key="template" title="Choose the chat template" onClick={act("template", index)}>
+    <Link key="template" title="Choose the chat template" onClick={actOn("template", index)}>
       {template ?? "its own template"}
     </Link>,
   ];
@@ -81,14 +83,13 @@ function PreviewPage(): VNode {
   const [state, setState] = useState<PreviewState>();
   const [isBusy, setBusy] = useState(false);
   const [showIds, setShowIds] = useState(host.savedState()?.showIds ?? false);
-  host.useMessages((message) => {
+  host.useEvents((message) => {
     if (message.type === "keep") return keep(message);
     setBusy(message.type === "busy");
     if (message.type !== "state") return;
     const { state: sent, keptLine } = message;
     setState(keptLine === undefined ? sent : { ...sent, columns: kept.get(keptLine) ?? [] });
   });
-  useEffect(() => host.post({ type: "ready" }), []);
   useEffect(() => host.saveState({ showIds }), [showIds]);
   if (!state) return <Loading title="Loading the tokenizer" />;
   const { title, columns, trainOn, maxLength, generationPrompt, isEditingTemplate } = state;
@@ -107,7 +108,7 @@ function PreviewPage(): VNode {
         icon="diff"
         label="Compare with another tokenizer or template"
         pressed={isComparing}
-        onClick={act(isComparing ? "stop-comparing" : "compare")}
+        onClick={act(isComparing ? "stopComparing" : "compare")}
       />
     </>
   );
@@ -120,7 +121,7 @@ function PreviewPage(): VNode {
           <Checkbox
             label="Generation prompt"
             checked={generationPrompt}
-            onChange={(on) => host.post({ type: "generation-prompt", on })}
+            onChange={(on) => host.send("generationPrompt", on)}
           />
         </Toolbar>
       </Legend>

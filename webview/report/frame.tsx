@@ -1,7 +1,8 @@
 // What the single report and the side-by-side report share.
 import type { VNode } from "preact";
-import type { FromReport, Limit, ReportEntry } from "../../src/contracts/report-view";
-import { Button, Icon, IconButton, Link, Notice } from "../ui";
+import type { Limit, ReportEntry, ReportRequests } from "../../src/contracts/report-view";
+import type { ArgumentsOf } from "../../src/contracts/view";
+import { Button, Icon, IconButton, Link, Notice, type Send } from "../ui";
 
 export interface ViewProps {
   entries: ReportEntry[];
@@ -9,24 +10,22 @@ export interface ViewProps {
   onLimit(limit: Limit): void;
   isWorking?: boolean;
   /** An exported page has no host, and shows no actions. */
-  post?(message: FromReport): void;
+  send?: Send<ReportRequests>;
 }
 
-/** A click handler that sends the message, where there is a host to take it. */
-export const sending = ({ post }: Pick<ViewProps, "post">, message: FromReport): (() => void) | undefined =>
-  post && (() => post(message));
+/** A click handler that sends the request, where there is a host to take it. */
+export const sending = <Name extends keyof ReportRequests>(
+  { send }: Pick<ViewProps, "send">,
+  name: Name,
+  ...args: ArgumentsOf<ReportRequests[Name]>
+): (() => void) | undefined => send && (() => send(name, ...args));
 
-export function Actions({ post, limit, isWorking }: ViewProps): VNode | null {
-  if (!post) return null;
+export function Actions({ send, limit, isWorking }: ViewProps): VNode | null {
+  if (!send) return null;
   return (
     <>
-      <IconButton
-        icon="refresh"
-        label="Compute Again"
-        disabled={isWorking}
-        onClick={() => post({ type: "recompute" })}
-      />
-      <Button icon="export" onClick={() => post({ type: "export", limit })}>
+      <IconButton icon="refresh" label="Compute Again" disabled={isWorking} onClick={() => send("recompute")} />
+      <Button icon="export" onClick={() => send("export", limit)}>
         Export…
       </Button>
     </>
@@ -45,7 +44,7 @@ export function Freshness(props: ViewProps): VNode | null {
   return (
     <Notice severity="warning">
       The data or its settings have changed since this report was made.{" "}
-      {props.post && <Link onClick={sending(props, { type: "recompute" })}>Compute again</Link>}
+      {props.send && <Link onClick={sending(props, "recompute")}>Compute again</Link>}
     </Notice>
   );
 }

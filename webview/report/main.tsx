@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { FromReport, Limit, ReportPage, ReportState, ToReport } from "../../src/contracts/report-view";
+import type { Limit, ReportEvent, ReportPage, ReportRequests, ReportState } from "../../src/contracts/report-view";
 import { Button, connect, Empty, Loading, mount } from "../ui";
 import { startingLimit } from "./limits";
 import { Mix } from "./mix";
@@ -8,13 +8,12 @@ import { Report } from "./report";
 import "./report.css";
 import "./exported.css";
 
-const host = connect<ToReport, FromReport, ReportState>();
+const host = connect<ReportRequests, ReportEvent, ReportState>();
 
 function InEditor(): VNode {
-  const [message, setMessage] = useState<ToReport>({ type: "working", title: "Opening the report" });
+  const [message, setMessage] = useState<ReportEvent>({ type: "working", title: "Opening the report" });
   const [chosen, setChosen] = useState(host.savedState()?.limit);
-  host.useMessages(setMessage);
-  useEffect(() => host.post({ type: "ready" }), []);
+  host.useEvents(setMessage);
   useEffect(() => {
     if (message.type === "show") host.saveState({ datasets: message.datasets, limit: chosen });
   }, [message, chosen]);
@@ -23,7 +22,7 @@ function InEditor(): VNode {
   if (message.type === "missing") {
     return (
       <Empty icon="graph" title="This report is no longer stored.">
-        <Button primary onClick={() => host.post({ type: "recompute" })}>
+        <Button primary onClick={() => host.send("recompute")}>
           Compute Token Statistics
         </Button>
       </Empty>
@@ -32,7 +31,7 @@ function InEditor(): VNode {
   const { entries, isWorking } = message;
   const View = entries.length > 1 ? Mix : Report;
   const limit = chosen ?? startingLimit(entries);
-  return <View entries={entries} limit={limit} onLimit={setChosen} isWorking={isWorking} post={host.post} />;
+  return <View entries={entries} limit={limit} onLimit={setChosen} isWorking={isWorking} send={host.send} />;
 }
 
 function Exported({ entries, limit: exported }: ReportPage): VNode {

@@ -13,7 +13,7 @@ import { LimitControl } from "./limit-control";
 const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value));
 
 export function Mix(props: ViewProps): VNode {
-  const { entries, limit, onLimit, post } = props;
+  const { entries, limit, onLimit, send } = props;
   const all = useMemo(() => mergeTables(entries.map(({ report }) => report.length_tables.sequence ?? [])), [entries]);
   const scale = useMemo(() => scaleFor(all, 48), [all]);
   const costs = entries.map(({ report }) => costOfCut(report.length_tables, limit.maxLength, limit.overflow));
@@ -24,7 +24,7 @@ export function Mix(props: ViewProps): VNode {
   const trained = entries.map(({ report }) => report.total_trained_tokens ?? 0);
   const largest = tokens.indexOf(Math.max(...tokens));
   const hasOneTokenizer = new Set(entries.map(({ report }) => report.tokenizer.name)).size === 1;
-  const chooseTokenizer = sending(props, { type: "chooseTokenizer" });
+  const chooseTokenizer = sending(props, "chooseTokenizer");
 
   const numeric = (
     title: string,
@@ -45,13 +45,11 @@ export function Mix(props: ViewProps): VNode {
   });
   const name: Column<ReportEntry> = {
     title: "Dataset",
-    cell: ({ label }, index) => <Link onClick={sending(props, { type: "openReport", index })}>{label}</Link>,
+    cell: ({ label }, index) => <Link onClick={sending(props, "openReport", index)}>{label}</Link>,
   };
   const mix = [
     name,
-    numeric("Rows", (_, index) => (
-      <Link onClick={sending(props, { type: "browse", index })}>{figure(rows[index])}</Link>
-    )),
+    numeric("Rows", (_, index) => <Link onClick={sending(props, "browse", { index })}>{figure(rows[index])}</Link>),
     numeric("Tokens", (_, index) => figure(tokens[index])),
     share("Share of tokens", tokens),
     ...(entries.every(({ report }) => report.total_trained_tokens !== null)
@@ -64,11 +62,7 @@ export function Mix(props: ViewProps): VNode {
     numeric("Longest", ({ report }) => figure(report.sequence_lengths_summary.max)),
     numeric(limit.overflow === "drop" ? "Rows dropped" : "Rows cut", (_, index) => {
       const count = costs[index].num_rows_cut;
-      const open = sending(props, {
-        type: "browse",
-        index,
-        lengths: { measure: "sequence", min: limit.maxLength + 1 },
-      });
+      const open = sending(props, "browse", { index, lengths: { measure: "sequence", min: limit.maxLength + 1 } });
       return (
         <Link onClick={count > 0 ? open : undefined}>{`${figure(count)} (${formatShare(count / rows[index])})`}</Link>
       );
@@ -88,7 +82,7 @@ export function Mix(props: ViewProps): VNode {
       {!hasOneTokenizer && (
         <Notice severity="warning">
           The datasets were counted with different tokenizers, so the shares are not those of one run.{" "}
-          {post && <Link onClick={chooseTokenizer}>Choose one for all</Link>}
+          {send && <Link onClick={chooseTokenizer}>Choose one for all</Link>}
         </Notice>
       )}
       <section class="card answer">
@@ -118,7 +112,7 @@ export function Mix(props: ViewProps): VNode {
               table={report.length_tables.sequence ?? []}
               scale={scale}
               maxLength={limit.maxLength}
-              onBrowse={post && ((lengths) => post({ type: "browse", index, lengths }))}
+              onBrowse={send && ((lengths) => send("browse", { index, lengths }))}
             />
           </div>
         ))}

@@ -46,11 +46,11 @@ const NEXT_STEPS: { command: NextCommand; icon: string; title: string }[] = [
   { command: "exportTrainingData", icon: "save", title: "Export Training Data" },
 ];
 
-const browsing = ({ post }: ViewProps): ((lengths: LengthRange) => void) | undefined =>
-  post && ((lengths) => post({ type: "browse", index: 0, lengths }));
+const browsing = ({ send }: ViewProps): ((lengths: LengthRange) => void) | undefined =>
+  send && ((lengths) => send("browse", { index: 0, lengths }));
 
 export function Report(props: ViewProps): VNode {
-  const { post, limit } = props;
+  const { send, limit } = props;
   const { label, tokenizerLabel, report } = props.entries[0];
   const { data, tokenizer, length_tables: tables } = report;
   // A chart of one value says nothing that the summary does not.
@@ -59,7 +59,7 @@ export function Report(props: ViewProps): VNode {
     SHAPE_LABELS[report.shape],
     data.size_in_bytes !== null && formatBytes(data.size_in_bytes),
     data.num_files > 1 && formatCount(data.num_files, "file"),
-    <Link key="tokenizer" title="Choose another tokenizer" onClick={sending(props, { type: "chooseTokenizer" })}>
+    <Link key="tokenizer" title="Choose another tokenizer" onClick={sending(props, "chooseTokenizer")}>
       {tokenizerLabel}
     </Link>,
     `vocabulary of ${formatNumber(tokenizer.vocab_size)}`,
@@ -90,15 +90,15 @@ export function Report(props: ViewProps): VNode {
       <Summaries report={report} />
       <LongestRows {...props} />
       <RowProblems {...props} />
-      {post && (
+      {send && (
         <Section title="Next">
           <Toolbar>
             {NEXT_STEPS.map(({ command, icon, title }) => (
-              <Button key={command} icon={icon} onClick={() => post({ type: "next", command })}>
+              <Button key={command} icon={icon} onClick={() => send("next", command)}>
                 {title}
               </Button>
             ))}
-            <Button icon="bookmark" onClick={() => post({ type: "saveRecipe", limit })}>
+            <Button icon="bookmark" onClick={() => send("saveRecipe", limit)}>
               Save as Recipe
             </Button>
           </Toolbar>
@@ -109,13 +109,13 @@ export function Report(props: ViewProps): VNode {
 }
 
 function Answer(props: ViewProps): VNode {
-  const { limit, onLimit, post } = props;
+  const { limit, onLimit, send } = props;
   const { report, saved } = props.entries[0];
   const { sequence = [] } = report.length_tables;
   const cost = costOfCut(report.length_tables, limit.maxLength, limit.overflow);
   const isSaved = saved.maxLength === limit.maxLength && (saved.overflow ?? "right") === limit.overflow;
   const rowsOver = (count: number, measure: LengthRange["measure"]): VNode => {
-    const open = sending(props, { type: "browse", index: 0, lengths: { measure, min: limit.maxLength + 1 } });
+    const open = sending(props, "browse", { index: 0, lengths: { measure, min: limit.maxLength + 1 } });
     return <Link onClick={count > 0 ? open : undefined}>{formatCount(count, "row")}</Link>;
   };
   return (
@@ -143,13 +143,13 @@ function Answer(props: ViewProps): VNode {
           </li>
           <li title="When every row is padded to the maximum length">{formatShare(cost.padding_share)} padding</li>
         </ul>
-        {post && isSaved && (
+        {send && isSaved && (
           <span class="muted saved">
             <Icon name="check" /> This dataset's length
           </span>
         )}
-        {post && !isSaved && (
-          <Link title="Previews, checks and exports will use it" onClick={sending(props, { type: "saveLimit", limit })}>
+        {send && !isSaved && (
+          <Link title="Previews, checks and exports will use it" onClick={sending(props, "saveLimit", limit)}>
             Use this length
           </Link>
         )}
@@ -174,7 +174,7 @@ function Totals(props: ViewProps): VNode {
     <Tiles>
       <Tile
         label="Rows"
-        value={<Link onClick={sending(props, { type: "browse", index: 0 })}>{formatNumber(report.num_instances)}</Link>}
+        value={<Link onClick={sending(props, "browse", { index: 0 })}>{formatNumber(report.num_instances)}</Link>}
         note={report.num_skipped > 0 ? `${formatNumber(report.num_skipped)} more skipped` : "none skipped"}
       />
       <Tile
@@ -229,7 +229,7 @@ function Caveats(props: ViewProps): VNode | null {
       {isBuiltIn && (
         <Notice severity="info">
           These counts are the built-in tokenizer's, and your model's will differ.{" "}
-          {props.post && <Link onClick={sending(props, { type: "chooseTokenizer" })}>Choose its tokenizer</Link>}
+          {props.send && <Link onClick={sending(props, "chooseTokenizer")}>Choose its tokenizer</Link>}
         </Notice>
       )}
     </div>

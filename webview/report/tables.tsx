@@ -53,7 +53,7 @@ function Place({ at, ...props }: ViewProps & { at: Position }): VNode {
   const file = props.entries[0].report.data.num_files > 1 ? ` of ${at.file.split(/[\\/]/).at(-1)}` : "";
   return (
     <span class="place">
-      <Link onClick={sending(props, { type: "open", at })}>{place + file}</Link>
+      <Link onClick={sending(props, "open", at)}>{place + file}</Link>
     </span>
   );
 }

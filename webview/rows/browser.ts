@@ -1,137 +1,116 @@
-// The view's state. It asks for one screen and one row at a time, so fast scrolling builds no queue of stale requests.
-import { useEffect, useState } from "preact/hooks";
+// All of the row browser's state. After each change it asks for what is missing, one request of a kind at a time, so
+// fast scrolling builds no queue. A reply goes to the object that asked, so a late one changes nothing on screen.
+import { useRef, useState } from "preact/hooks";
+import { CancelledError, messageOf } from "../../src/contracts/errors";
 import type { Measure } from "../../src/contracts/measures";
-import type { DatasetRef } from "../../src/contracts/project";
 import {
   ALL_ROWS,
-  type FromRowsView,
+  needsLengths,
   PAGE_SIZE_IN_ROWS,
   type RowDetail,
   type RowQuery,
   type RowSummary,
+  type RowsEvent,
+  type RowsReply,
+  type RowsRequest,
+  type RowsRequests,
   type RowsStatus,
   type RowsViewState,
-  type ToRowsView,
+  type Selection,
 } from "../../src/contracts/rows-view";
 import { connect, formatCount, formatNumber } from "../ui";
 
-export const host = connect<ToRowsView, FromRowsView, RowsViewState>();
+export const host = connect<RowsRequests, RowsEvent, RowsViewState>();
 
 const MOST_PAGES = 64;
+/** A file up to this size is read again as soon as it changes. For a larger one the user decides. */
+const RELOADS_ITSELF_IN_BYTES = 50e6;
 const pageStart = (place: number): number => place - (place % PAGE_SIZE_IN_ROWS);
 
-export type List = Extract<ToRowsView, { type: "selected" }>;
+/** With no selection, the list is the whole dataset. */
+export interface List {
+  query: RowQuery;
+  selection?: Selection;
+  /** What came before the tokenizer stays on screen until it has come again with its counts. */
+  pages: Map<number, { rows: RowSummary[]; isCounted: boolean }>;
+}
 
+/** One dataset as it was when it was opened, under one set of settings. */
 export class Browser {
-  title = "";
   status?: RowsStatus;
   failure?: string;
   uncounted?: string;
   /** What the controls say. The list follows when its rows are found. */
   query = ALL_ROWS;
   list?: List;
-  pending?: { text: string; share?: number };
+  selecting?: { text: string; share?: number };
   note?: string;
   /** The selected place in the list. Each new object asks the list to bring it into view. */
   cursor = { place: 0 };
   detail?: RowDetail;
-  preview?: Extract<ToRowsView, { type: "preview" }>;
   readonly measures = new Set<Measure>(["sequence"]);
 
-  private dataset?: DatasetRef;
-  /** What came before the tokenizer stays on screen until it has come again with its counts. */
-  private pages = new Map<number, { rows: RowSummary[]; isCounted: boolean }>();
-  private isDetailCounted = false;
+  private isClosed = false;
+  private awaitsTokenizer = true;
+  private readonly running = new Set<string>();
+  private detailOf?: { row: number; isCounted: boolean };
   private visible = { first: 0, last: 0 };
-  private askedPages = new Map<number, { isCounted: boolean }>();
-  private askedDetail?: { isCounted: boolean };
-  private wantedRow = host.savedState()?.row;
-  private reached = 0;
+  private wantedRow?: number;
 
-  constructor(private readonly render: () => void) {}
-
-  get count(): number {
-    return this.list?.numRows ?? this.status?.numRows ?? 0;
-  }
-
-  summaryAt(place: number): RowSummary | undefined {
-    return this.pages.get(pageStart(place))?.rows[place % PAGE_SIZE_IN_ROWS];
-  }
-
-  receive(message: ToRowsView): void {
-    switch (message.type) {
-      case "reset":
-        if (this.list && this.list.numRows === undefined) this.wantedRow = this.cursor.place + 1;
-        Object.assign(this, { title: message.title, dataset: message.dataset, askedDetail: undefined, reached: 0 });
-        this.status = this.list = this.detail = this.preview = this.failure = this.uncounted = this.pending = undefined;
-        host.saveState({ dataset: message.dataset, row: this.wantedRow });
-        break;
-      case "status":
-        this.status = message.status;
-        break;
-      case "failed":
-        this.failure = message.message;
-        break;
-      case "uncounted":
-        this.uncounted = message.message;
-        break;
-      case "show":
-        this.query = message.query;
-        this.wantedRow = message.row ?? this.wantedRow;
-        break;
-      case "selecting":
-        this.pending = message;
-        break;
-      case "selected":
-        // Back in the whole dataset, the row that was being read stays selected.
-        this.wantedRow = message.numRows === undefined ? (this.wantedRow ?? this.detail?.at.row) : undefined;
-        Object.assign(this, {
-          list: message,
-          query: message.query,
-          pending: undefined,
-          pages: new Map(),
-          cursor: { place: 0 },
-        });
-        this.askedPages.clear();
-        this.note = undefined;
-        this.isDetailCounted = false;
-        break;
-      case "page":
-        if (message.list === this.list?.list) this.keepPage(message.start, message.rows);
-        break;
-      case "preview":
-        this.preview = message;
-        break;
-      case "detail":
-        // The benchmark reads this mark.
-        if (!this.detail) requestAnimationFrame(() => performance.mark("rows shown"));
-        this.detail = message.detail;
-        this.isDetailCounted = this.askedDetail?.isCounted ?? false;
-        this.askedDetail = undefined;
-        if (this.dataset) host.saveState({ dataset: this.dataset, row: message.detail.at.row });
-        break;
-    }
+  constructor(
+    readonly opened: RowsEvent & { type: "open" },
+    private readonly render: () => void,
+    before?: Browser,
+  ) {
+    before?.close();
+    this.query = opened.query ?? before?.query ?? ALL_ROWS;
+    this.wantedRow = opened.row ?? before?.wantedRow ?? host.savedState()?.row;
+    host.saveState({ dataset: opened.dataset, row: this.wantedRow });
     this.update();
   }
 
-  readonly apply = (changes: Partial<RowQuery>): void => {
-    this.query = { ...this.query, ...changes };
-    host.post({ type: "query", query: this.query });
-    this.render();
-  };
+  get count(): number {
+    return this.list?.selection?.numRows ?? this.status?.numRows ?? 0;
+  }
 
-  readonly showAll = (): void =>
-    this.apply({ ...ALL_ROWS, measure: this.query.measure, min: undefined, max: undefined });
+  /** What the user waits for, and may cancel. */
+  get pending(): { text: string; share?: number } | undefined {
+    const { selecting, wantedRow, list, count } = this;
+    if (selecting || wantedRow === undefined || !list) return selecting;
+    return { text: `Reading up to row ${formatNumber(wantedRow)}`, share: count / wantedRow };
+  }
+
+  summaryAt(place: number): RowSummary | undefined {
+    return this.list?.pages.get(pageStart(place))?.rows[place % PAGE_SIZE_IN_ROWS];
+  }
+
+  receive(event: RowsEvent): void {
+    if (event.type === "file-changed") this.status ? this.start("status", () => this.ask({})) : this.reload();
+    else if (event.type === "selecting") Object.assign(this.selecting ?? {}, event);
+    else if (event.query) {
+      this.wantedRow = event.row;
+      this.find(event.query);
+    }
+    this.render();
+  }
+
+  readonly apply = (changes: Partial<RowQuery>): void => this.find({ ...this.query, ...changes });
+
+  readonly showAll = (): void => this.find({ ...ALL_ROWS, measure: this.query.measure });
 
   readonly cancel = (): void => {
-    host.post({ type: "cancel" });
-    if (this.wantedRow !== undefined) [this.wantedRow, this.pending, this.reached] = [undefined, undefined, 0];
-    this.render();
+    this.wantedRow = undefined;
+    this.find(this.list?.query ?? ALL_ROWS);
+  };
+
+  readonly reload = (): void => {
+    this.close();
+    host.send("reload");
   };
 
   goTo(row: number): void {
     this.wantedRow = row;
-    if (this.list?.numRows !== undefined) this.showAll();
+    if (this.list?.selection) this.showAll();
     else this.update();
   }
 
@@ -146,69 +125,155 @@ export class Browser {
     this.fetch();
   }
 
-  private keepPage(start: number, rows: RowSummary[]): void {
-    this.pages.delete(start);
-    this.pages.set(start, { rows, isCounted: this.askedPages.get(start)?.isCounted ?? false });
-    this.askedPages.delete(start);
-    if (this.pages.size > MOST_PAGES) this.pages.delete([...this.pages.keys()][0]);
-    for (const { lengths } of rows) for (const measure of Object.keys(lengths)) this.measures.add(measure as Measure);
+  private close(): void {
+    if (this.selecting) host.send("cancelSelect");
+    this.isClosed = true;
+  }
+
+  /** Leads to the list of a query: at once if that is the whole dataset, or the list that is shown. */
+  private find(wanted: RowQuery): void {
+    const { status, list } = this;
+    if (this.selecting) host.send("cancelSelect");
+    this.selecting = undefined;
+    const query = !status || status.shape || !needsLengths(wanted) ? wanted : { ...ALL_ROWS, search: wanted.search };
+    this.query = query;
+    if (status && query !== list?.query) {
+      if (query.search === "" && !needsLengths(query)) this.showList(query);
+      else void this.findSelection(query, status.key);
+    }
+    this.update();
+  }
+
+  private async findSelection(query: RowQuery, key: string): Promise<void> {
+    this.selecting = { text: query.search ? "Searching" : "Finding the rows" };
+    const own = this.selecting;
+    const outcome = await host.request("select", { key, query }).catch((error: Error) => error);
+    if (this.selecting !== own || this.isClosed) return;
+    this.selecting = undefined;
+    if (outcome instanceof Error) {
+      this.find(this.list?.query ?? ALL_ROWS);
+      this.note = outcome.message;
+    } else this.showList(query, outcome);
+    this.update();
+  }
+
+  private showList(query: RowQuery, selection?: Selection): void {
+    // Back in the whole dataset, the row that was being read stays selected.
+    this.wantedRow = selection ? undefined : (this.wantedRow ?? this.detail?.at.row);
+    this.list = { query, selection, pages: new Map() };
+    this.cursor = { place: 0 };
+    this.note = undefined;
   }
 
   private update(): void {
-    this.followWantedRow();
+    const { wantedRow, status, list, count } = this;
+    const isWhole = list && !list.selection;
+    if (wantedRow !== undefined && isWhole && (wantedRow <= count || status?.isCountFinal || status?.isSettled)) {
+      this.wantedRow = undefined;
+      this.cursor = { place: Math.max(Math.min(wantedRow, count) - 1, 0) };
+      if (wantedRow > count) this.note = `There ${count === 1 ? "is" : "are"} only ${formatCount(count, "row")}.`;
+    }
     this.fetch();
     this.render();
   }
 
-  private followWantedRow(): void {
-    const { wantedRow, status, list, count } = this;
-    if (wantedRow === undefined || !status || !list || list.numRows !== undefined) return;
-    if (wantedRow > count && !status.isCountFinal && !status.isSettled) {
-      this.pending = { text: `Reading up to row ${formatNumber(wantedRow)}`, share: count / wantedRow };
-      this.reach(wantedRow);
-      return;
-    }
-    this.wantedRow = this.pending = undefined;
-    this.cursor = { place: Math.max(Math.min(wantedRow, count) - 1, 0) };
-    this.note =
-      wantedRow > count ? `There ${count === 1 ? "is" : "are"} only ${formatCount(count, "row")}.` : undefined;
-  }
-
-  private reach(row: number): void {
-    if (row <= this.reached) return;
-    this.reached = row;
-    host.post({ type: "reach", row });
-  }
-
   private fetch(): void {
-    const { list, status, count, visible, cursor } = this;
-    if (!list || !status || count === 0 || this.failure) return;
+    const { list, status, count, visible, cursor, detailOf } = this;
+    if (!status) this.start("status", () => this.ask({}).then(() => this.find(this.query)));
+    if (!status || !list) return;
     const isCounted = status.tokenizer !== undefined;
-    const row = list.numRows === undefined ? cursor.place + 1 : this.summaryAt(cursor.place)?.row;
-    if (row !== undefined && !this.askedDetail && (row !== this.detail?.at.row || isCounted !== this.isDetailCounted)) {
-      this.askedDetail = { isCounted };
-      host.post({ type: "detail", row });
-    }
+    const row = list.selection ? this.summaryAt(cursor.place)?.row : cursor.place + 1;
+    if (count > 0 && row !== undefined && (row !== detailOf?.row || isCounted !== detailOf.isCounted))
+      this.start("detail", () => this.fetchDetail(row, isCounted));
+
     // In a selection, only its page tells which row the cursor is on.
-    const starts = list.numRows === undefined ? [] : [pageStart(cursor.place)];
+    const starts = new Set(list.selection && count > 0 ? [pageStart(cursor.place)] : []);
     for (let start = pageStart(visible.first); start <= Math.min(visible.last, count - 1); start += PAGE_SIZE_IN_ROWS)
-      starts.push(start);
-    if (this.askedPages.size === 0) {
-      for (const start of new Set(starts)) {
-        if (this.pages.get(start)?.isCounted === isCounted) continue;
-        this.askedPages.set(start, { isCounted });
-        host.post({ type: "page", list: list.list, start });
-      }
+      starts.add(start);
+    const missing = [...starts].filter((start) => list.pages.get(start)?.isCounted !== isCounted);
+    if (missing.length > 0)
+      this.start("pages", () => Promise.all(missing.map((start) => this.fetchPage(list, start, isCounted))));
+
+    // Once the first rows are on screen there is time for the tokenizer, and then for the index.
+    if (this.awaitsTokenizer && (detailOf || count === 0)) this.start("tokenizer", () => this.loadTokenizer());
+    // A local dataset is indexed to its end. A remote one is downloaded only as far as the user goes.
+    const needed = list.selection || status.isCountFinal ? 0 : (this.wantedRow ?? visible.last + PAGE_SIZE_IN_ROWS + 1);
+    const indexTo =
+      needed > status.numRows ? needed : status.isLocal && !this.awaitsTokenizer ? Number.MAX_SAFE_INTEGER : 0;
+    if (indexTo > 0 && !status.isSettled) this.start("index", () => this.ask({ indexTo }));
+  }
+
+  /** Starts the work unless some of its kind is under way, and looks at what is missing when it has ended. */
+  private start(kind: string, work: () => Promise<unknown>): void {
+    if (this.isClosed || this.failure || this.running.has(kind)) return;
+    this.running.add(kind);
+    void work()
+      .catch((error) => {
+        if (!(error instanceof CancelledError)) this.failure = messageOf(error);
+      })
+      .then(() => {
+        this.running.delete(kind);
+        this.update();
+      });
+  }
+
+  private async loadTokenizer(): Promise<void> {
+    await this.askCounting({}, true);
+    this.awaitsTokenizer = false;
+  }
+
+  private async fetchDetail(row: number, isCounted: boolean): Promise<void> {
+    const { detail } = await this.askCounting({ row }, isCounted);
+    // The benchmark reads this mark.
+    if (!this.detail) requestAnimationFrame(() => performance.mark("rows shown"));
+    this.detail = detail;
+    this.detailOf = { row, isCounted };
+    host.saveState({ dataset: this.opened.dataset, row });
+  }
+
+  private async fetchPage({ pages, selection, query }: List, start: number, isCounted: boolean): Promise<void> {
+    const page = { start, selection: selection?.name, search: query.search };
+    const { page: rows = [] } = await this.askCounting({ page }, isCounted);
+    pages.delete(start);
+    pages.set(start, { rows, isCounted });
+    if (pages.size > MOST_PAGES) pages.delete([...pages.keys()][0]);
+    for (const { lengths } of rows) for (const measure of Object.keys(lengths)) this.measures.add(measure as Measure);
+    this.render();
+  }
+
+  /** Rows show even when their tokens cannot be counted. */
+  private async askCounting(request: RowsRequest, countTokens: boolean): Promise<RowsReply> {
+    if (!countTokens || this.uncounted !== undefined) return this.ask(request);
+    const { tokenizer, isLocal, isSettled } = this.status ?? {};
+    try {
+      return await this.ask({ ...request, countTokens, isQuick: tokenizer !== undefined && isLocal && isSettled });
+    } catch (error) {
+      if (error instanceof CancelledError) throw error;
+      const reply = await this.ask(request);
+      this.uncounted = messageOf(error);
+      return reply;
     }
-    if (list.numRows === undefined && !status.isCountFinal && visible.last + PAGE_SIZE_IN_ROWS >= count)
-      this.reach(count + 1);
+  }
+
+  private async ask(request: RowsRequest): Promise<RowsReply> {
+    const reply = await host.request("rows", request);
+    const [before, now] = [this.status, reply.status];
+    // A new process may have found a file that is not the one whose rows are shown.
+    const isOther = before !== undefined && before.key !== now.key;
+    if (!this.isClosed && (isOther || (now.isStale && (now.sizeInBytes ?? 0) <= RELOADS_ITSELF_IN_BYTES)))
+      this.reload();
+    if (this.isClosed) throw new CancelledError();
+    this.status = { ...now, tokenizer: now.tokenizer ?? before?.tokenizer };
+    return reply;
   }
 }
 
-export function useBrowser(): Browser {
-  const [, setVersion] = useState(0);
-  const [browser] = useState(() => new Browser(() => setVersion((version) => version + 1)));
-  host.useMessages((message) => browser.receive(message));
-  useEffect(() => host.post({ type: "ready" }), []);
-  return browser;
+export function useBrowser(): Browser | undefined {
+  const [, setRendered] = useState({});
+  const browser = useRef<Browser | undefined>(undefined);
+  host.useEvents((event) => {
+    if (event.type !== "open" || event.version === browser.current?.opened.version) browser.current?.receive(event);
+    else browser.current = new Browser(event, () => setRendered({}), browser.current);
+  });
+  return browser.current;
 }

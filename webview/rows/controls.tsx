@@ -52,10 +52,10 @@ function Outcome({ browser }: { browser: Browser }): VNode | null {
       </>
     );
   }
-  if (list?.numRows === undefined) return note ? <span>{note}</span> : null;
+  if (note || !list?.selection) return note ? <span>{note}</span> : null;
   return (
     <>
-      {formatCount(list.numRows, "matching row")}
+      {formatCount(list.selection.numRows, "matching row")}
       <Link onClick={browser.showAll}>Show all</Link>
     </>
   );

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
 import { TokenPreview } from "../preview/sequences";
-import { formatCount, formatNumber, IconButton, Link, Loading, Notice, Toolbar } from "../ui";
+import { formatCount, formatNumber, IconButton, Link, Loading, Notice, Toolbar, useReply } from "../ui";
 import { type Browser, host } from "./browser";
 import { Marked } from "./marked";
 
@@ -56,10 +56,8 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
   const modes = MODES.filter(({ mode }) => mode !== "tokens" || browser.status?.shape);
   const mode = modes.some(({ mode }) => mode === chosen) ? chosen : "turns";
   const showsTokens = mode === "tokens" && !problem;
-  useEffect(() => {
-    if (showsTokens) host.post({ type: "preview", row: at.row });
-  }, [at.row, showsTokens]);
-  const preview = browser.preview?.row === at.row ? browser.preview.preview : undefined;
+  const reply = useReply(showsTokens ? at.row : undefined, (row) => host.request("preview", row));
+  const preview = reply?.key === at.row ? reply : undefined;
   const body = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     body.current?.scrollTo(0, 0);
@@ -72,7 +70,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
   const facts = [
     numFiles > 1 && at.file.replace(/.*[\\/]/, ""),
     at.line !== undefined && (
-      <Link key="line" onClick={opensAsText ? () => host.post({ type: "open-line", row: at.row }) : undefined}>
+      <Link key="line" onClick={opensAsText ? () => host.send("openLine", at) : undefined}>
         line {formatNumber(at.line)}
       </Link>
     ),
@@ -90,7 +88,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
           {modes.map(({ mode: value, icon, label }) => (
             <IconButton key={value} icon={icon} label={label} pressed={mode === value} onClick={() => setMode(value)} />
           ))}
-          <IconButton icon="copy" label="Copy as JSON" onClick={() => host.post({ type: "copy", row: at.row })} />
+          <IconButton icon="copy" label="Copy as JSON" onClick={() => host.send("copy", at.row)} />
         </Toolbar>
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the keys */}
@@ -102,8 +100,10 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
           </Notice>
         )}
         {showsTokens ? (
-          preview ? (
-            <TokenPreview preview={preview} />
+          preview?.value ? (
+            <TokenPreview preview={preview.value} />
+          ) : preview?.failure ? (
+            <Notice severity="error">{preview.failure}</Notice>
           ) : (
             <Loading title="Applying the template" />
           )

@@ -71,7 +71,7 @@ export function RowList({ browser, list }: { browser: Browser; list: List }): VN
   const rows: VNode[] = [];
   for (let place = first; place <= last; place++) {
     const summary = browser.summaryAt(place);
-    const row = summary?.row ?? (list.numRows === undefined ? place + 1 : undefined);
+    const row = summary?.row ?? (list.selection ? undefined : place + 1);
     rows.push(
       // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list has the focus and takes the keys
       <div

@@ -39,10 +39,9 @@ function countText({ numRows, isCountFinal, isSettled, isLocal, indexedInBytes, 
 
 const problemText = ({ at, message, fix }: Problem): string =>
   `${at.line ? `Line ${formatNumber(at.line)}: ` : ""}${message} ${fix ?? ""}`;
-const reload = (): void => host.post({ type: "reload" });
-const chooseTokenizer = (): void => host.post({ type: "choose-tokenizer" });
+const chooseTokenizer = (): void => host.send("chooseTokenizer");
 
-function Notices({ browser: { failure, uncounted }, status }: { browser: Browser; status: RowsStatus }): VNode {
+function Notices({ browser: { failure, uncounted, reload }, status }: { browser: Browser; status: RowsStatus }): VNode {
   return (
     <>
       {status.isStale && (
@@ -68,9 +67,8 @@ function Notices({ browser: { failure, uncounted }, status }: { browser: Browser
       )}
       {!status.shape && status.numRows > 0 && (
         <Notice severity="info">
-          These rows have no known shape.{" "}
-          <Link onClick={() => host.post({ type: "map-columns" })}>Map the columns</Link> to read them as turns and to
-          sort them by length.
+          These rows have no known shape. <Link onClick={() => host.send("mapColumns")}>Map the columns</Link> to read
+          them as turns and to sort them by length.
         </Notice>
       )}
     </>
@@ -88,7 +86,7 @@ function Rows({ browser }: { browser: Browser }): VNode {
       </div>
     );
   }
-  if (list.numRows === undefined) return <Empty icon="table" title="There are no rows" />;
+  if (!list.selection) return <Empty icon="table" title="There are no rows" />;
   return (
     <Empty icon="search" title="No row matches">
       <Button onClick={browser.showAll}>Show All Rows</Button>
@@ -98,14 +96,13 @@ function Rows({ browser }: { browser: Browser }): VNode {
 
 function App(): VNode {
   const browser = useBrowser();
-  const { title, status, failure } = browser;
-  if (!status) {
+  if (!browser?.status) {
     return (
-      <Page title={title || "Rows"} fill>
-        {failure ? (
+      <Page title={browser?.opened.title ?? "Rows"} fill>
+        {browser?.failure ? (
           <Empty icon="error" title="The rows cannot be read">
-            <p>{failure}</p>
-            <Button onClick={reload}>Try Again</Button>
+            <p>{browser.failure}</p>
+            <Button onClick={browser.reload}>Try Again</Button>
           </Empty>
         ) : (
           <Loading title="Reading the first rows" />
@@ -113,6 +110,7 @@ function App(): VNode {
       </Page>
     );
   }
+  const { opened, status, reload } = browser;
   const facts = [
     countText(status),
     status.shape && SHAPE_LABELS[status.shape],
@@ -126,12 +124,12 @@ function App(): VNode {
   ];
   const actions = (
     <>
-      <IconButton icon="graph" label="Compute Token Statistics" onClick={() => host.post({ type: "statistics" })} />
+      <IconButton icon="graph" label="Compute Token Statistics" onClick={() => host.send("statistics")} />
       <IconButton icon="refresh" label="Reload" onClick={reload} />
     </>
   );
   return (
-    <Page title={title} facts={facts} actions={actions} fill>
+    <Page title={opened.title} facts={facts} actions={actions} fill>
       <Notices browser={browser} status={status} />
       <Controls browser={browser} canMeasure={status.shape !== undefined} />
       <Rows browser={browser} />

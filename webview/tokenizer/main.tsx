@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { SavedTokenizer } from "../../src/contracts/prepare";
-import type { FromTokenizerView, TokenizerViewState, ToTokenizerView } from "../../src/contracts/prepare-view";
+import type { TokenizerEvent, TokenizerRequests, TokenizerViewState } from "../../src/contracts/prepare-view";
+import type { Preview } from "../../src/contracts/preview";
 import { TokenView } from "../preview/tokens";
 import {
   Button,
@@ -14,32 +15,30 @@ import {
   mount,
   Notice,
   Page,
+  type Reply,
   Section,
   Table,
+  useReply,
 } from "../ui";
 import { Curve } from "./curve";
 import "./main.css";
 
-type Message<Type> = Extract<ToTokenizerView, { type: Type }>;
-
 const EXAMPLE =
   "The quick brown fox jumps over 13 lazy dogs.\ndef area(r): return 3.14159 * r ** 2\nNaïve café, 你好, 🙂";
 
-const host = connect<ToTokenizerView, FromTokenizerView, TokenizerViewState>();
+const host = connect<TokenizerRequests, TokenizerEvent, TokenizerViewState>();
 
 function App(): VNode {
-  const [about, setAbout] = useState<Message<"tokenizer">>();
-  const [tokens, setTokens] = useState<Message<"tokens">>();
+  const [about, setAbout] = useState<TokenizerEvent>();
   const [text, setText] = useState(host.savedState()?.text ?? EXAMPLE);
-  host.useMessages((message) => (message.type === "tokenizer" ? setAbout(message) : setTokens(message)));
-  useEffect(() => host.post({ type: "ready" }), []);
-  useEffect(() => host.post({ type: "encode", text }), [text]);
+  host.useEvents(setAbout);
+  const tokens = useReply(text, () => host.request("encode", text));
   useEffect(() => about && host.saveState({ tokenizer: about.tokenizer, text }), [about, text]);
   if (!about) return <Loading title="Loading the tokenizer" />;
 
   const { saved } = about;
   const training = saved?.training;
-  const retrain = (vocabSize: number): void => host.post({ type: "retrain", vocabSize });
+  const retrain = (vocabSize: number): void => host.send("retrain", vocabSize);
   return (
     <Page
       title={about.title}
@@ -50,7 +49,7 @@ function App(): VNode {
         saved?.has_chat_template && "chat template",
       ]}
       actions={
-        <Button icon="git-compare" onClick={() => host.post({ type: "compare" })}>
+        <Button icon="git-compare" onClick={() => host.send("compare")}>
           Compare…
         </Button>
       }
@@ -74,12 +73,12 @@ function App(): VNode {
   );
 }
 
-function Playground(props: { text: string; onInput(text: string): void; tokens?: Message<"tokens"> }): VNode {
+function Playground(props: { text: string; onInput(text: string): void; tokens?: Reply<string, Preview> }): VNode {
   const { text, onInput, tokens } = props;
   const [showIds, setShowIds] = useState(false);
-  const sequence = tokens?.preview.sequences[0];
-  const problem = tokens?.preview.problem;
-  const numBytes = new TextEncoder().encode(tokens?.text).length;
+  const sequence = tokens?.value?.sequences[0];
+  const problem = tokens?.value?.problem;
+  const numBytes = new TextEncoder().encode(tokens?.key).length;
   const numTokens = sequence?.ids.length ?? 0;
   return (
     <Section title="Playground" actions={<Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />}>
@@ -96,6 +95,7 @@ function Playground(props: { text: string; onInput(text: string): void; tokens?:
           {problem.message} {problem.fix}
         </Notice>
       )}
+      {tokens?.failure && <Notice severity="error">{tokens.failure}</Notice>}
       {!tokens && <Loading title="Loading the tokenizer" />}
       {sequence && numTokens > 0 && (
         <div class="card">

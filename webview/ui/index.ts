@@ -4,6 +4,6 @@ import "./base.css";
 
 export { formatBytes, formatCount, formatNumber, formatShare } from "../../src/contracts/wording";
 export { Button, Checkbox, Field, Icon, IconButton, Link, Select, TextField } from "./controls";
-export { connect, type Host, mount } from "./host";
+export { connect, mount, type Reply, type Send, useReply } from "./host";
 export { Badge, Empty, Loading, Notice, Page, Section, Tile, Tiles, Toolbar } from "./layout";
 export { type Column, Meter, Table } from "./table";

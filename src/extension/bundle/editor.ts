@@ -1,64 +1,48 @@
 // The read-only editor of a .task or .litertlm.
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import * as vscode from "vscode";
-import { type BundleReport, inspectJob } from "../../contracts/bundle";
-import type { BundleAction, FromBundleView, ToBundleView } from "../../contracts/bundle-view";
-import { CancelledError, InputError, messageOf } from "../../contracts/errors";
+import { inspectJob } from "../../contracts/bundle";
+import type { BundleEvent, BundleRequests } from "../../contracts/bundle-view";
+import { InputError } from "../../contracts/errors";
 import { tokenizerLabel } from "../datasets/ref";
 import { problemText } from "../failures";
+import { watchSource } from "../files";
 import { offerNext } from "../notify";
+import { isSamePath } from "../paths";
 import type { Services } from "../services";
-import { attachView } from "../webview";
+import { attachView, type View } from "../webview";
 import { build, convert, extract, rebuild } from "./actions";
 import { comparisonOf, setComparison } from "./comparisons";
 
 export function showBundle(services: Services, uri: vscode.Uri, panel: vscode.WebviewPanel): void {
   const bundle = uri.fsPath;
   const name = basename(bundle);
-  let reading = new AbortController();
+  const refresh = (): void => view.post({ name });
 
-  async function inspect(signal: AbortSignal): Promise<BundleReport> {
+  async function inspect(): Promise<ReturnType<BundleRequests["inspect"]>> {
     const comparison = comparisonOf(services, bundle);
     try {
-      return await services.jobs.run(
-        inspectJob,
-        { ...comparison, bundle },
-        { title: `Reading ${name}`, quiet: true, signal },
-      );
+      const request = { title: `Reading ${name}`, quiet: true, signal: view.signal };
+      const report = await services.jobs.run(inspectJob, { ...comparison, bundle }, request);
+      return { report, training: comparison.tokenizer && tokenizerLabel(comparison.tokenizer) };
     } catch (error) {
       // Training's files may have moved, and the bundle can be shown without them.
-      if (!(error instanceof InputError) || !comparison.tokenizer || error.problem.at.file === bundle) throw error;
+      if (!(error instanceof InputError) || !comparison.tokenizer || isSamePath(error.problem.at.file, bundle))
+        throw error;
       offerNext(`${name} is not compared with training. ${problemText(error.problem)}`, [], "warning");
       await setComparison(services, bundle, undefined);
-      return inspect(signal);
+      return inspect();
     }
   }
 
-  async function refresh(): Promise<void> {
-    reading.abort();
-    reading = new AbortController();
-    try {
-      const report = await inspect(AbortSignal.any([reading.signal, view.signal]));
-      const { tokenizer } = comparisonOf(services, bundle);
-      view.post({ type: "report", name, report, training: tokenizer && tokenizerLabel(tokenizer) });
-    } catch (error) {
-      if (error instanceof CancelledError) return;
-      view.post({
-        type: "failed",
-        name,
-        message: error instanceof InputError ? problemText(error.problem) : messageOf(error),
-      });
-      if (!(error instanceof InputError)) throw error;
-    }
-  }
-
-  const actions: Record<BundleAction, () => unknown> = {
-    refresh,
+  const view: View<BundleEvent> = attachView<BundleRequests, BundleEvent>(services, panel, "bundle", {
+    ready: refresh,
+    inspect,
     extract: () => extract(services, bundle),
     rebuild: () => rebuild(services, bundle),
     convert: () => convert(services, bundle),
     build: () => build(services, bundle, true),
-    text: () => vscode.commands.executeCommand("vscode.openWith", uri, "default"),
+    openAsText: () => vscode.commands.executeCommand("vscode.openWith", uri, "default"),
     async compare() {
       const tokenizer = await services.datasets.pickTokenizer(
         "Compare with Training",
@@ -68,15 +52,6 @@ export function showBundle(services: Services, uri: vscode.Uri, panel: vscode.We
       await setComparison(services, bundle, { tokenizer });
       return refresh();
     },
-  };
-  const view = attachView<ToBundleView, FromBundleView>(services, panel, "bundle", (message) =>
-    actions[message.type === "ready" ? "refresh" : message.action](),
-  );
-
-  // A name may hold glob characters, so the whole folder is watched.
-  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(bundle), "*"));
-  const changed = ({ fsPath }: vscode.Uri): unknown => fsPath === bundle && services.guard(refresh);
-  watcher.onDidChange(changed);
-  watcher.onDidCreate(changed);
-  panel.onDidDispose(() => watcher.dispose());
+  });
+  view.own(watchSource(bundle, refresh));
 }

@@ -1,8 +1,8 @@
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../../contracts/errors";
-import { type PairFilter, pairsJob } from "../../contracts/pairs";
-import type { FromPairsView, PairsBuild, ToPairsView } from "../../contracts/pairs-view";
+import { type PairFilter, type PairsInput, pairsJob } from "../../contracts/pairs";
+import type { PairsBuild, PairsEvent, PairsRequests } from "../../contracts/pairs-view";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf } from "../datasets/ref";
 import type { Services } from "../services";
@@ -26,7 +26,7 @@ export function restorePanel(services: Services, panel: vscode.WebviewPanel, bui
 }
 
 class PairsPanel {
-  private readonly view: View<ToPairsView>;
+  private readonly view: View<PairsEvent>;
   private session?: ReviewSession;
   private isReady = false;
   private start: "report" | "review" = "report";
@@ -39,7 +39,25 @@ class PairsPanel {
     const key = keyOf(build.dataset);
     panels.set(key, this);
     panel.title = `Pairs: ${build.label}`;
-    this.view = attachView<ToPairsView, FromPairsView>(services, panel, "pairs", (message) => this.receive(message));
+    this.view = attachView<PairsRequests, PairsEvent>(services, panel, "pairs", {
+      ready: () => {
+        this.isReady = true;
+        this.greet();
+      },
+      review: (filter) => this.review(filter),
+      act: (action) => this.session?.act(action),
+      export: () => this.export({}),
+      dropIdentical: () => this.export({ dropIdenticalAfterCut: true }),
+      changeOptions: async () => this.show(await askAndBuild(services, build.dataset), "report"),
+      saveRecipe: () =>
+        services.projects.saveRecipe(
+          pairsJob,
+          { ...this.build.options, force: true },
+          parse(this.build.options.out).name,
+        ),
+      openOutput: (data) => vscode.commands.executeCommand("tokenloom.browseRows", { data }),
+      openPosition: (at) => openRow(at, build.dataset),
+    });
     showsDataset(panel, () => build.dataset);
     panel.onDidDispose(() => {
       panels.delete(key);
@@ -63,35 +81,10 @@ class PairsPanel {
     else this.view.post({ type: "report-opens" });
   }
 
-  private async receive(message: FromPairsView): Promise<void> {
-    const { services, build } = this;
-    switch (message.type) {
-      case "ready":
-        this.isReady = true;
-        return this.greet();
-      case "review":
-        return this.review(message.filter);
-      case "act":
-        return this.session?.act(message.action);
-      case "export":
-      case "drop-identical": {
-        await this.session?.settle();
-        const change = message.type === "export" ? {} : { dropIdenticalAfterCut: true };
-        return this.show(
-          await runBuild(services, build.dataset, { ...build.options, ...change, force: true }),
-          "report",
-        );
-      }
-      case "change-options":
-        return this.show(await askAndBuild(services, build.dataset), "report");
-      case "save-recipe":
-        await services.projects.saveRecipe(pairsJob, { ...build.options, force: true }, parse(build.options.out).name);
-        return;
-      case "open-output":
-        return vscode.commands.executeCommand("tokenloom.browseRows", { data: message.path });
-      case "open-position":
-        return openRow(message.at, build.dataset);
-    }
+  private async export(change: Partial<PairsInput>): Promise<void> {
+    const { dataset, options } = this.build;
+    await this.session?.settle();
+    this.show(await runBuild(this.services, dataset, { ...options, ...change, force: true }), "report");
   }
 
   private async review(filter: PairFilter): Promise<void> {

@@ -7,7 +7,7 @@ import {
   pairsReviewJob,
   type ReviewPage,
 } from "../../contracts/pairs";
-import type { ReviewAction, ToPairsView } from "../../contracts/pairs-view";
+import type { PairsEvent, ReviewAction } from "../../contracts/pairs-view";
 import type { Jobs } from "../jobs";
 
 type Decide = NonNullable<JobInput<typeof pairsReviewJob>["decide"]>;
@@ -31,7 +31,7 @@ export class ReviewSession {
   constructor(
     private readonly jobs: Jobs,
     private readonly build: PairsInput,
-    private readonly post: (message: ToPairsView) => void,
+    private readonly post: (message: PairsEvent) => void,
     private readonly onDecision: () => Promise<void>,
   ) {}
 

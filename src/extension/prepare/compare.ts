@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import { compareJob } from "../../contracts/prepare";
-import type { Comparison, FromComparison, ToComparison } from "../../contracts/prepare-view";
+import type { Comparison, ComparisonRequests } from "../../contracts/prepare-view";
 import type { DatasetRef } from "../../contracts/project";
 import { labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
 import { discover } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
-import { attachView, createPanel } from "../webview";
+import { attachView, createPanel, type View } from "../webview";
 import { openPlayground } from "./playground";
 import { warnOfRowsLeftOut } from "./skipped";
 import { withTextColumn } from "./text-column";
@@ -27,18 +27,15 @@ export async function compareTokenizers(services: Services, ref: DatasetRef, fir
 
 export function attachComparison(services: Services, panel: vscode.WebviewPanel, first: Comparison): void {
   let comparison = first;
-  const view = attachView<ToComparison, FromComparison>(services, panel, "comparison", async (message) => {
-    const { dataset, tokenizers, result } = comparison;
-    if (message.type === "playground") return openPlayground(services, tokenizers[message.index].source);
-    if (message.type === "skipped") return warnOfRowsLeftOut(dataset, result);
-    if (message.type === "choose") {
-      comparison = await measure(
-        services,
-        dataset,
-        tokenizers.map(({ source }) => source),
-      );
-    }
-    view.post({ type: "comparison", comparison });
+  const view: View<Comparison> = attachView<ComparisonRequests, Comparison>(services, panel, "comparison", {
+    ready: () => view.post(comparison),
+    playground: (index) => openPlayground(services, comparison.tokenizers[index].source),
+    skipped: () => warnOfRowsLeftOut(comparison.dataset, comparison.result),
+    async choose() {
+      const ticked = comparison.tokenizers.map(({ source }) => source);
+      comparison = await measure(services, comparison.dataset, ticked);
+      view.post(comparison);
+    },
   });
 }
 

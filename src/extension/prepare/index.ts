@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { Comparison, TokenizerViewState } from "../../contracts/prepare-view";
-import { fromStore, type Stored } from "../../contracts/stored";
 import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
+import { restorePanels } from "../webview";
 
 /** A tokenizer's item in the tree. */
 type TokenizerTarget = { tokenizer: string };
@@ -10,7 +10,7 @@ type TokenizerTarget = { tokenizer: string };
 const tokenizerOf = (target: unknown): string | undefined => (target as TokenizerTarget | undefined)?.tokenizer;
 
 export function register(services: Services): void {
-  const { command, context, datasets } = services;
+  const { command, datasets } = services;
   command("tokenloom.trainTokenizer", async (target: DatasetTarget) =>
     (await import("./train")).trainTokenizer(services, await datasets.resolve(target)),
   );
@@ -30,19 +30,10 @@ export function register(services: Services): void {
     const tokenizer = given ?? (await datasets.pickTokenizer("Tokenizer Playground"));
     (await import("./playground")).openPlayground(services, tokenizer);
   });
-  context.subscriptions.push(
-    vscode.window.registerWebviewPanelSerializer("tokenloom.playground", {
-      async deserializeWebviewPanel(panel, stored: Stored<TokenizerViewState> | undefined) {
-        const state = fromStore(stored);
-        (await import("./playground")).attachPlayground(services, panel, state?.tokenizer);
-      },
-    }),
-    vscode.window.registerWebviewPanelSerializer("tokenloom.comparison", {
-      async deserializeWebviewPanel(panel, stored: Stored<Comparison> | undefined) {
-        const state = fromStore(stored);
-        if (state) (await import("./compare")).attachComparison(services, panel, state);
-        else panel.dispose();
-      },
-    }),
+  restorePanels(services, "tokenloom.playground", async (panel, { tokenizer }: TokenizerViewState) =>
+    (await import("./playground")).attachPlayground(services, panel, tokenizer),
+  );
+  restorePanels(services, "tokenloom.comparison", async (panel, comparison: Comparison) =>
+    (await import("./compare")).attachComparison(services, panel, comparison),
   );
 }

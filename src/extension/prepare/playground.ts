@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 import { type SavedTokenizer, savedTokenizer } from "../../contracts/prepare";
-import type { FromTokenizerView, ToTokenizerView } from "../../contracts/prepare-view";
+import type { TokenizerEvent, TokenizerRequests } from "../../contracts/prepare-view";
 import { previewJob } from "../../contracts/preview";
 import { tokenizerLabel } from "../datasets/ref";
 import type { Services } from "../services";
@@ -42,48 +42,20 @@ export function attachPlayground(
     if (panels.get(tokenizer) === panel) panels.delete(tokenizer);
     if (panels.size === 0) services.jobs.closeLane(LANE);
   });
-  let waiting: string | undefined;
-  let isEncoding = false;
-
-  /** Keys that are pressed while one text is encoded leave only the last text to do. */
-  async function encode(): Promise<void> {
-    isEncoding = true;
-    try {
-      for (let text = waiting; text !== undefined; text = waiting) {
-        waiting = undefined;
-        const request = { lane: LANE, deadlineInMs: DEADLINE_IN_MS, signal: view.signal };
-        view.post({
-          type: "tokens",
-          text,
-          preview: await services.jobs.warm(previewJob, { tokenizer, text }, request),
-        });
-      }
-    } finally {
-      isEncoding = false;
-    }
-  }
-
-  const view: View<ToTokenizerView> = attachView<ToTokenizerView, FromTokenizerView>(
-    services,
-    panel,
-    "tokenizer",
-    async (message) => {
-      switch (message.type) {
-        case "ready": {
-          const saved = await readSaved(tokenizer);
-          const title = tokenizerLabel(tokenizer);
-          return view.post({ type: "tokenizer", tokenizer, title, saved, canRetrain: retrain !== undefined });
-        }
-        case "encode":
-          waiting = message.text;
-          return isEncoding ? undefined : encode();
-        case "retrain":
-          return retrain?.(message.vocabSize);
-        case "compare":
-          return vscode.commands.executeCommand("tokenloom.compareTokenizers", tokenizer && { tokenizer });
-      }
+  const view: View<TokenizerEvent> = attachView<TokenizerRequests, TokenizerEvent>(services, panel, "tokenizer", {
+    async ready() {
+      const saved = await readSaved(tokenizer);
+      view.post({ tokenizer, title: tokenizerLabel(tokenizer), saved, canRetrain: retrain !== undefined });
     },
-  );
+    encode: (text) =>
+      services.jobs.warm(
+        previewJob,
+        { tokenizer, text },
+        { lane: LANE, deadlineInMs: DEADLINE_IN_MS, signal: view.signal },
+      ),
+    retrain: (vocabSize) => retrain?.(vocabSize),
+    compare: () => vscode.commands.executeCommand("tokenloom.compareTokenizers", tokenizer && { tokenizer }),
+  });
 }
 
 /** What the manifest says of a tokenizer that Tokenloom saved. */

@@ -1,6 +1,6 @@
 // The previews of the rows around the cursor, made and sent ahead so that an arrow key waits for nothing.
 import type * as vscode from "vscode";
-import type { PreviewColumn, ToPreview } from "../../contracts/preview-view";
+import type { PreviewColumn, PreviewEvent } from "../../contracts/preview-view";
 import type { View } from "../webview";
 
 const LONGEST_ROW = 100_000;
@@ -11,7 +11,7 @@ export class Neighbours {
   private readonly kept = new Map<number, { columns: PreviewColumn[]; madeInMs: number }>();
   private turn = 0;
 
-  constructor(private readonly view: View<ToPreview>) {}
+  constructor(private readonly view: View<PreviewEvent>) {}
 
   /** Gives what the view holds of the line that the cursor has come to, and drops the work under way. */
   arriveAt(line: number): { columns: PreviewColumn[]; isOld: boolean } | undefined {

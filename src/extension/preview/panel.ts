@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
 import { type Preview, previewJob } from "../../contracts/preview";
-import type { FromPreview, PreviewAction, PreviewColumn, ToPreview } from "../../contracts/preview-view";
+import type { PreviewColumn, PreviewEvent, PreviewRequests } from "../../contracts/preview-view";
 import type { DatasetRef } from "../../contracts/project";
 import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
@@ -30,12 +30,17 @@ const REST_IN_MS = 80;
 /** For what the template's own budget cannot stop. A tokenizer's first load has none, since it may be a download. */
 const DEADLINE_IN_MS = 9000;
 
+const COMPARISONS = [
+  { label: "$(symbol-key) Another Tokenizer…", description: "with its own template", what: "tokenizer" },
+  { label: "$(file-code) Another Template…", description: "with this tokenizer", what: "template" },
+] as const;
+
 /** A key that is there, even as `undefined`, replaces the dataset's setting. */
 type Override = Pick<DatasetOptions, "tokenizer" | "template" | "templateName">;
 
 export class PreviewPanel {
   private readonly panel: vscode.WebviewPanel;
-  private readonly view: View<ToPreview>;
+  private readonly view: View<PreviewEvent>;
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-template");
   private readonly neighbours: Neighbours;
   private readonly redraw = latestOnly(() => this.services.guard(() => this.update()));
@@ -62,10 +67,32 @@ export class PreviewPanel {
       viewColumn: vscode.ViewColumn.Beside,
       preserveFocus: true,
     });
-    this.view = attachView(services, this.panel, "preview", (message: FromPreview) => this.receive(message));
+    this.view = attachView<PreviewRequests, PreviewEvent>(services, this.panel, "preview", {
+      ready: this.refresh,
+      generationPrompt: (on) => {
+        this.generationPrompt = on;
+        this.refresh();
+      },
+      tokenizer: (column) => (column === 0 ? this.change("tokenizer") : this.compare("tokenizer")),
+      template: (column) => (column === 0 ? this.change("template") : this.compare("template")),
+      compare: async () =>
+        this.compare(orCancel(await vscode.window.showQuickPick(COMPARISONS, { title: "Compare With" })).what),
+      stopComparing: () => this.compare(undefined),
+      row: async () => {
+        this.row = await pickRow(services);
+        this.refresh();
+      },
+      settings: () => vscode.commands.executeCommand("tokenloom.editDatasetSettings", this.dataset),
+      mapping: () => services.datasets.chooseMapping(this.dataset),
+      templateLine: (column) => {
+        const { file, line } = orCancel(this.columns[column]?.preview.templateAt);
+        const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+        return vscode.window.showTextDocument(vscode.Uri.file(file), { selection, viewColumn: vscode.ViewColumn.One });
+      },
+    });
     this.neighbours = new Neighbours(this.view);
     showsDataset(this.panel, () => ("document" in this.row ? this.dataset : undefined));
-    const subscriptions = [
+    this.view.own(
       this.diagnostics,
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.follow(textEditor)),
       vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.follow(editor)),
@@ -73,11 +100,8 @@ export class PreviewPanel {
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && this.refresh()),
       services.datasets.onDidChange(this.refresh),
-    ];
-    this.panel.onDidDispose(() => {
-      for (const subscription of subscriptions) subscription.dispose();
-      services.jobs.closeLane(LANE);
-    });
+      { dispose: () => services.jobs.closeLane(LANE) },
+    );
     this.show(subject);
   }
 
@@ -192,68 +216,29 @@ export class PreviewPanel {
     }
   }
 
-  private async receive(message: FromPreview): Promise<void> {
-    if (message.type === "generation-prompt") this.generationPrompt = message.on;
-    if (message.type === "action") await this.act(message.action, message.column ?? 0);
-    this.refresh();
-  }
-
-  private async act(action: PreviewAction, column: number): Promise<unknown> {
-    switch (action) {
-      case "tokenizer":
-      case "template":
-        return column === 0 ? this.change(action) : this.compare(action);
-      case "compare": {
-        const items = [
-          {
-            label: "$(symbol-key) Another Tokenizer…",
-            description: "with its own template",
-            what: "tokenizer" as const,
-          },
-          { label: "$(file-code) Another Template…", description: "with this tokenizer", what: "template" as const },
-        ];
-        return this.compare(orCancel(await vscode.window.showQuickPick(items, { title: "Compare With" })).what);
-      }
-      case "stop-comparing":
-        this.other = undefined;
-        return;
-      case "row":
-        this.row = await pickRow(this.services);
-        return;
-      case "settings":
-        return vscode.commands.executeCommand("tokenloom.editDatasetSettings", this.dataset);
-      case "mapping":
-        return this.services.datasets.chooseMapping(this.dataset);
-      case "template-line": {
-        const { file, line } = orCancel(this.columns[column]?.preview.templateAt);
-        const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-        return vscode.window.showTextDocument(vscode.Uri.file(file), { selection, viewColumn: vscode.ViewColumn.One });
-      }
-    }
-  }
-
   /** The first column is the dataset's, so a choice there is kept as its setting. */
   private async change(what: "tokenizer" | "template"): Promise<void> {
     const { datasets } = this.services;
     if (what === "tokenizer") {
       await datasets.chooseTokenizer(this.dataset);
       delete this.own.tokenizer;
-      return;
-    }
-    const template = await pickTemplate("Chat Template");
-    if (this.template) this.own.template = template;
-    else await datasets.update(this.dataset, { template, templateName: undefined });
+    } else if (this.template) this.own.template = await pickTemplate("Chat Template");
+    else
+      await datasets.update(this.dataset, { template: await pickTemplate("Chat Template"), templateName: undefined });
+    this.refresh();
   }
 
-  private async compare(what: "tokenizer" | "template"): Promise<void> {
-    this.other =
-      what === "tokenizer"
-        ? {
-            template: undefined,
-            templateName: undefined,
-            ...this.other,
-            tokenizer: await this.services.datasets.pickTokenizer("Tokenizer to Compare With"),
-          }
-        : { ...this.other, templateName: undefined, template: await pickTemplate("Template to Compare With") };
+  private async compare(what: "tokenizer" | "template" | undefined): Promise<void> {
+    if (what === "tokenizer") {
+      const tokenizer = await this.services.datasets.pickTokenizer("Tokenizer to Compare With");
+      this.other = { template: undefined, templateName: undefined, ...this.other, tokenizer };
+    } else {
+      this.other = what && {
+        ...this.other,
+        templateName: undefined,
+        template: await pickTemplate("Template to Compare With"),
+      };
+    }
+    this.refresh();
   }
 }

@@ -2,16 +2,16 @@ import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportState } from "../../contracts/report-view";
-import { fromStore, type Stored } from "../../contracts/stored";
 import { datasetItem } from "../datasets/pick-dataset";
 import { type DatasetTarget, keyOf, refOf, selectedRefs } from "../datasets/ref";
 import { orCancel } from "../failures";
 import type { Services } from "../services";
+import { restorePanels } from "../webview";
 import { REPORT_VIEW_TYPE, ReportPanel } from "./panel";
 import type { ReportStore } from "./store";
 
 export function register(services: Services, store: ReportStore): void {
-  const { command, context, datasets } = services;
+  const { command, datasets } = services;
   const show = (refs: DatasetRef[], always: boolean): Promise<void> =>
     ReportPanel.of(services, store, refs).open(always);
 
@@ -26,14 +26,8 @@ export function register(services: Services, store: ReportStore): void {
     const selected = selectedRefs(selection);
     await show(selected.length > 1 ? selected : await pickSeveral(await datasets.all(), refOf(target)), false);
   });
-  context.subscriptions.push(
-    vscode.window.registerWebviewPanelSerializer(REPORT_VIEW_TYPE, {
-      async deserializeWebviewPanel(panel, stored: Stored<ReportState> | undefined) {
-        const state = fromStore(stored);
-        if (state?.datasets) ReportPanel.of(services, store, state.datasets).adopt(panel);
-        else panel.dispose();
-      },
-    }),
+  restorePanels(services, REPORT_VIEW_TYPE, (panel, state: ReportState) =>
+    ReportPanel.of(services, store, state.datasets).adopt(panel),
   );
 }
 

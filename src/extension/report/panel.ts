@@ -3,7 +3,8 @@ import { setTimeout as letOthersRun } from "node:timers/promises";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
-import type { FromReport, ReportEntry, ToReport } from "../../contracts/report-view";
+import type { ReportEntry, ReportEvent, ReportRequests } from "../../contracts/report-view";
+import type { Handlers } from "../../contracts/view";
 import { baseFolder } from "../choose-output";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
@@ -19,7 +20,7 @@ export const REPORT_VIEW_TYPE = "tokenloom.report";
 /** The report of one dataset, or of several side by side. */
 export class ReportPanel {
   private static readonly all = new Map<string, ReportPanel>();
-  private shown?: { panel: vscode.WebviewPanel; view: View<ToReport> };
+  private shown?: { panel: vscode.WebviewPanel; view: View<ReportEvent> };
   private working?: Promise<void>;
   private numUpdates = 0;
 
@@ -60,19 +61,18 @@ export class ReportPanel {
     else await this.open(true);
   }
 
-  adopt(panel: vscode.WebviewPanel): View<ToReport> {
-    const view = attachView<ToReport, FromReport>(this.services, panel, "report", (message) => this.handle(message));
+  adopt(panel: vscode.WebviewPanel): View<ReportEvent> {
+    const view = attachView<ReportRequests, ReportEvent>(this.services, panel, "report", this.handlers());
     const update = (): void => void this.services.guard(() => this.update());
     const updateFor = (ref: DatasetRef): unknown => this.refs.some((own) => keyOf(own) === keyOf(ref)) && update();
-    const listeners = [
+    view.own(
       this.services.datasets.onDidChange(updateFor),
       this.store.onDidChange((ref) => this.working || updateFor(ref)),
       vscode.workspace.onDidSaveTextDocument(() => panel.visible && update()),
       ...this.refs.map(({ data }) => watchSource(data, update)),
       panel.onDidChangeViewState(() => panel.active && update()),
-    ];
+    );
     panel.onDidDispose(() => {
-      for (const listener of listeners) listener.dispose();
       this.shown = undefined;
     });
     if (this.refs.length === 1) showsDataset(panel, () => this.refs[0]);
@@ -80,7 +80,7 @@ export class ReportPanel {
     return view;
   }
 
-  private reveal(): View<ToReport> {
+  private reveal(): View<ReportEvent> {
     this.shown?.panel.reveal();
     const title =
       this.refs.length === 1 ? `Statistics: ${labelOf(this.refs[0])}` : `Statistics: ${this.refs.length} datasets`;
@@ -132,49 +132,39 @@ export class ReportPanel {
     if (turn !== this.numUpdates) return;
     const isWorking = this.working !== undefined;
     const title = `Counting the tokens of ${this.refs.map(labelOf).join(", ")}`;
-    const waiting: ToReport = isWorking ? { type: "working", title } : { type: "missing" };
+    const waiting: ReportEvent = isWorking ? { type: "working", title } : { type: "missing" };
     this.shown?.view.post(entries ? { type: "show", datasets: this.refs, entries, isWorking } : waiting);
   }
 
-  private async handle(message: FromReport): Promise<unknown> {
+  private handlers(): Handlers<ReportRequests> {
     const { datasets, projects } = this.services;
     const [first] = this.refs;
     // Rows are opened with the options that they were counted with, so that they are the rows that were counted.
     const optionsAt = async (index: number): Promise<object> => ({
       ...(await this.store.digest(this.refs[index]))?.options,
     });
-    switch (message.type) {
-      case "ready":
-        return this.update();
-      case "recompute":
-        return this.open(true);
-      case "chooseTokenizer":
-        await datasets.chooseTokenizer(...this.refs);
-        return this.open(false);
-      case "browse": {
-        const { index, lengths } = message;
-        return vscode.commands.executeCommand("tokenloom.browseRows", { ...(await optionsAt(index)), lengths });
-      }
-      case "open": {
-        const { file } = message.at;
-        const path = isRemote(file) || !isAbsolute(first.data) ? file : resolve(baseFolder(first.data), file);
-        return openPosition({ ...message.at, file: path }, await optionsAt(0));
-      }
-      case "openReport":
-        return vscode.commands.executeCommand("tokenloom.showReport", this.refs[message.index]);
-      case "saveLimit":
-        return datasets.update(first, message.limit);
-      case "saveRecipe": {
+    return {
+      ready: () => this.update(),
+      recompute: () => this.open(true),
+      chooseTokenizer: () => datasets.chooseTokenizer(...this.refs).then(() => this.open(false)),
+      browse: async ({ index, lengths }) =>
+        vscode.commands.executeCommand("tokenloom.browseRows", { ...(await optionsAt(index)), lengths }),
+      open: async (at) => {
+        const file = isRemote(at.file) || !isAbsolute(first.data) ? at.file : resolve(baseFolder(first.data), at.file);
+        return openPosition({ ...at, file }, await optionsAt(0));
+      },
+      openReport: (index) => vscode.commands.executeCommand("tokenloom.showReport", this.refs[index]),
+      saveLimit: (limit) => datasets.update(first, limit),
+      saveRecipe: async (limit) => {
         const { statsJob } = await import("../../contracts/stats");
-        return projects.saveRecipe(statsJob, { ...(await datasets.options(first)), ...message.limit });
-      }
-      case "export": {
+        return projects.saveRecipe(statsJob, { ...(await datasets.options(first)), ...limit });
+      },
+      export: async (limit) => {
         const { exportReport } = await import("./export");
         const entries = await this.entries();
-        return entries && exportReport(this.services, first, { entries, limit: message.limit });
-      }
-      case "next":
-        return vscode.commands.executeCommand(`tokenloom.${message.command}`, first);
-    }
+        return entries && exportReport(this.services, first, { entries, limit });
+      },
+      next: (command) => vscode.commands.executeCommand(`tokenloom.${command}`, first),
+    };
   }
 }

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { RowsViewState } from "../../contracts/rows-view";
-import { fromStore, type Stored } from "../../contracts/stored";
 import type { DatasetTarget } from "../datasets/ref";
 import type { Services } from "../services";
+import { restorePanels } from "../webview";
 import type { BrowseTarget } from "./open";
 import { BINARY_EDITOR, DATASET_PANEL, TEXT_EDITOR } from "./view-types";
 
@@ -16,13 +16,9 @@ export function register(services: Services): void {
   const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
   services.context.subscriptions.push(
     ...[BINARY_EDITOR, TEXT_EDITOR].map((type) => vscode.window.registerCustomEditorProvider(type, provider, options)),
-    vscode.window.registerWebviewPanelSerializer(DATASET_PANEL, {
-      async deserializeWebviewPanel(panel, stored: Stored<RowsViewState> | undefined) {
-        const state = fromStore(stored);
-        if (state?.dataset) (await browsers()).attachBrowser(services, panel, state.dataset);
-        else panel.dispose();
-      },
-    }),
+  );
+  restorePanels(services, DATASET_PANEL, async (panel, { dataset }: RowsViewState) =>
+    (await browsers()).attachBrowser(services, panel, dataset),
   );
   services.command("tokenloom.browseRows", async (target: BrowseTarget) =>
     (await browsers()).browseRows(services, target),
