@@ -21,18 +21,44 @@ function uv() {
   return program(environment, "uv");
 }
 
-/** The interpreter of an environment that holds `test/peers/requirements/NAME.txt`, installed on first use. */
+/** Does `install` unless the folder already holds what `wanted` lists. */
+function ensure(folder, wanted, install) {
+  const stamp = join(folder, "installed.txt");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  install();
+  writeFileSync(stamp, wanted);
+}
+
+/** One torch for all trainers. conda-forge's is for the CPU alone, and a fifth the size of PyPI's with its CUDA. */
+function pythonWithTorch() {
+  const prefix = join(devCache, "torch");
+  const packages = ["python=3.11", "pytorch=2.13.*=cpu_generic*", "torchvision"];
+  ensure(prefix, packages.join("\n"), () =>
+    run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", ...packages]),
+  );
+  return windows ? join(prefix, "python.exe") : program(prefix, "python");
+}
+
+const requirementsOf = (name) => fileURLToPath(new URL(`../test/peers/requirements/${name}.txt`, import.meta.url));
+
+/**
+ * The interpreter of an environment that holds `test/peers/requirements/NAME.txt`, installed on first use.
+ * If there is an `over-torch/NAME.txt` too, the environment sees the shared torch, and holds those packages without
+ * their dependencies, which would bring another.
+ */
 export function python(name = "core") {
-  const requirements = fileURLToPath(new URL(`../test/peers/requirements/${name}.txt`, import.meta.url));
+  const [plain, overTorch] = [name, `over-torch/${name}`].map(requirementsOf);
+  const needsTorch = existsSync(overTorch);
   const environment = join(devCache, "python", name);
   const interpreter = program(environment, "python");
-  const stamp = join(environment, "installed.txt");
-  const wanted = readFileSync(requirements, "utf8");
-  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
-    if (!existsSync(interpreter)) run(uv(), ["venv", "--quiet", "--python", ">=3.11,<3.13", environment]);
-    run(uv(), ["pip", "install", "--quiet", "--python", interpreter, "-r", requirements]);
-    writeFileSync(stamp, wanted);
-  }
+  const wanted = readFileSync(plain, "utf8") + (needsTorch ? readFileSync(overTorch, "utf8") : "");
+  const base = needsTorch ? [pythonWithTorch(), "--system-site-packages"] : [">=3.11,<3.13"];
+  ensure(environment, wanted, () => {
+    run(uv(), ["venv", "--quiet", "--clear", "--python", ...base, environment]);
+    const install = ["pip", "install", "--quiet", "--python", interpreter];
+    run(uv(), [...install, "-r", plain]);
+    if (needsTorch) run(uv(), [...install, "--no-deps", "-r", overTorch]);
+  });
   return interpreter;
 }
 

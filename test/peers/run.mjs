@@ -11,7 +11,7 @@ const filters = process.argv.slice(2);
 // Test files run side by side, so a whole run installs first. A filtered one installs only what it uses.
 if (filters.length === 0) {
   for (const file of readdirSync("test/peers/requirements")) {
-    if (!file.startsWith("bench-")) python(file.replace(/\.txt$/, ""));
+    if (file.endsWith(".txt") && !file.startsWith("bench-")) python(file.replace(/\.txt$/, ""));
   }
 }
 execFileSync(process.execPath, ["esbuild.js"], { stdio: "inherit" });
