@@ -1,7 +1,25 @@
-import type { JsonObject } from "../../json/value";
+import type { Bytes, JsonObject } from "../../json/value";
 
 /** A turn as a chat template sees it: the row's own object, with every field that it has. */
 export type Message = JsonObject & { role: string };
+
+/** A key of one of an example's turns, such as `content[1]`, or a path in the user's row, such as `images[0]`. */
+export type RecordPlace = { turn: number; key?: string } | { path: string };
+
+/** An image, a sound, a film or a document, whether a content part or a column holds it. */
+export interface Media {
+  kind: "image" | "audio" | "video" | "file";
+  /** A path, a URL, a `data:` URL, a provider's file id, or the bytes. A part that only marks a place has none. */
+  source?: string | Bytes;
+  place: RecordPlace;
+}
+
+/** Something that a row says about the loss or attention, and that the ids and labels do not follow. */
+export interface Unfollowed {
+  /** A sentence that names the key and says what was done instead. */
+  what: string;
+  place: RecordPlace;
+}
 
 export interface Conversation {
   kind: "conversation";
@@ -12,6 +30,10 @@ export interface Conversation {
   variables?: JsonObject;
   /** Where the row sets a prompt apart: these first messages are never trained. */
   numPromptMessages?: number;
+  /** A prompt for RL. It has no answer, and its text ends with the generation prompt. */
+  isPromptOnly?: true;
+  /** Those of the content parts in order, then those of the columns. */
+  media?: Media[];
 }
 
 /** Gets no template: the model sees the two joined, then eos, and the completion is trained. */
@@ -19,18 +41,23 @@ export interface Completion {
   kind: "completion";
   prompt: string;
   completion: string;
+  media?: Media[];
 }
 
 export interface PlainText {
   kind: "text";
   text: string;
+  media?: Media[];
 }
 
 /** What a trainer has already tokenized. */
 export interface Tokenized {
   kind: "tokenized";
+  /** Without the padding that the row's `attention_mask` marks. */
   inputIds: number[];
+  /** The row's own, which need not equal the ids, or else made from its masks. */
   labels?: number[];
+  unfollowed?: Unfollowed[];
 }
 
 /** Each side is whole, with the prompt once at its start. */
