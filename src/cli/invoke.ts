@@ -1,14 +1,16 @@
 // Runs one job and prints its outcome.
+import { once } from "node:events";
 import { describeProblem } from "../contracts/errors";
 import type { Job } from "../contracts/job";
 import { jobs } from "../contracts/jobs";
+import { ASK_PARENT, type ReplaceQuestion } from "../contracts/outputs";
 import { parseOptions } from "../contracts/parse-options";
 import { type MergeResult, mergeJob, partJob } from "../contracts/parts";
 import { execute } from "../runner/execute";
 import type { JobProcess } from "../runner/process";
 import type { CliOptions } from "./flags";
 import { printerOf } from "./print/printers";
-import { ProgressBar, print, printable } from "./terminal";
+import { ProgressBar, print, printable, printOrStop } from "./terminal";
 
 /** Gives the exit code, and throws what the job throws. */
 export function invoke(job: Job, { json = false, shard, ...options }: CliOptions, child: JobProcess): Promise<number> {
@@ -27,13 +29,16 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
     const result = await execute(child, job, options, {
       signal: cancel.signal,
       onProgress: (progress) => bar.update(progress),
+      confirmReplace: process.env[ASK_PARENT] && process.send ? askParent : undefined,
       onWarning(problem) {
         bar.clear();
         console.error(`${problem.severity === "info" ? "note" : "warning"}: ${printable(describeProblem(problem))}`);
       },
       onLines(lines) {
         if (process.stdout.isTTY) bar.clear();
-        return print(toText ? printable(lines.replace(/[^\n]+/g, (line) => toText(line))) : lines);
+        return (job.emitsLines ? printOrStop : print)(
+          toText ? printable(lines.replace(/[^\n]+/g, (line) => toText(line))) : lines,
+        );
       },
     }).finally(() => bar.clear());
     if (job !== mergeJob) return await show(job, result, parseOptions(job, options), json);
@@ -42,6 +47,15 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
   } finally {
     process.off("SIGINT", abort).off("SIGTERM", abort);
   }
+}
+
+/** A recipe that the editor runs gets the editor's dialog. */
+async function askParent(replace: string[]): Promise<boolean> {
+  const answer = once(process, "message");
+  // A question that stays open must not keep a cancelled command alive.
+  process.channel?.unref();
+  process.send?.({ replace } satisfies ReplaceQuestion);
+  return (await answer)[0] === true;
 }
 
 async function show(job: Job, result: unknown, options: unknown, json: boolean): Promise<number> {

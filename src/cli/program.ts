@@ -8,7 +8,7 @@ import { addFlags, optionsOf } from "./flags";
 import { invoke } from "./invoke";
 import { spreadLists } from "./lists";
 import { addRunCommand } from "./run-recipe";
-import { printable } from "./terminal";
+import { isClosedPipe, printable } from "./terminal";
 
 const EXIT = { badInput: 2, bug: 70, cancelled: 130 };
 
@@ -39,8 +39,7 @@ export async function runProgram(args: string[], child: JobProcess): Promise<num
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.badInput;
   if (error instanceof CancelledError) return EXIT.cancelled;
-  // The reader has what it wanted, as with `| head`.
-  if ((error as NodeJS.ErrnoException).code === "EPIPE") return 0;
+  if (isClosedPipe(error)) return 0;
   if (error instanceof InputError) {
     console.error(`error: ${printable(describeProblem(error.problem))}`);
     return EXIT.badInput;

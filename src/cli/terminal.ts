@@ -1,18 +1,42 @@
 // Standard output, and the progress bar on standard error.
+import { fstatSync, writeFileSync } from "node:fs";
 import { SingleBar } from "cli-progress";
 import type { Progress } from "../contracts/job";
 import { describeProgress } from "../contracts/wording";
+import { asInputError, errorCode } from "../io/system-errors";
 
 /** Users' text must not move the cursor or set the title, so control characters are shown as escapes. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
-// The failure reaches `print`'s caller through the callback.
+// A failure of standard output reaches the caller through the callback. One of standard error has nowhere to go.
 process.stdout.on("error", () => {});
+process.stderr.on("error", () => {});
 
-export function print(text: string): Promise<void> {
-  return new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve())));
+/** The reader has what it wanted, as with `| head`. */
+export const isClosedPipe = (error: unknown): boolean => /^(EPIPE|EOF|ECONNRESET)$/.test(errorCode(error) ?? "");
+
+/** Rejects when the pipe is closed, so that a job whose only result is these lines can stop. */
+export async function printOrStop(text: string): Promise<void> {
+  try {
+    // Node's own stream takes a short write to a file for a whole one, and so hides a full disk.
+    if (fstatSync(1).isFile()) return writeFileSync(1, text);
+    await new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve(0))));
+  } catch (error) {
+    throw asInputError(error, "standard output") ?? error;
+  }
+}
+
+let isClosed = false;
+
+/** A closed pipe changes neither what a job writes nor its exit code. */
+export async function print(text: string): Promise<void> {
+  if (isClosed) return;
+  await printOrStop(text).catch((error) => {
+    isClosed = isClosedPipe(error);
+    if (!isClosed) throw error;
+  });
 }
 
 /** Shows nothing unless standard error is a terminal. */

@@ -69,6 +69,10 @@ export const pairsOptions = z.object({
     .describe("The most pairs for one prompt, drawn at random; 0 keeps all. By default 3 for summaries, else 0."),
   confThreshold: z.number().optional().describe("Drop summary comparisons whose confidence is lower."),
   promptSuffix: z.string().default(" TLDR;").meta({ description: "What follows a text to summarize.", value: "TEXT" }),
+  validation: z.number().min(0).lt(1).optional().meta({
+    description: "The same as --validation-share, which it beats; 0 writes no second file.",
+    value: "SHARE",
+  }),
   validationShare: z.number().gt(0).lt(1).optional().meta({
     description: "The share of prompts, such as 0.05, that go to a second file, NAME.validation.EXT.",
     value: "SHARE",

@@ -1,6 +1,7 @@
 // The messages between the runner and a job's process.
 import type { Progress } from "./job";
 import type { NetworkSettings } from "./network";
+import type { Declaration } from "./outputs";
 import type { Problem } from "./problem";
 
 /** All that a job learns from the machine's settings. The parent decides it, and nothing in it is ever logged. */
@@ -25,14 +26,14 @@ export interface JobEnvironment {
 export type ToJob =
   | { type: "run"; job: string; options: unknown; environment: JobEnvironment }
   | { type: "cancel" }
-  | { type: "reply"; id: number; value: string };
+  | { type: "reply"; id: number; paths: string[] };
 
 export type FromJob =
   | { type: "progress"; progress: Progress }
   | { type: "warning"; problem: Problem }
-  | { type: "stage"; id: number; target: string; force: boolean; inputs: string[] }
+  | { type: "outputs"; id: number; declaration: Declaration }
   | { type: "scratch"; id: number }
   | { type: "lines"; id: number; lines: string }
-  | { type: "done"; result: unknown }
+  | { type: "done"; result: unknown; inputs: Record<string, string> }
   | { type: "refused"; problem: Problem }
   | { type: "failed"; message: string; stack?: string };

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import * as vscode from "vscode";
@@ -19,11 +19,11 @@ export function besideData(data: string, suffix: string): string {
   return join(isAbsolute(data) && existsSync(data) ? dirname(data) : baseFolder(data), stem + suffix);
 }
 
-/** Asks where a file or folder should go, and before replacing one. The answer spreads into a job's options. */
-export async function chooseOutput(request: {
-  title: string;
-  suggested: string;
-}): Promise<{ out: string; force: boolean }> {
+/**
+ * Asks where a file or folder should go. The answer spreads into a job's options. Only the job knows all that it would
+ * replace there, so that question comes later, from `confirmReplace`.
+ */
+export async function chooseOutput(request: { title: string; suggested: string }): Promise<{ out: string }> {
   const base = baseFolder(request.suggested);
   const value = toStored(request.suggested, base).replace(/^\.\//, "");
   const pathOf = (typed: string): string => resolve(base, typed.trim().replace(/^~(?=$|[\\/])/, homedir()));
@@ -35,14 +35,23 @@ export async function chooseOutput(request: {
     ignoreFocusOut: true,
     validateInput: (text) => (text.trim() ? undefined : "Type a path."),
   });
-  const out = pathOf(orCancel(typed));
-  const force = existsSync(out);
-  if (force) await confirmReplace(out);
-  return { out, force };
+  return { out: pathOf(orCancel(typed)) };
 }
 
-export async function confirmReplace(path: string): Promise<void> {
-  const question = `"${basename(path)}" exists already. Do you want to replace it?`;
-  const detail = `What ${path} holds now will be lost.`;
-  orCancel(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Replace"));
+/** The one question before anything is replaced. It names every file, and a yes covers no other. */
+export async function confirmReplace(paths: string[]): Promise<boolean> {
+  const ask = async (question: string, detail: string, button: string): Promise<boolean> =>
+    (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) === button;
+  const [first] = paths;
+  const list = paths.map((path) => vscode.workspace.asRelativePath(path)).join("\n");
+  if (paths.length > 1) {
+    const question = `${paths.length} files exist already. Do you want to replace them?`;
+    return ask(question, `What they hold now will be lost:\n${list}`, "Replace");
+  }
+  if (statSync(first, { throwIfNoEntry: false })?.isDirectory()) {
+    const question = `"${basename(first)}" holds other files. Do you want to write there?`;
+    return ask(question, `The files in ${list} stay as they are.`, "Write There");
+  }
+  const question = `"${basename(first)}" exists already. Do you want to replace it?`;
+  return ask(question, `What ${list} holds now will be lost.`, "Replace");
 }

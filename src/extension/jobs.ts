@@ -5,7 +5,7 @@ import type { JobEnvironment } from "../contracts/process";
 import { readEnvironment } from "../runner/environment";
 import type { RunOptions } from "../runner/run";
 import type { WarmProcess } from "../runner/warm";
-import { baseFolder } from "./choose-output";
+import { baseFolder, confirmReplace } from "./choose-output";
 import { problemText } from "./failures";
 import { saveEdits } from "./files";
 import { offerNext, withoutLinks } from "./notify";
@@ -13,7 +13,7 @@ import { showOn } from "./progress";
 
 export const HUB_TOKEN_SECRET = "hubToken";
 
-export interface RunRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines"> {
+export interface RunRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines" | "replace"> {
   /** "Checking chat.jsonl". */
   title: string;
   /** Shows progress in the status bar, and warnings only in the log: for work that the user did not ask for. */
@@ -73,6 +73,8 @@ export class Jobs implements vscode.Disposable {
           environment: this.environment(apiKey),
           signal: AbortSignal.any([cancel.signal, this.shutdown.signal, ...(signal ? [signal] : [])]),
           onLines,
+          replace: request.replace,
+          confirmReplace,
           onProgress: (progress) => {
             showProgress(progress);
             onProgress?.(progress);

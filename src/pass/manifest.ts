@@ -1,15 +1,21 @@
 // Says what an output was made from. It holds no time, machine or folder, so that equal inputs give equal bytes.
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { withoutSecrets } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
+import { SAVED_DATA_FILE } from "../core/datasets/write";
+import { hashFile } from "../io/outputs/earlier-run";
 
-export const MANIFEST_NAME = "tokenloom-manifest.json";
+export { MANIFEST_NAME } from "../io/outputs/earlier-run";
 
 /** Past this size a pass of its own over the files is too dear, above all when every part of a job repeats it. */
 const MOST_BYTES_TO_HASH = 2 ** 30;
+
+/** What `save_to_disk` writes for one split. */
+export function savedDatasetFiles(prefix = ""): string[] {
+  return [SAVED_DATA_FILE, "dataset_info.json", "state.json"].map((name) => prefix + name);
+}
 
 export interface InputFiles {
   /** A URL or Hub address. A local path is left out: its files are named. */
@@ -25,7 +31,7 @@ export interface Manifest {
   options: Record<string, unknown>;
   /** What the job found that a reader of the output needs. */
   facts: object;
-  /** The SHA-256 of each file, by its path from the manifest. */
+  /** The SHA-256 of each file, by its path from the manifest. In a folder, the next run may replace only these. */
   sha256: Record<string, string>;
 }
 
@@ -44,12 +50,6 @@ export async function describeInputs(
 }
 
 const isAddress = (text: string): boolean => /^\w{2,}:\/\//.test(text);
-
-async function hashFile(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const bytes of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(bytes);
-  return hash.digest("hex");
-}
 
 export function sha256Of(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");

@@ -1,24 +1,23 @@
 // One run of a job in a process: progress, deadline, cancel, and the commit of its outputs.
-import { tmpdir } from "node:os";
-import { resolve } from "node:path";
+import { once } from "node:events";
 import { CancelledError, InputError } from "../contracts/errors";
 import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
 import { parseOptions } from "../contracts/parse-options";
-import type { Problem } from "../contracts/problem";
 import type { FromJob, JobEnvironment } from "../contracts/process";
-import { StagedOutput } from "../io/staging";
-import { asInputError } from "../io/system-errors";
+import type { FileStamps } from "../io/file-stamps";
+import { type OutputOptions, OutputSet } from "../io/outputs/output-set";
 import { readEnvironment } from "./environment";
 import type { JobProcess } from "./process";
 
 const CANCEL_GRACE_IN_MS = 2000;
 
-export interface RunOptions {
+export interface RunOptions extends Pick<OutputOptions, "onWarning" | "replace" | "confirmReplace"> {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
-  onWarning?(problem: Problem): void;
   /** Takes whole lines. The job waits for a returned promise. */
   onLines?(lines: string): void | Promise<void>;
+  /** On success: each file that the job read or looked for, as it was then. */
+  onInputs?(stamps: FileStamps): void;
   /** The job is killed when it takes longer. */
   deadlineInMs?: number;
   /** By default it is read from this process's variables. The job's process starts up while a promise is pending. */
@@ -34,30 +33,44 @@ export async function execute<J extends Job>(
   const environment = await (run.environment ?? readEnvironment());
   const options = parseOptions(job, input);
   if (run.signal?.aborted) throw new CancelledError();
-  const outputs: Promise<StagedOutput>[] = [];
-  const claimed = async (): Promise<StagedOutput[]> =>
-    (await Promise.allSettled(outputs)).flatMap((claim) => (claim.status === "fulfilled" ? [claim.value] : []));
+  const ended = new AbortController();
+  const { onWarning, replace, confirmReplace } = run;
+  const outputs = new OutputSet({
+    cwd: child.cwd,
+    cacheFolder: environment.cacheFolder,
+    onWarning,
+    replace,
+    // A question that is still open must not hold up a job that has ended.
+    confirmReplace:
+      confirmReplace &&
+      (async (paths) =>
+        !ended.signal.aborted && Promise.race([confirmReplace(paths), once(ended.signal, "abort").then(() => false)])),
+  });
+  const requests: Promise<unknown>[] = [];
   try {
-    const outcome = converse(child, { ...run, environment }, outputs);
+    const outcome = converse(child, run, outputs, requests);
     child.send({ type: "run", job: job.name, options, environment });
-    const result = await outcome;
-    if (run.signal?.aborted) throw new CancelledError();
-    for (const output of await claimed()) await output.verify();
-    for (const output of await claimed()) await output.commit();
+    // Whatever ended a cancelled job, the cancel is the cause.
+    const result = await outcome.finally(() => {
+      if (run.signal?.aborted) throw new CancelledError();
+    });
+    await outputs.commit();
     return result as JobResult<J>;
   } catch (error) {
-    if (run.signal?.aborted) throw new CancelledError();
-    throw namingTargets(asInputError(error) ?? error, await claimed());
+    throw await outputs.explain(error);
   } finally {
-    for (const output of (await claimed()).reverse()) await output.discard();
+    ended.abort();
+    await Promise.allSettled(requests);
+    await outputs.discard();
   }
 }
 
 /** Answers the job's messages. When this settles, the job has ended or its process is gone, so nothing writes. */
 function converse(
   child: JobProcess,
-  run: Omit<RunOptions, "environment"> & { environment: JobEnvironment },
-  outputs: Promise<StagedOutput>[],
+  run: RunOptions,
+  outputs: OutputSet,
+  requests: Promise<unknown>[],
 ): Promise<unknown> {
   const timers: NodeJS.Timeout[] = [];
   let cancel = (): void => {};
@@ -75,14 +88,18 @@ function converse(
           return run.onWarning?.(message.problem);
         case "lines":
           await run.onLines?.(message.lines);
-          return child.send({ type: "reply", id: message.id, value: "" });
-        case "stage":
+          return child.send({ type: "reply", id: message.id, paths: [] });
+        case "outputs":
         case "scratch": {
-          const claim = message.type === "stage" ? claimOutput(child.cwd, message) : claimScratch(run.environment);
-          outputs.push(claim);
-          return child.send({ type: "reply", id: message.id, value: (await claim).path });
+          const paths =
+            message.type === "outputs"
+              ? outputs.declare(message.declaration)
+              : outputs.scratch().then((path) => [path]);
+          requests.push(paths);
+          return child.send({ type: "reply", id: message.id, paths: await paths });
         }
         case "done":
+          run.onInputs?.(message.inputs);
           return succeed(message.result);
         case "refused":
           return fail(new InputError(message.problem));
@@ -106,28 +123,6 @@ function converse(
     run.signal?.removeEventListener("abort", cancel);
     timers.forEach(clearTimeout);
   });
-}
-
-async function claimOutput(cwd: string, { target, force, inputs }: FromJob & { type: "stage" }): Promise<StagedOutput> {
-  try {
-    // The working folder counts as an input, so that `--out . --force` cannot remove it.
-    return await StagedOutput.claim(resolve(cwd, target), { force, inputs: [...inputs, cwd] });
-  } catch (error) {
-    throw asInputError(error, target) ?? error;
-  }
-}
-
-/** The cache's disk comes first, since the system's temporary folder is often memory. */
-function claimScratch({ cacheFolder }: JobEnvironment): Promise<StagedOutput> {
-  return StagedOutput.scratch(cacheFolder).catch(() => StagedOutput.scratch(tmpdir()));
-}
-
-/** Users know an output by its target, not by its staging path; and a failed write names no path at all. */
-function namingTargets(error: unknown, outputs: StagedOutput[]): unknown {
-  if (!(error instanceof InputError) || error.problem.code !== "file-system") return error;
-  const { file } = error.problem.at;
-  const output = outputs.find(({ path }) => !file || file.startsWith(path));
-  return output ? new InputError({ ...error.problem, at: { file: output.target } }) : error;
 }
 
 function died(how: string): InputError {

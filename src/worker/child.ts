@@ -9,7 +9,7 @@ const coordinator = new Worker(join(__dirname, "coordinator.thread.mjs"));
 let unfinished: string[] = [];
 
 process.on("message", (message: ToJob) => {
-  if (message.type === "reply" && message.value) unfinished.push(dirname(dirname(message.value)));
+  if (message.type === "reply") unfinished.push(...message.paths.map((path) => dirname(dirname(path))));
   coordinator.postMessage(message);
 });
 

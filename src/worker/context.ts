@@ -1,4 +1,5 @@
 import type { Control, Job, JobOptions, JobResult } from "../contracts/job";
+import type { Output } from "../contracts/outputs";
 import type { Problem } from "../contracts/problem";
 import type { JobEnvironment } from "../contracts/process";
 
@@ -6,13 +7,14 @@ import type { JobEnvironment } from "../contracts/process";
 export interface JobContext extends Control {
   environment: JobEnvironment;
   /**
-   * Claims an output and gives the path to write in its place: a file or a folder, which does not exist yet.
-   * The parent moves every staged path into place when the job succeeds, and removes it when the job does not.
+   * Declares every output of the job, companions included. Call it once, after the inputs are open and before the work.
+   * Gives the path to write in place of each, which does not exist yet. A string stands for one file. The parent moves
+   * them all into place when the job succeeds, and removes them when it does not.
    */
-  stage(target: string, options: { force: boolean }): Promise<string>;
+  declareOutputs(outputs: (string | Output)[], options: { force: boolean; data?: string }): Promise<string[]>;
   /** A new empty folder for temporary files, on the cache's disk. It is removed however the job ends. */
   scratchFolder(): Promise<string>;
-  /** Declares files that the job reads, so that `stage` refuses them and a change during the job fails it. */
+  /** Declares files that the job reads, so that no output replaces them and a change during the job fails it. */
   reads(paths: string[]): void;
   /** Sends whole lines to the caller, and waits until the caller has taken them. */
   emit(lines: string): Promise<void>;

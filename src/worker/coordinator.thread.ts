@@ -12,11 +12,11 @@ import { endSpareThread } from "./threads";
 const PROGRESS_INTERVAL_IN_MS = 100;
 
 const send = (message: FromJob): void => parentPort?.postMessage(message);
-const awaitedReplies = new Map<number, (value: string) => void>();
+const awaitedReplies = new Map<number, (paths: string[]) => void>();
 let numRequests = 0;
 let running: AbortController | undefined;
 
-function request(message: (id: number) => FromJob): Promise<string> {
+function request(message: (id: number) => FromJob): Promise<string[]> {
   const id = numRequests++;
   send(message(id));
   return new Promise((resolve) => awaitedReplies.set(id, resolve));
@@ -34,8 +34,11 @@ function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: Inp
       last = { phase: progress.phase, time };
       send({ type: "progress", progress });
     },
-    stage: (target, { force }) => request((id) => ({ type: "stage", id, target, force, inputs: inputs.paths() })),
-    scratchFolder: () => request((id) => ({ type: "scratch", id })),
+    declareOutputs(given, { force, data }) {
+      const outputs = given.map((output) => (typeof output === "string" ? { path: output } : output));
+      return request((id) => ({ type: "outputs", id, declaration: { outputs, force, data, inputs: inputs.paths() } }));
+    },
+    scratchFolder: async () => (await request((id) => ({ type: "scratch", id })))[0],
     reads: (paths) => inputs.add(paths),
     async emit(lines) {
       if (lines) await request((id) => ({ type: "lines", id, lines }));
@@ -49,7 +52,7 @@ function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: Inp
   };
 }
 
-async function run({ job, options, environment }: ToJob & { type: "run" }): Promise<unknown> {
+async function run({ job, options, environment }: ToJob & { type: "run" }): Promise<FromJob> {
   running = new AbortController();
   const inputs = new InputsRead();
   const context = contextOf(environment, running.signal, inputs);
@@ -60,7 +63,7 @@ async function run({ job, options, environment }: ToJob & { type: "run" }): Prom
       : job === "merge"
         ? import("./parts/merge.job")
         : loadJob(job));
-    return await handler.run(options as never, context);
+    return { type: "done", result: await handler.run(options as never, context), inputs: inputs.stamps };
   } finally {
     endSpareThread();
     await writeProfile();
@@ -73,12 +76,12 @@ parentPort?.on("message", (message: ToJob) => {
   switch (message.type) {
     case "run":
       return run(message)
-        .then((result) => send({ type: "done", result }))
+        .then(send)
         .catch((error) => send(toFailure(error)));
     case "cancel":
       return running?.abort(new CancelledError());
     case "reply":
-      awaitedReplies.get(message.id)?.(message.value);
+      awaitedReplies.get(message.id)?.(message.paths);
       return awaitedReplies.delete(message.id);
   }
 });

@@ -1,13 +1,16 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../contracts/errors";
+import { type FileStamps, stampOf } from "../io/file-stamps";
 
 /** The files that a job reads, as they were when it opened them. */
 export class InputsRead {
+  readonly stamps: FileStamps = {};
   private readonly states = new Map<string, string | undefined>();
 
   add(paths: string[]): void {
     for (const path of paths.map((relative) => resolve(relative))) {
+      this.stamps[path] ??= stampOf(path);
       if (!this.states.has(path)) this.states.set(path, stateOf(path));
     }
   }
@@ -31,6 +34,7 @@ export class InputsRead {
   }
 }
 
+/** Less strict than a stamp: a `chmod` or a new hard link to its input must not end a long job. */
 function stateOf(path: string): string | undefined {
   try {
     const stats = statSync(path, { bigint: true });

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, readdirSync, rmSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { processTree } from "../../bench/measure.mjs";
 import { renderJob } from "../../src/contracts/render";
+import { areCurrent } from "../../src/io/file-stamps";
 import { runJob } from "../../src/runner/run";
 import { WarmProcess } from "../../src/runner/warm";
 import { chatRows, manyChunks } from "../support/chat";
@@ -69,6 +70,16 @@ test.each([
 ])("an input that %s under a job is an error", async (what, harm) => {
   const data = scratchFile("rows.jsonl", jsonl(chatRows(5)));
   await expect(runJob(renderJob, { data }, { onLines: () => harm(data) })).rejects.toThrow(`The file ${what} while`);
+});
+
+test("the caller learns what a job read, and so when its result is stale", async () => {
+  const data = scratchFile("rows.jsonl", jsonl(chatRows(2)));
+  const onInputs = vi.fn();
+  await runJob(renderJob, { data }, { onInputs });
+  const [[stamps]] = onInputs.mock.calls;
+  expect(areCurrent(stamps)).toBe(true);
+  appendFileSync(data, "\n");
+  expect(areCurrent(stamps)).toBe(false);
 });
 
 test("a warm process stops a job at its deadline, and runs the next", async () => {

@@ -66,7 +66,7 @@ export async function killAtRandom({ name, args, folder, numKills, random, env }
     await allEnded(children);
     if (code !== 0) numHits++;
     if (code !== 0 && code !== null) assert.match(stderr, /^error: The job's process was ended by SIGKILL/m, name);
-    // Between the two renames that swap a folder it is absent. The next run puts it back, and the last line proves it.
+    // Between the renames of one job, files are set aside. The next run puts them back, and the last line proves it.
     for (const [path, hash] of Object.entries(contentsOf(cwd))) assert.equal(hash, whole[path], `${name}: ${path}`);
     const lost = Object.keys(whole).filter((path) => !existsSync(join(cwd, path)));
     const setAside = Object.keys(contentsOf(cwd, { hidden: true })).some((path) =>

@@ -1,5 +1,4 @@
 // What the commands and the editor's buttons do.
-import { existsSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
 import * as vscode from "vscode";
 import { type BundleFormat, bundleChoicesJob, bundleJob, inspectJob } from "../../contracts/bundle";
@@ -56,13 +55,8 @@ async function write(services: Services, options: Draft & { out: string }): Prom
 
 async function askAndWrite(services: Services, draft: Draft, title: string, beside: string, infix = ""): Promise<void> {
   const extension = `.${draft.format}`;
-  for (let suggested = sibling(beside, infix + extension); ; ) {
-    const output = await chooseOutput({ title, suggested });
-    // The job adds the extension, and the user has not yet agreed to replace that file.
-    suggested = output.out.endsWith(extension) ? output.out : output.out + extension;
-    if (suggested === output.out) return write(services, { ...draft, ...output });
-    if (!existsSync(suggested)) return write(services, { ...draft, out: suggested });
-  }
+  const { out } = await chooseOutput({ title, suggested: sibling(beside, infix + extension) });
+  return write(services, { ...draft, out: out.endsWith(extension) ? out : out + extension });
 }
 
 async function pickFormat(title: string, { needs_conversion }: Choices): Promise<BundleFormat> {
@@ -136,9 +130,9 @@ export const rebuild = (services: Services, bundle: string): Promise<void> => re
 export const convert = (services: Services, bundle: string): Promise<void> => rewrite(services, bundle, true);
 
 export async function extract(services: Services, bundle: string): Promise<void> {
-  const { out, force } = await chooseOutput({ title: "Extract Bundle", suggested: sibling(bundle, "-parts") });
+  const { out } = await chooseOutput({ title: "Extract Bundle", suggested: sibling(bundle, "-parts") });
   const title = `Extracting ${basename(bundle)}`;
-  const { extracted = [] } = await services.jobs.run(inspectJob, { bundle, extract: out, force }, { title });
+  const { extracted = [] } = await services.jobs.run(inspectJob, { bundle, extract: out }, { title });
   const reveal = { title: "Reveal", command: "revealInExplorer", args: [vscode.Uri.file(extracted[0] ?? out)] };
   offerNext(`Extracted ${formatCount(extracted.length, "file")} to ${basename(out)}.`, [reveal]);
 }

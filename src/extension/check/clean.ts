@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { basename, format, parse } from "node:path";
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { cleanJob } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode, DEFAULT_DROPS, ROW_CODES, UNREADABLE_CODES } from "../../contracts/check-codes";
@@ -26,8 +25,7 @@ export async function clean(
     title: `Clean ${labelOf(ref)}`,
     suggested: besideData(ref.data, ".clean.jsonl"),
   });
-  const droppedOut = await chooseDroppedPath(output);
-  const chosen = { ...checkSettings(), ...last?.evaluation, ...output, drop, droppedOut };
+  const chosen = { ...checkSettings(), ...last?.evaluation, ...output, drop };
   const tokenizer = drop.some((code) => CHECK_CODES[code].needsTokens);
   const { options, result } = await datasets.use(
     ref,
@@ -42,23 +40,10 @@ export async function clean(
     `Kept ${formatCount(result.num_kept, "row")} in ${basename(output.out)}, and dropped ${formatNumber(result.num_dropped)}.`,
     [
       { title: "Open", run: open(output.out) },
-      ...(result.num_dropped > 0 ? [{ title: "Show Dropped Rows", run: open(options.droppedOut) }] : []),
+      ...(result.num_dropped > 0 ? [{ title: "Show Dropped Rows", run: open(result.dropped_out) }] : []),
       { title: "Save as Recipe", run: () => projects.saveRecipe(cleanJob, options, `Clean ${labelOf(ref)}`) },
     ],
   );
-}
-
-/** Leave to replace an output does not cover the list of dropped rows beside it. */
-async function chooseDroppedPath({ out, force }: { out: string; force: boolean }): Promise<string> {
-  const { dir, name } = parse(out);
-  const pathOf = (copy: number): string => format({ dir, name, ext: `.dropped${copy > 1 ? `-${copy}` : ""}.jsonl` });
-  let free = 1;
-  while (existsSync(pathOf(free))) free++;
-  if (free === 1 || !force) return pathOf(free);
-  const question = `"${basename(pathOf(1))}" exists too. Do you want to replace it?`;
-  const detail = `It lists the rows that an earlier run dropped. If you keep both, the new list is ${basename(pathOf(free))}.`;
-  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, "Keep Both", "Replace");
-  return pathOf(orCancel(answer) === "Replace" ? 1 : free);
 }
 
 async function pickCodes(ref: DatasetRef, last: LastCheck | undefined, wanted?: CheckCode): Promise<CheckCode[]> {

@@ -19,10 +19,16 @@ export async function remember(services: Services, build: PairsBuild): Promise<v
   await services.memory.set(stateKey(build.dataset), build);
 }
 
-export async function runBuild(services: Services, dataset: DatasetRef, options: PairsInput): Promise<PairsBuild> {
+/** `replace` lists the files that may go without a question. Builds that were stored earlier hold a `force`. */
+export async function runBuild(
+  services: Services,
+  dataset: DatasetRef,
+  { force: _force, ...options }: PairsInput,
+  replace?: string[],
+): Promise<PairsBuild> {
   const label = labelOf(dataset);
   const apiKey = options.server && (await keyOfServer(services, options.server));
-  const request = { title: `Building pairs from ${label}`, apiKey };
+  const request = { title: `Building pairs from ${label}`, apiKey, replace };
   const report = await services.jobs.run(pairsJob, { ...options, maxProblems: 100 }, request);
   // Naming the server's model lets a review and an export do without the server.
   const model = options.model ?? (options.server && report.negatives?.server_model);

@@ -49,12 +49,7 @@ class PairsPanel {
       export: () => this.export({}),
       dropIdentical: () => this.export({ dropIdenticalAfterCut: true }),
       changeOptions: async () => this.show(await askAndBuild(services, build.dataset), "report"),
-      saveRecipe: () =>
-        services.projects.saveRecipe(
-          pairsJob,
-          { ...this.build.options, force: true },
-          parse(this.build.options.out).name,
-        ),
+      saveRecipe: () => services.projects.saveRecipe(pairsJob, this.build.options, parse(this.build.options.out).name),
       openOutput: (data) => vscode.commands.executeCommand("tokenloom.browseRows", { data }),
       openPosition: (at) => openRow(at, build.dataset),
     });
@@ -82,9 +77,11 @@ class PairsPanel {
   }
 
   private async export(change: Partial<PairsInput>): Promise<void> {
-    const { dataset, options } = this.build;
+    const { dataset, options, report } = this.build;
     await this.session?.settle();
-    this.show(await runBuild(this.services, dataset, { ...options, ...change, force: true }), "report");
+    // The button stands beside the list of these files, and exists to write them again.
+    const shown = report.outputs.map(({ path }) => path);
+    this.show(await runBuild(this.services, dataset, { ...options, ...change }, shown), "report");
   }
 
   private async review(filter: PairFilter): Promise<void> {

@@ -18,7 +18,7 @@ type Values = Pick<
 };
 
 export async function exportTrainingData(services: Services, ref: DatasetRef): Promise<void> {
-  let request: (Omit<Values, "suffix"> & { out: string; force: boolean }) | undefined;
+  let request: (Omit<Values, "suffix"> & { out: string }) | undefined;
   await services.datasets.use(ref, async (dataset) => {
     const title = `Export ${labelOf(ref)} with ${tokenizerLabel(dataset.tokenizer)}`;
     // After a mapping is chosen this runs again, and the user has answered already.

@@ -1,10 +1,8 @@
 // Recipes run as tasks, and a task runs `tokenloom run`: the tree, tasks.json and the terminal cannot differ.
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
 import { PROJECT_FILE } from "../../project/paths";
-import { confirmReplace } from "../choose-output";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { openPosition } from "../open-position";
@@ -21,13 +19,17 @@ interface RecipeTask extends vscode.TaskDefinition {
 
 export function register(services: Services): void {
   const { command, context, projects } = services;
+  /** Only these runs ask before they replace a file. Any other task may run unattended, and is refused as in a shell. */
+  const startedByHand = new Set<string>();
 
   const taskOf = (definition: RecipeTask, folder: string, name = definition.recipe): vscode.Task => {
     const scope = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder)) ?? vscode.TaskScope.Workspace;
     const execution = new vscode.CustomExecution(async (resolved) => {
       const { recipe, args = [] } = resolved as RecipeTask;
       const cliArgs = ["run", "--progress", "--project", resolve(folder, PROJECT_FILE), recipe, ...args];
-      return cliTerminal(services, folder, cliArgs, await serverKey(services, folder, { ...definition, recipe, args }));
+      const mayAsk = startedByHand.delete(resolve(folder, recipe));
+      const apiKey = await serverKey(services, folder, { ...definition, recipe, args });
+      return cliTerminal(services, folder, cliArgs, { apiKey, mayAsk });
     });
     return new vscode.Task(definition, scope, name, TASK_TYPE, execution, []);
   };
@@ -42,13 +44,9 @@ export function register(services: Services): void {
   );
 
   command("tokenloom.runRecipe", async (item?: { recipe?: ListedRecipe }) => {
-    const { name, folder, recipe } = item?.recipe ?? (await pickRecipe(await projects.recipes()));
-    const out = typeof recipe.out === "string" && !recipe.force ? resolve(folder, recipe.out) : undefined;
-    const replaces = out !== undefined && existsSync(out);
-    if (replaces) await confirmReplace(out);
-    await vscode.tasks.executeTask(
-      taskOf({ type: TASK_TYPE, recipe: name, ...(replaces && { args: ["--force"] }) }, folder),
-    );
+    const { name, folder } = item?.recipe ?? (await pickRecipe(await projects.recipes()));
+    startedByHand.add(resolve(folder, name));
+    await vscode.tasks.executeTask(taskOf({ type: TASK_TYPE, recipe: name }, folder));
   });
 
   command("tokenloom.editRecipe", async ({ recipe: { name, folder } }: { recipe: ListedRecipe }) => {

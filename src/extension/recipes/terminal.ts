@@ -1,6 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import * as vscode from "vscode";
 import { messageOf } from "../../contracts/errors";
+import { ASK_PARENT, type ReplaceQuestion } from "../../contracts/outputs";
+import { confirmReplace } from "../choose-output";
 import type { Services } from "../services";
 
 const CONTROL_C = "\x03";
@@ -13,7 +15,7 @@ export function cliTerminal(
   { context, jobs }: Services,
   cwd: string,
   args: string[],
-  apiKey?: string,
+  { apiKey, mayAsk }: { apiKey?: string; mayAsk: boolean },
 ): vscode.Pseudoterminal {
   const written = new vscode.EventEmitter<string>();
   const closed = new vscode.EventEmitter<number>();
@@ -28,6 +30,7 @@ export function cliTerminal(
     const env = {
       ...(await jobs.variables()),
       ...(apiKey && { TOKENLOOM_API_KEY: apiKey }),
+      ...(mayAsk && { [ASK_PARENT]: "1" }),
       ELECTRON_RUN_AS_NODE: "1",
     };
     if (isCancelled) return 130;
@@ -38,6 +41,7 @@ export function cliTerminal(
       stdio: ["ignore", "pipe", "pipe", "ipc"],
     });
     child = cli;
+    cli.on("message", async ({ replace }: ReplaceQuestion) => cli.send(await confirmReplace(replace), () => {}));
     for (const stream of [cli.stdout, cli.stderr]) stream?.setEncoding("utf8").on("data", write);
     return new Promise((resolve, reject) => cli.on("error", reject).on("close", (code) => resolve(code ?? 130)));
   };

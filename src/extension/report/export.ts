@@ -1,15 +1,14 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportPage } from "../../contracts/report-view";
-import { StagedOutput } from "../../io/staging";
-import { asInputError } from "../../io/system-errors";
 import { costOfCut } from "../../measures/cut";
 import { besideData, chooseOutput } from "../choose-output";
 import { orCancel } from "../failures";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
+import { writeOutput } from "../write-output";
 import { selfContainedPage } from "./page";
 
 const FORMATS = [
@@ -21,22 +20,18 @@ const FORMATS = [
   { label: "$(json) JSON", description: "As tokenloom stats --json prints it", extension: "json" },
 ];
 
-export async function exportReport(
-  services: Services,
-  { data }: DatasetRef,
-  page: Required<ReportPage>,
-): Promise<void> {
+export async function exportReport(services: Services, refs: DatasetRef[], page: Required<ReportPage>): Promise<void> {
   const title = "Export the Report";
   const { extension } = orCancel(await vscode.window.showQuickPick(FORMATS, { title }));
-  const suggested = besideData(data, `.${page.entries.length > 1 ? "mix" : "stats"}.${extension}`);
-  const { out, force } = await chooseOutput({ title, suggested });
+  const suggested = besideData(refs[0].data, `.${page.entries.length > 1 ? "mix" : "stats"}.${extension}`);
+  const { out } = await chooseOutput({ title, suggested });
   const built = (name: string): Promise<string> =>
     readFile(services.context.asAbsolutePath(`dist/webview/${name}`), "utf8");
   const text =
     extension === "json"
       ? asJson(page)
       : selfContainedPage(page, { script: await built("report.js"), styles: await built("report.css") });
-  await write(out, text, { force, inputs: [data] }).catch((error) => Promise.reject(asInputError(error, out) ?? error));
+  await writeOutput(services, out, text, await Promise.all(refs.map((ref) => services.datasets.options(ref))));
   const args = [vscode.Uri.file(out)];
   offerNext(`Exported ${basename(out)}.`, [
     extension === "json"
@@ -52,15 +47,4 @@ function asJson({ entries, limit: { maxLength, overflow } }: Required<ReportPage
     at_max_length: costOfCut(report.length_tables, maxLength, overflow),
   }));
   return `${JSON.stringify(reports.length > 1 ? reports : reports[0])}\n`;
-}
-
-async function write(path: string, text: string, options: { force: boolean; inputs: string[] }): Promise<void> {
-  const output = await StagedOutput.claim(path, options);
-  try {
-    await writeFile(output.path, text);
-    await output.verify();
-    await output.commit();
-  } finally {
-    await output.discard();
-  }
 }

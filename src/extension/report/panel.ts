@@ -162,7 +162,7 @@ export class ReportPanel {
       export: async (limit) => {
         const { exportReport } = await import("./export");
         const entries = await this.entries();
-        return entries && exportReport(this.services, first, { entries, limit });
+        return entries && exportReport(this.services, this.refs, { entries, limit });
       },
       next: (command) => vscode.commands.executeCommand(`tokenloom.${command}`, first),
     };

@@ -77,7 +77,7 @@ async function build(options: Options, open: Open, context: JobContext): ReturnT
   // Where the user asked for no comparison, a broken config or template beside the tokenizer stops nothing.
   const loadIfAble = (): Promise<Training | undefined> => findings.attempt(load, "warning");
   const training = isAskedFor ? await load() : part?.describesTraining ? await loadIfAble() : undefined;
-  const staged = await context.stage(path, options);
+  const [staged] = await context.declareOutputs([path], options);
 
   const parts = { format, path, models, tokenizer, settings, from, training: options.propose ? training : undefined };
   const container = await assemble(parts, folders, findings);

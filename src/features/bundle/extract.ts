@@ -1,12 +1,14 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { mkdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Control } from "../../contracts/job";
 import { type Entry, TOKENIZER } from "./container";
 import { Copier } from "./copy";
 import { inflateTokenizer } from "./litertlm";
+import { Region } from "./region";
 
 /** An entry's name is the bundle's to choose, so it may hold `..`, a drive or a Windows device. */
-function fileNames(entries: Entry[]): string[] {
+export function fileNames(entries: Entry[]): string[] {
   const taken = new Set<string>();
   return entries.map(({ name, kind }) => {
     const plain = name.slice(-100).replace(/[^\w.-]|^\.|\.$/g, "_");
@@ -17,6 +19,26 @@ function fileNames(entries: Entry[]): string[] {
     taken.add(unique.toLowerCase());
     return unique;
   });
+}
+
+/** The files in `folder` that already hold their entry, byte for byte. */
+export async function alreadyExtracted(entries: Entry[], folder: string): Promise<string[]> {
+  const holds = async (path: string, { kind, data }: Entry): Promise<boolean> => {
+    const there = await stat(path);
+    const content = kind === "tokenizer-json" ? Region.of(inflateTokenizer(data)) : data;
+    if (!there.isFile() || there.size !== content.size) return false;
+    let offset = 0;
+    for await (const block of createReadStream(path, { highWaterMark: 1 << 20 })) {
+      if (!content.read(offset, block.length).equals(block)) return false;
+      offset += block.length;
+    }
+    return true;
+  };
+  const identical: string[] = [];
+  for (const [i, name] of fileNames(entries).entries()) {
+    if (await holds(join(folder, name), entries[i]).catch(() => false)) identical.push(name);
+  }
+  return identical;
 }
 
 /** Writes each entry into a new folder, a tokenizer.json unpacked, and gives the files' names. */

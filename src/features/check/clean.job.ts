@@ -9,7 +9,7 @@ import { type ScanRequest, scan, spillOptions } from "./scan";
 import { writeCleaned } from "./write-cleaned";
 
 export const run: JobHandler<typeof cleanJob> = async (options, context) => {
-  const { out, force, drop } = options;
+  const { out, drop } = options;
   const { dir, name, ext } = parse(out);
   const droppedOut = options.droppedOut ?? format({ dir, name, ext: ".dropped.jsonl" });
   refuseBadUsage(options, ext, droppedOut);
@@ -24,8 +24,7 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
       hold: { errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") },
       // By now every input is known, and none can be claimed as an output.
       async beforeRows() {
-        paths.kept = await context.stage(out, { force });
-        paths.dropped = await context.stage(droppedOut, { force });
+        [paths.kept, paths.dropped] = await context.declareOutputs([out, droppedOut], options);
       },
       onChunk: ({ held }) => held && store.add(held),
     };

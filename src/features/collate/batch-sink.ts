@@ -57,7 +57,7 @@ function tensorSink(path: string, plan: CollationPlan, spoolFolder: string): Bat
 }
 
 export async function openBatchSink(
-  { out, force }: { out?: string; force: boolean },
+  { out, force, data }: { out?: string; force: boolean; data?: string },
   plan: CollationPlan,
   context: JobContext,
 ): Promise<BatchSink> {
@@ -72,7 +72,7 @@ export async function openBatchSink(
   if (isTensors && plan.padding === "none") {
     throw refusal("A tensor's rows must have one length.", "Use --padding longest or max_length, or write .jsonl.");
   }
-  const path = await context.stage(out, { force });
+  const [path] = await context.declareOutputs([out], { force, data });
   return isTensors
     ? tensorSink(path, plan, await context.scratchFolder())
     : buffered(asJson, (bytes) => appendFile(path, bytes));

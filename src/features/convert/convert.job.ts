@@ -24,7 +24,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   const target = targetOf(options);
   const dataset = await openInput(options, context);
   const shape = await shapeToConvert(dataset, options);
-  const staged = await context.stage(out, options);
+  const [staged] = await context.declareOutputs([out], options);
   // Parquet needs its schema first and a pipe gives its rows once, so the rows wait as JSONL in the staging folder.
   const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
   const setup = { target, parseToolArguments, foldSystem };

@@ -4,6 +4,7 @@ import { InputError } from "../../contracts/errors";
 import { type DropReason, listDrops } from "../../contracts/pair-reasons";
 import type { PairsOptions, PairsReport, pairsJob } from "../../contracts/pairs";
 import { isObject } from "../../json/value";
+import { warnOfStaleSplit } from "../../pass/stale-split";
 import type { JobHandler } from "../../worker/context";
 import { type Build, buildPairs, decisionsPathOf, type Inputs, openInputs } from "./build";
 import { applyDecisions, type Decisions, readDecisions } from "./decisions";
@@ -58,13 +59,14 @@ function noPairs(dropped: PairsReport["dropped"], file: string): InputError {
 }
 
 export const run: JobHandler<typeof pairsJob> = async (options, context) => {
-  const { out, force, validationShare } = options;
+  const { out } = options;
+  const validationShare = (options.validation ?? options.validationShare) || undefined;
   formatOf(out);
   const decisions = await decisionsOf(options);
   const inputs = await openInputs(options, context);
   const paths = validationShare === undefined ? [out] : [out, validationPathOf(out)];
-  const staged: string[] = [];
-  for (const path of paths) staged.push(await context.stage(path, { force }));
+  const staged = await context.declareOutputs(paths, options);
+  if (validationShare === undefined) warnOfStaleSplit(validationPathOf(out), context);
 
   const build = await buildPairs(inputs, options, context, {
     spoolFolder: await context.scratchFolder(),

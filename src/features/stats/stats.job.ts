@@ -65,9 +65,11 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
   },
 
   async reduce({ head, warnings }, read, options, context) {
-    const { out, force, savePath } = options;
-    const reportPath = out && (await context.stage(out, { force }));
-    const openInstructPath = savePath && (await context.stage(savePath, { force: true }));
+    const { out, savePath } = options;
+    // open-instruct's script overwrites its --save_path, and its callers know no --force.
+    const outputs = [...(out ? [out] : []), ...(savePath ? [{ path: savePath, force: true }] : [])];
+    const staged = outputs.length > 0 ? await context.declareOutputs(outputs, options) : [];
+    const [reportPath, openInstructPath] = [out && staged[0], savePath && staged.at(-1)];
     const rows = new PassRun(read(), { ...options, data: head.data.name });
     const tally = new Tally();
     for (const warning of warnings) rows.add(warning);

@@ -1,5 +1,4 @@
 // Where `tokenize` puts its splits and its manifest.
-import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import { InputError } from "../../contracts/errors";
@@ -8,7 +7,8 @@ import type { tokenizeJob } from "../../contracts/prepare";
 import { formatNumber } from "../../contracts/wording";
 import { SAVED_DATA_FILE } from "../../core/datasets/write";
 import type { Layout } from "../../core/sequences/sequence-file";
-import { MANIFEST_NAME } from "../../pass/manifest";
+import { MANIFEST_NAME, savedDatasetFiles } from "../../pass/manifest";
+import { warnOfStaleSplit } from "../../pass/stale-split";
 import type { JobContext } from "../../worker/context";
 
 type Options = JobOptions<typeof tokenizeJob>;
@@ -51,18 +51,22 @@ export async function stageOutputs(
   const names = options.validation > 0 ? (["train", "validation"] as const) : (["train"] as const);
   if (format !== "saved") {
     const validation = out.replace(/\.\w+$/, ".validation$&");
-    if (names.length === 1 && existsSync(validation)) {
-      const message = "This validation split is from an earlier run, and the new output may hold its rows.";
-      context.warn({ code: "stale-split", severity: "warning", message, fix: "Delete it.", at: { file: validation } });
-    }
-    const splits: SplitOutput[] = [];
-    for (const name of names) {
-      const path = name === "train" ? out : validation;
-      splits.push({ name, path, staged: await context.stage(path, options), dataFile: basename(path) });
-    }
-    return { splits, manifest: await context.stage(`${out}.${MANIFEST_NAME}`, options) };
+    const paths = names.map((name) => (name === "train" ? out : validation));
+    const staged = await context.declareOutputs([...paths, `${out}.${MANIFEST_NAME}`], options);
+    if (names.length === 1) warnOfStaleSplit(validation, context);
+    const splits = names.map((name, i) => ({ name, path: paths[i], staged: staged[i], dataFile: basename(paths[i]) }));
+    return { splits, manifest: staged[names.length] };
   }
-  const folder = await context.stage(out, options);
+  const files =
+    names.length === 1
+      ? savedDatasetFiles()
+      : [...names.flatMap((name) => savedDatasetFiles(`${name}/`)), "dataset_dict.json"];
+  const contents = {
+    job: "tokenize",
+    files: [...files, MANIFEST_NAME],
+    loadedWith: ["dataset_dict.json", "state.json"],
+  };
+  const [folder] = await context.declareOutputs([{ path: out, folder: contents }], options);
   await mkdir(folder);
   const manifest = join(folder, MANIFEST_NAME);
   if (names.length === 1) {

@@ -7,14 +7,14 @@ import { openDataset } from "../../core/datasets/open";
 import { SAVED_DATA_FILE } from "../../core/datasets/write";
 import { fileSource } from "../../io/local";
 import { openInput } from "../../pass/input";
-import { describeInputs, MANIFEST_NAME, writeManifest } from "../../pass/manifest";
+import { describeInputs, MANIFEST_NAME, savedDatasetFiles, writeManifest } from "../../pass/manifest";
 import { sourceOf } from "../../pass/source";
 import { textColumnIn } from "../../pass/texts";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { planTraining, type TrainingPlan } from "./plan";
 import { sampleAt, saveSlice } from "./slice";
-import { type TokenizerFolder, writeFolder } from "./tokenizer-files";
+import { LOADED_WITH_TOKENIZER, type TokenizerFolder, trainedFileNames, writeFolder } from "./tokenizer-files";
 import { countingWork, learn, optionsUsed } from "./training";
 
 const DATASET = "prepared_dataset";
@@ -32,10 +32,18 @@ export const run: JobHandler<typeof prepareJob> = async (options, context) => {
   const dataset = await openInput(options, context);
   const start = shardIndex * (shardSize ?? 0);
   const source = sourceOf(dataset, textColumnIn(await sampleAt(dataset, start), options));
-  // Each is claimed alone, so that the folder may hold the user's other files, and the data too.
-  const datasetFolder = await context.stage(join(out, DATASET), options);
-  const tokenizerFolder = await context.stage(join(out, TOKENIZER), options);
-  const manifest = await context.stage(join(out, MANIFEST_NAME), options);
+  const inTokenizer = (name: string): string => `${TOKENIZER}/${name}`;
+  const tokenizerFiles = "plan" in origin ? trainedFileNames(origin.plan) : Object.keys(origin.folder.files);
+  const contents = {
+    job: "prepare",
+    files: [...savedDatasetFiles(`${DATASET}/`), ...tokenizerFiles.map(inTokenizer), MANIFEST_NAME],
+    loadedWith: LOADED_WITH_TOKENIZER.map(inTokenizer),
+    isShared: true,
+  };
+  const [staged] = await context.declareOutputs([{ path: out, folder: contents }], options);
+  const [datasetFolder, tokenizerFolder, manifest] = [DATASET, TOKENIZER, MANIFEST_NAME].map((name) =>
+    join(staged, name),
+  );
 
   const asked = { source, start, end: start + (shardSize ?? Infinity) };
   const { end, sha256, rows } = await saveSlice(asked, datasetFolder, options, context);

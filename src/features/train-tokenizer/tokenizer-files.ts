@@ -85,6 +85,22 @@ export function trainedFolder({ tokens, merges }: Bpe, plan: TrainingPlan): Toke
   };
 }
 
+/** What transformers and Tokenloom read from a tokenizer's folder beside its `tokenizer.json`, if they find it. */
+export const LOADED_WITH_TOKENIZER = [
+  "added_tokens.json",
+  "special_tokens_map.json",
+  "chat_template.jinja",
+  "chat_template.json",
+  "additional_chat_templates",
+  "tokenizer.model",
+  "vocab.json",
+  "merges.txt",
+];
+
+export function trainedFileNames({ instruct }: { instruct: boolean }): string[] {
+  return ["tokenizer.json", "tokenizer_config.json", ...(instruct ? ["chat_template.jinja"] : [])];
+}
+
 /** Gives each file's hash, under `prefix` and its path. */
 export async function writeFolder(
   folder: string,

@@ -9,7 +9,7 @@ import { findTexts } from "../../pass/texts";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import type { CountedWords, CountSetup } from "./count-words";
 import { planTraining } from "./plan";
-import { writeFolder } from "./tokenizer-files";
+import { LOADED_WITH_TOKENIZER, trainedFileNames, writeFolder } from "./tokenizer-files";
 import { countingWork, learn, optionsUsed } from "./training";
 
 type ChunkOfVersion1 = { numUsed: number; numHeldOut: number; tally: ProblemTally; fingerprint: string };
@@ -38,8 +38,10 @@ export const sharded: ShardedJob<
   },
 
   async reduce(inputs, read, options, context) {
-    const folder = await context.stage(options.out, options);
     const training = planTraining(options);
+    const files = [...trainedFileNames(training), MANIFEST_NAME];
+    const contents = { job: "train-tokenizer", files, loadedWith: LOADED_WITH_TOKENIZER };
+    const [folder] = await context.declareOutputs([{ path: options.out, folder: contents }], options);
     const { rows, ...tokenizer } = await learn(training, read, options, context);
     const sha256 = await writeFolder(folder, tokenizer);
     await writeManifest(join(folder, MANIFEST_NAME), {

@@ -17,7 +17,12 @@ export interface PartHead {
   /** Digests of what all parts of one run share, by their names for people. */
   identity: Record<"data" | "tokenizer or template" | "options", string>;
   /** Digests of which local files were read and of when they last changed. Copies on two machines differ in both. */
-  files: { place: string; times: string };
+  files: {
+    place: string;
+    times: string;
+    /** Of the times that the system itself keeps, which an edit cannot set back. */
+    changes?: string;
+  };
   options: Record<string, unknown>;
   plan: unknown;
 }

@@ -45,10 +45,11 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
     options: stored,
     plan,
   };
-  const finished = options.cache === false ? undefined : await rowsOfFinished(out, head);
+  const finished = options.cache === false ? undefined : await rowsOfFinished(out, head, force);
   if (finished !== undefined) return { path: out, index, count, num_rows: finished, reused: true };
 
-  const writer = await FrameWriter.create(await context.stage(out, { force }));
+  const [staged] = await context.declareOutputs([out], { force });
+  const writer = await FrameWriter.create(staged);
   const write = (frame: PartFrame): Promise<void> => writer.write(frame);
   try {
     await write(head);
@@ -79,13 +80,16 @@ async function localState({ files }: Dataset): Promise<PartHead["files"]> {
   return {
     place: digestOf([paths, stats.map(({ ino }) => ino)]),
     times: digestOf(stats.map(({ mtimeNs }) => mtimeNs)),
+    changes: digestOf(stats.map(({ ctimeNs }) => ctimeNs)),
   };
 }
 
 /** The row count of the file at `path`, if it is this very part and whole. */
-async function rowsOfFinished(path: string, wanted: PartHead): Promise<number | undefined> {
+async function rowsOfFinished(path: string, wanted: PartHead, force: boolean): Promise<number | undefined> {
+  // A part of the first release cannot prove that its data is unchanged, so it is done again where that is allowed.
+  const unknown = force ? undefined : wanted.files.changes;
   const key = ({ job, jobVersion, index, count, identity, files }: PartHead): string =>
-    digestOf([job, jobVersion, index, count, identity, files.times]);
+    digestOf([job, jobVersion, index, count, identity, files.times, files.changes ?? unknown]);
   try {
     for await (const frame of readPart(path)) {
       if (frame.type === "tokenloom-part" && key(frame) !== key(wanted)) break;

@@ -93,17 +93,6 @@ export default {
     assert.equal(editor.read("samples/faulty.clean.dropped.jsonl").trim().split("\n").length, 5);
     await editor.command("tokenloom.clearProblems");
   },
-  "replacing the clean copy asks again about its list of dropped rows": async (editor) => {
-    editor.write("samples/faulty.clean.dropped.jsonl", "mine\n");
-    await editor.command("tokenloom.cleanDataset", FAULTY);
-    await editor.quickInput().getByRole("button", { name: "OK" }).click();
-    await editor.answer("Where to write");
-    await editor.dialog("Replace");
-    await editor.dialog("Keep Both");
-    await editor.notification("Kept 7 rows");
-    assert.equal(editor.read("samples/faulty.clean.dropped.jsonl"), "mine\n");
-    assert.equal(editor.read("samples/faulty.clean.dropped-2.jsonl").trim().split("\n").length, 5);
-  },
   "a packed file's overlap with an evaluation set is listed, and leads to its row": async (editor) => {
     editor.write("packed%20rows.jsonl.gz", gzipSync(editor.read(FAULTY)));
     editor.write("exam.jsonl", '{"question": "How many bits are in a byte?"}\n');

@@ -55,7 +55,7 @@ export async function runHere(job, { run }, options) {
   const context = {
     signal: new AbortController().signal,
     environment: { cacheFolder: process.env.TOKENLOOM_CACHE, hub: { offline: true } },
-    stage: async (target) => target,
+    declareOutputs: async (outputs) => outputs.map((output) => output.path ?? output),
     progress() {},
     reads() {},
     warn() {},
