@@ -4,5 +4,5 @@ import { importSource } from "./import-source.mjs";
 export const contracts = await importSource(`export * as z from "zod";
   export { CHECK_CODES } from "./src/contracts/check-codes";
   export { jobs } from "./src/contracts/jobs";
-  export { flagOf } from "./src/contracts/parse-options";
+  export { flagOf, metaOf, negated } from "./src/contracts/parse-options";
   export { project } from "./src/contracts/project";`);

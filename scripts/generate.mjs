@@ -1,6 +1,7 @@
-// Writes the files that follow from the check rules and the contracts. With --check it only fails if one is out of date.
+// Writes the files that follow from the check rules, the registry and the contracts. With --check it only fails if one is out of date.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { ruleFiles } from "./check-rules.mjs";
+import { jobFiles } from "./job-index.mjs";
 
 function write(files) {
   for (const [path, text] of Object.entries(files)) {
@@ -13,7 +14,8 @@ function write(files) {
 }
 
 write(await ruleFiles());
-// The contracts import the rules' descriptions, so they load only now.
+write(await jobFiles());
+// The contracts import what was just written, so they load only now.
 const { referencePages } = await import("./reference.mjs");
 const { projectSchema } = await import("./schemas.mjs");
 write({ "schemas/tokenloom.schema.json": `${JSON.stringify(projectSchema(), null, 2)}\n`, ...referencePages() });

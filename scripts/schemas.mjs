@@ -5,9 +5,10 @@ const { z, jobs, project } = contracts;
 
 function toSchema(type) {
   const override = ({ jsonSchema }) => {
-    // These two only word the command line's help.
+    // These serve the command line alone.
     delete jsonSchema.flag;
     delete jsonSchema.value;
+    delete jsonSchema.holds;
     if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   };
   return z.toJSONSchema(type, { io: "input", target: "draft-7", override });

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
 import type { Job } from "../contracts/job";
-import { flagOf, layersOf, metaOf } from "../contracts/parse-options";
+import { flagOf, layersOf, metaOf, negated } from "../contracts/parse-options";
 import { ListOption } from "./lists";
 
 /** A job's options, and those that the CLI handles itself. */
@@ -49,7 +49,8 @@ export function optionOf(name: string, schema: z.ZodType): Option {
   const core = coreOf(schema);
   const preset = defaultOf(schema);
   if (core.def.type === "boolean") {
-    const option = new Option(preset === true ? `--no-${flag}` : `--${flag}`, description);
+    const option =
+      preset === true ? new Option(`--no-${flag}`, negated(description)) : new Option(`--${flag}`, description);
     // `--no-template` is an option of its own, which commander would take for the opposite of `--template FILE`.
     option.negate = preset === true;
     return option;

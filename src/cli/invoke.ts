@@ -1,6 +1,6 @@
 // Runs one job and prints its outcome.
+
 import { once } from "node:events";
-import { describeProblem } from "../contracts/errors";
 import type { Job } from "../contracts/job";
 import { jobs } from "../contracts/jobs";
 import { ASK_PARENT, type ReplaceQuestion } from "../contracts/outputs";
@@ -8,6 +8,7 @@ import { parseOptions } from "../contracts/parse-options";
 import { type MergeResult, mergeJob, partJob } from "../contracts/parts";
 import { execute } from "../runner/execute";
 import type { JobProcess } from "../runner/process";
+import { describeWithFlags } from "./describe";
 import type { CliOptions } from "./flags";
 import { printerOf } from "./print/printers";
 import { ProgressBar, print, printable, printOrStop } from "./terminal";
@@ -32,7 +33,7 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
       confirmReplace: process.env[ASK_PARENT] && process.send ? askParent : undefined,
       onWarning(problem) {
         bar.clear();
-        console.error(`${problem.severity === "info" ? "note" : "warning"}: ${printable(describeProblem(problem))}`);
+        console.error(`${problem.severity === "info" ? "note" : "warning"}: ${printable(describeWithFlags(problem))}`);
       },
       onLines(lines) {
         if (process.stdout.isTTY) bar.clear();

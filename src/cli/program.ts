@@ -1,9 +1,11 @@
 // The commands, and the exit code of each way that they can end.
+
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { CancelledError, describeProblem, InputError } from "../contracts/errors";
+import { CancelledError, InputError } from "../contracts/errors";
 import { jobs } from "../contracts/jobs";
 import type { JobProcess } from "../runner/process";
+import { describeWithFlags } from "./describe";
 import { addFlags, optionsOf } from "./flags";
 import { invoke } from "./invoke";
 import { spreadLists } from "./lists";
@@ -41,7 +43,7 @@ function report(error: unknown): number {
   if (error instanceof CancelledError) return EXIT.cancelled;
   if (isClosedPipe(error)) return 0;
   if (error instanceof InputError) {
-    console.error(`error: ${printable(describeProblem(error.problem))}`);
+    console.error(`error: ${printable(describeWithFlags(error.problem))}`);
     return EXIT.badInput;
   }
   console.error("Tokenloom failed in a way that it should not. Please report this:\n", error);

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { Command } from "commander";
 import { isRemote } from "../contracts/address";
 import { InputError } from "../contracts/errors";
-import type { Job } from "../contracts/job";
+import type { Job, OptionMeta } from "../contracts/job";
 import { jobs } from "../contracts/jobs";
 import { metaOf } from "../contracts/parse-options";
 import type { Project } from "../contracts/project";
@@ -82,16 +82,15 @@ async function openProject(named: string | undefined): Promise<{ file: string; r
 
 /** The job runs in the project's folder, but a path that the user typed counts from where the user is. */
 function withPathsFromHere(options: CliOptions, job: Job): CliOptions {
-  const fromHere = (value: unknown, kind: string): unknown => {
-    if (Array.isArray(value)) return value.map((item) => fromHere(item, kind));
-    if (typeof value !== "string" || value === "-" || isRemote(value)) return value;
-    if (kind === "SOURCE") return resolveTokenizer(value, process.cwd());
+  const fromHere = (value: unknown, holds: OptionMeta["holds"]): unknown => {
+    if (Array.isArray(value)) return value.map((item) => fromHere(item, holds));
+    if (!holds || typeof value !== "string" || value === "-" || isRemote(value)) return value;
+    if (holds === "tokenizer") return resolveTokenizer(value, process.cwd());
     // A bare word may be the name of a dataset that the job fetches.
-    const isData = /^(DATA|PAIRS|BUNDLE)$/.test(kind) && (existsSync(value) || !/^[\w-]+$/.test(value));
-    return isData || /^(PATH|FILE|DIR)$/.test(kind) ? resolve(value) : value;
+    return holds === "data" && !existsSync(value) && /^[\w-]+$/.test(value) ? value : resolve(value);
   };
   const entries = Object.entries(options);
   return Object.fromEntries(
-    entries.map(([name, value]) => [name, fromHere(value, metaOf(job.options.shape[name]).value ?? "")]),
+    entries.map(([name, value]) => [name, fromHere(value, metaOf(job.options.shape[name]).holds)]),
   );
 }

@@ -7,7 +7,7 @@ const bundleFormat = z.enum(["task", "litertlm"]);
 export type BundleFormat = z.infer<typeof bundleFormat>;
 
 const file = (description: string): z.ZodOptional<z.ZodString> =>
-  z.string().min(1).optional().meta({ description, value: "FILE" });
+  z.string().min(1).optional().meta({ description, holds: "file" });
 const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
 /** The settings that are plain values in both the options and the metadata. They have the names that Google gives them. */
@@ -34,7 +34,7 @@ export type PromptSettings = z.infer<z.ZodObject<typeof promptSettings>>;
 const trainingOptions = {
   tokenizer: z.string().min(1).optional().meta({
     description: "The tokenizer of training, to compare the device with: a folder, a file or a Hub id.",
-    value: "SOURCE",
+    holds: "tokenizer",
   }),
   template: modelOptions.template,
   templateName: modelOptions.templateName,
@@ -141,13 +141,13 @@ export const bundleJob = defineJob({
   name: "bundle",
   summary: "Bundle a TFLite model and its tokenizer as a .task or .litertlm for a device.",
   options: z.object({
-    out: z.string().min(1).meta({ description: "The bundle; its extension is added if missing.", value: "FILE" }),
+    out: z.string().min(1).meta({ description: "The bundle; its extension is added if missing.", holds: "file" }),
     force: forceOption,
     format: bundleFormat.optional().describe("By default as the name in --out says, else as --from is, else task."),
     tfliteModel: file("The model, with decode and prefill signatures."),
     tokenizerModel: z.string().min(1).optional().meta({
       description: "The tokenizer to put in: a SentencePiece .model, a tokenizer.json, a folder or a Hub id.",
-      value: "SOURCE",
+      holds: "tokenizer",
     }),
     from: file("A bundle to rebuild or convert. It gives every part and setting that no other option does."),
     startToken: z.string().optional().meta({ description: 'The token before a session; "" for none.', value: "TOKEN" }),
@@ -158,15 +158,15 @@ export const bundleJob = defineJob({
     ...promptSettings,
     embedTemplate: z.string().optional().meta({
       description: 'A Jinja template for the runtime to use in place of the affixes; "" for none (.litertlm only).',
-      value: "FILE",
+      holds: "file",
     }),
     tfliteEmbedder: file("The embedder, for a model that takes embeddings."),
     tflitePerLayerEmbedder: file("The per-layer embedder."),
     tfliteVisionEncoder: file("The vision encoder."),
     tfliteVisionAdapter: file("The vision adapter."),
     ...trainingOptions,
-    propose: z.boolean().default(true).describe("Take no start token, stop token or affix from training."),
-    check: z.boolean().default(true).describe("Write the bundle even if the checks find errors."),
+    propose: z.boolean().default(true).describe("Take the start token, stop tokens and affixes from training."),
+    check: z.boolean().default(true).describe("Refuse to write the bundle if the checks find errors."),
   }),
   result: bundleReport,
 });
@@ -176,8 +176,8 @@ export const inspectJob = defineJob({
   summary: "Show and check what a .task or .litertlm holds, or extract its parts.",
   positional: "bundle",
   options: z.object({
-    bundle: z.string().min(1).meta({ description: "A .task or .litertlm file.", value: "BUNDLE" }),
-    extract: z.string().min(1).optional().meta({ description: "Write each entry into this folder.", value: "DIR" }),
+    bundle: z.string().min(1).meta({ description: "A .task or .litertlm file.", holds: "path", value: "BUNDLE" }),
+    extract: z.string().min(1).optional().meta({ description: "Write each entry into this folder.", holds: "folder" }),
     force: forceOption,
     verify: z.boolean().default(false).describe("Check the checksums of a .task's large entries too."),
     ...trainingOptions,
@@ -204,5 +204,3 @@ export const bundleChoicesJob = defineJob({
     needs_conversion: z.boolean(),
   }),
 });
-
-export const bundleJobs = [bundleJob, inspectJob] as const;

@@ -11,7 +11,7 @@ const comparisonOptions = {
   against: z
     .array(z.string().min(1))
     .default([])
-    .meta({ description: "An evaluation set whose prompts the rows must not hold.", value: "DATA" }),
+    .meta({ description: "An evaluation set whose prompts the rows must not hold.", holds: "data" }),
   againstField: z
     .string()
     .optional()
@@ -87,7 +87,7 @@ export const cleanJob = defineJob({
       .string()
       .min(1)
       .optional()
-      .meta({ description: "Where to list the dropped rows; NAME.dropped.jsonl by default.", value: "PATH" }),
+      .meta({ description: "Where to list the dropped rows; NAME.dropped.jsonl by default.", holds: "path" }),
   }),
   result: z.object({
     num_kept: z.int(),
@@ -100,5 +100,3 @@ export const cleanJob = defineJob({
 });
 export type CleanOptions = JobOptions<typeof cleanJob>;
 export type CleanResult = JobResult<typeof cleanJob>;
-
-export const checkJobs = [checkJob, cleanJob] as const;

@@ -51,5 +51,3 @@ export const describeJob = defineJob({
     size: z.int().nullable(),
   }),
 });
-
-export const datasetsJobs = [convertJob] as const;

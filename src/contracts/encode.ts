@@ -15,7 +15,7 @@ export const encodeJob = defineJob({
   name: "encode",
   summary: "Print the token ids of one text field of each row.",
   positional: "data",
-  emitsLines: true,
+  emitsLines: z.custom<EncodedLine>(),
   options: z.object({
     ...sourceOptions,
     tokenizer: tokenizerSource.optional(),
@@ -36,5 +36,3 @@ export const encodeJob = defineJob({
     problems: z.array(problem),
   }),
 });
-
-export const encodeJobs = [encodeJob] as const;

@@ -5,28 +5,35 @@ export interface OptionMeta {
   description?: string;
   /** The flag, where it is not the option's name in kebab case: `stop-token` for `stopTokens`. */
   flag?: string;
-  /** The value's name in the help: `N`, `FILE`. */
+  /** For a value that names a file or a folder. Data may also be an address, and a tokenizer a Hub id. */
+  holds?: "data" | "tokenizer" | "file" | "folder" | "path";
+  /** The value's name in the help, where `holds` or its type does not give it: `TOKEN`. */
   value?: string;
 }
 
 /** A job is declared once. The CLI's flags, the tasks, the recipes' schema and the reference follow from it. */
-export interface Job<Name extends string = string, Options extends z.ZodObject = z.ZodObject, Result = unknown> {
-  /** The CLI's command, and the file `src/jobs/NAME.job.ts`. */
+export interface Job<
+  Name extends string = string,
+  Options extends z.ZodObject = z.ZodObject,
+  Result = unknown,
+  Line = unknown,
+> {
+  /** The CLI's command, and the job's key in `src/worker/registry.ts`. */
   name: Name;
   summary: string;
   /** The option that the CLI takes with no flag. */
   positional?: string;
-  /** Whether `--json` prints the lines that the job emits, in place of its result. */
-  emitsLines?: boolean;
-  /** Whether `--shard I/N` and `merge` can do it. Its file then also exports `split`, and it has `out` and `force`. */
+  /** The type of the lines that the job emits, where `--json` prints those in place of its result. */
+  emitsLines?: z.ZodType<Line>;
+  /** Whether `--shard I/N` and `merge` can do it. Its file then also exports `sharded`, and it has `out` and `force`. */
   shardable?: boolean;
   options: Options;
   result: z.ZodType<Result>;
 }
 
-export function defineJob<const Name extends string, Options extends z.ZodObject, Result>(
-  job: Job<Name, Options, Result>,
-): Job<Name, Options, Result> {
+export function defineJob<const Name extends string, Options extends z.ZodObject, Result, Line>(
+  job: Job<Name, Options, Result, Line>,
+): Job<Name, Options, Result, Line> {
   return job;
 }
 

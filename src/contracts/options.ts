@@ -7,7 +7,7 @@ export const tokenCount = z.int().positive();
 export const sourceOptions = {
   data: z.string().min(1).meta({
     description: "A file, a folder, a glob, - for standard input, an https:// URL or hf://datasets/OWNER/NAME.",
-    value: "DATA",
+    holds: "data",
   }),
   config: z.string().optional().meta({ description: "The config of a Hub dataset.", value: "NAME" }),
   split: z.string().optional().meta({ description: "The split to read; train by default.", value: "NAME" }),
@@ -27,14 +27,14 @@ export const rowOptions = {
     .max(256)
     .optional()
     .describe("Threads to use; by default as many as CPU and memory allow."),
-  cache: z.boolean().default(true).describe("Reuse no earlier result."),
+  cache: z.boolean().default(true).describe("Reuse earlier results whose inputs have not changed."),
 };
 
 export const dataOptions = { ...sourceOptions, ...rowOptions };
 
 export const tokenizerSource = z.string().min(1).meta({
   description: "A folder, a tokenizer.json, a SentencePiece .model or a Hub id; by default o200k_base with ChatML.",
-  value: "SOURCE",
+  holds: "tokenizer",
 });
 
 /** What turns a record into tokens. */
@@ -42,7 +42,7 @@ export const modelOptions = {
   tokenizer: tokenizerSource.optional(),
   template: z.string().min(1).optional().meta({
     description: "A file whose chat template replaces the tokenizer's: .jinja, .json or .gguf.",
-    value: "FILE",
+    holds: "file",
   }),
   templateName: z.string().optional().meta({ description: "Which of several named templates to use.", value: "NAME" }),
   variables: z.record(z.string(), z.string()).optional().meta({
@@ -61,7 +61,7 @@ export const lengthOptions = {
 export const forceOption = z.boolean().default(false).describe("Replace an output that exists.");
 
 export const outputOptions = {
-  out: z.string().min(1).meta({ description: "Where to write.", value: "PATH" }),
+  out: z.string().min(1).meta({ description: "Where to write.", holds: "path" }),
   force: forceOption,
 };
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { PairBatch } from "./collator";
 import { defineJob, type JobInput, type JobOptions, type JobResult } from "./job";
 import { dataOptions, forceOption, modelOptions, outputOptions, seedOption, tokenCount } from "./options";
 import { DROP_REASONS, type DropReason, SOURCE_TITLES, type SourceName } from "./pair-reasons";
@@ -20,7 +21,7 @@ const dropIdenticalAfterCut = z
 const negativeOptions = {
   generations: z.string().min(1).optional().meta({
     description: "Rows of prompt, completion and model, whose completions become rejected answers.",
-    value: "DATA",
+    holds: "data",
   }),
   server: httpUrl.optional().meta({
     description: "An OpenAI-compatible server that writes rejected answers, such as http://127.0.0.1:8080/v1.",
@@ -46,7 +47,7 @@ export const pairsOptions = z.object({
   data: dataOptions.data.meta({
     description:
       "Comparisons in a file, a folder, a glob or a URL; or webgpt or summarize-from-feedback, to fetch them.",
-    value: "DATA",
+    holds: "data",
   }),
   ...outputOptions,
   format: z.enum(["trl", "grouped"]).default("trl").describe("One pair a line, or one prompt with its pairs a line."),
@@ -84,9 +85,9 @@ export const pairsOptions = z.object({
   ...negativeOptions,
   decisions: z.string().min(1).optional().meta({
     description: "The file of review decisions; by default DATA.review, or OUT.review where DATA is no local path.",
-    value: "FILE",
+    holds: "file",
   }),
-  review: z.boolean().default(true).describe("Apply no review decisions."),
+  review: z.boolean().default(true).describe("Apply the review decisions."),
   mirror: httpUrl.optional().meta({
     description: "Fetch webgpt and summarize-from-feedback from this copy of OpenAI's public storage.",
     value: "URL",
@@ -162,7 +163,7 @@ export const collateJob = defineJob({
   name: "collate",
   summary: "Turn preference pairs into padded batches for a reward model",
   positional: "data",
-  emitsLines: true,
+  emitsLines: z.custom<PairBatch>(),
   options: z.object({
     ...dataOptions,
     tokenizer: modelOptions.tokenizer,
@@ -174,7 +175,7 @@ export const collateJob = defineJob({
     paddingSide: z.enum(["left", "right"]).optional().describe("Where to pad; by default as the tokenizer says."),
     dropTokenType: z.boolean().default(false).describe("Leave out token_type_ids."),
     dropIdenticalAfterCut,
-    out: outputOptions.out.optional().meta({ description: "A .jsonl or .safetensors file to write.", value: "PATH" }),
+    out: outputOptions.out.optional().meta({ description: "A .jsonl or .safetensors file to write.", holds: "path" }),
     force: forceOption,
   }),
   result: z.object({
@@ -190,8 +191,6 @@ export const collateJob = defineJob({
     problems: z.array(problem),
   }),
 });
-
-export const pairsJobs = [pairsJob, collateJob] as const;
 
 // The jobs below serve the editor alone.
 

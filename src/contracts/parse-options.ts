@@ -2,10 +2,15 @@ import type { z } from "zod";
 import { InputError } from "./errors";
 import type { Job, JobOptions, OptionMeta } from "./job";
 
+const PLACEHOLDERS = { data: "DATA", tokenizer: "SOURCE", file: "FILE", folder: "DIR", path: "PATH" };
+
 /** An option's flag, without its dashes. */
 export function flagOf(name: string, schema: z.ZodType | undefined): string {
   return metaOf(schema).flag ?? name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
+
+/** A description says what its option does when true. This is the help of the option's `--no-` flag. */
+export const negated = (description: string): string => `Do not ${description[0].toLowerCase()}${description.slice(1)}`;
 
 /** An option's schema and those inside its `.optional()` and `.default()`, from the outside in. */
 export function layersOf(schema: z.ZodType | undefined): z.ZodType[] {
@@ -13,12 +18,13 @@ export function layersOf(schema: z.ZodType | undefined): z.ZodType[] {
 }
 
 export function metaOf(schema: z.ZodType | undefined): OptionMeta {
-  return Object.assign(
+  const meta: OptionMeta = Object.assign(
     {},
     ...layersOf(schema)
       .reverse()
       .map((layer) => layer.meta()),
   );
+  return { value: meta.holds && PLACEHOLDERS[meta.holds], ...meta };
 }
 
 /** Checks a job's options and fills in their defaults. */

@@ -24,8 +24,8 @@ export const mergeJob = defineJob({
     parts: z
       .array(z.string())
       .min(1)
-      .meta({ description: "Every part, in any order, or their folder.", value: "PART" }),
-    out: z.string().min(1).optional().meta({ description: "Where the job writes its output.", value: "PATH" }),
+      .meta({ description: "Every part, in any order, or their folder.", holds: "path", value: "PART" }),
+    out: z.string().min(1).optional().meta({ description: "Where the job writes its output.", holds: "path" }),
     force: forceOption,
   }),
   result: z.object({ job: z.string(), options: z.record(z.string(), z.unknown()), result: z.unknown() }),

@@ -18,7 +18,7 @@ const textOptions = {
 };
 
 const folderOptions = {
-  out: z.string().min(1).meta({ description: "The folder to write.", value: "DIR" }),
+  out: z.string().min(1).meta({ description: "The folder to write.", holds: "folder" }),
   force: forceOption,
 };
 
@@ -104,7 +104,7 @@ export const prepareJob = defineJob({
     shardSize: z.int().positive().optional().describe("The rows in a slice; by default all rows are one slice."),
     tokenizer: tokenizerSource.optional().meta({
       description: "Use this tokenizer in place of training one: a folder, a tokenizer.json or a Hub id.",
-      value: "SOURCE",
+      holds: "tokenizer",
     }),
     ...trainingOptions,
   }),
@@ -131,7 +131,7 @@ export const tokenizeJob = defineJob({
     ...outputOptions,
     out: outputOptions.out.meta({
       description: "A .parquet, .arrow, .jsonl or .bin file; any other path becomes a folder for load_from_disk.",
-      value: "PATH",
+      holds: "path",
     }),
     maxLength: lengthOptions.maxLength,
     overflow: z
@@ -198,11 +198,9 @@ export const compareJob = defineJob({
     tokenizers: z.array(tokenizerSource).min(1).meta({
       description: "A tokenizer to measure; a single one is set beside the built-in tokenizer.",
       flag: "tokenizer",
-      value: "SOURCE",
+      holds: "tokenizer",
     }),
     builtIn: z.boolean().default(false).describe("Also measure the built-in tokenizer."),
   }),
   result: z.object({ tokenizers: z.array(tokenizerFigures), ...rowCounts }),
 });
-
-export const prepareJobs = [trainTokenizerJob, prepareJob, tokenizeJob, compareJob] as const;

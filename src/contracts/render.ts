@@ -23,7 +23,7 @@ export const renderJob = defineJob({
   name: "render",
   summary: "Show rows as the model sees them: text, token ids and loss mask.",
   positional: "data",
-  emitsLines: true,
+  emitsLines: z.custom<RenderedLine>(),
   options: z.object({
     ...dataOptions,
     ...modelOptions,
@@ -40,5 +40,3 @@ export const renderJob = defineJob({
     problems: z.array(problem),
   }),
 });
-
-export const renderJobs = [renderJob] as const;

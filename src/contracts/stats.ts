@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineJob } from "./job";
+import { defineJob, type OptionMeta } from "./job";
 import { type LengthTables, MEASURES, type Measure } from "./measures";
 import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions } from "./options";
 import { problem } from "./problem";
@@ -104,8 +104,12 @@ export const statsReport = z.object({
 });
 export type StatsReport = z.infer<typeof statsReport>;
 
-const openInstructFlag = (flag: string, value: string, description: string): z.ZodOptional<z.ZodString> =>
-  z.string().min(1).optional().meta({ flag, value, description });
+const openInstructFlag = (flag: string, meta: OptionMeta, description: string): z.ZodOptional<z.ZodString> =>
+  z
+    .string()
+    .min(1)
+    .optional()
+    .meta({ flag, ...meta, description });
 
 export const statsJob = defineJob({
   name: "stats",
@@ -121,10 +125,18 @@ export const statsJob = defineJob({
       noTemplate: z.boolean().default(false).describe("Count contents alone, with no chat template or special tokens."),
       out: outputOptions.out.optional().meta({ description: "Also save the report here, as JSON." }),
       force: forceOption,
-      dataPath: openInstructFlag("data_path", "DATA", "In place of DATA: print open-instruct's report alone, as JSON."),
-      savePath: openInstructFlag("save_path", "FILE", "With --data_path: also save that report, over any earlier one."),
-      messagesKey: openInstructFlag("messages_key", "COLUMN", "The same as --map messages=COLUMN."),
-      responseKey: openInstructFlag("response_key", "COLUMN", "The same as --map completion=COLUMN."),
+      dataPath: openInstructFlag(
+        "data_path",
+        { holds: "data" },
+        "In place of DATA: print open-instruct's report alone, as JSON.",
+      ),
+      savePath: openInstructFlag(
+        "save_path",
+        { holds: "file" },
+        "With --data_path: also save that report, over any earlier one.",
+      ),
+      messagesKey: openInstructFlag("messages_key", { value: "COLUMN" }, "The same as --map messages=COLUMN."),
+      responseKey: openInstructFlag("response_key", { value: "COLUMN" }, "The same as --map completion=COLUMN."),
     })
     .refine(
       ({ data, dataPath }) => (data === undefined) !== (dataPath === undefined),
@@ -136,5 +148,3 @@ export const statsJob = defineJob({
     ),
   result: statsReport,
 });
-
-export const statsJobs = [statsJob] as const;

@@ -25,9 +25,11 @@ export function jobFunction<J extends Job>(job: J): JobFunction<J> {
   return (options, call) => runJob(job, options, call);
 }
 
-export function lineFunction<J extends Job, Line>(job: J): LineFunction<J, Line> {
+export function lineFunction<J extends Job, Line>(
+  job: J & Job<string, J["options"], unknown, Line>,
+): LineFunction<J, Line> {
   return (options, onLine, call) =>
-    runJob(job, options, {
+    runJob<J>(job, options, {
       ...call,
       async onLines(lines) {
         for (const line of lines.split("\n")) if (line) await onLine(JSON.parse(line));

@@ -22,6 +22,7 @@ const printers: Record<string, unknown> = {
   part: partPrinter,
 };
 
+/** A job with no printer of its own shows its result as it is. */
 export function printerOf(job: Job): Printer<unknown, unknown> {
-  return printers[job.name] ?? {};
+  return printers[job.name] ?? (job.emitsLines ? {} : { text: (result) => JSON.stringify(result, null, 2) });
 }

@@ -1,7 +1,7 @@
 import Table from "cli-table3";
-import { describeProblem } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
+import { describeWithFlags } from "../describe";
 import { printable } from "../terminal";
 
 const BORDERS =
@@ -32,7 +32,7 @@ export function table(head: string[], rows: (string | number)[][]): string {
 export function problemLines(problems: Problem[], limit = 10, total = problems.length): string {
   const lines = problems
     .slice(0, limit)
-    .map((problem) => `${problem.severity}: ${describeProblem(problem)} [${problem.code}]`);
+    .map((problem) => `${problem.severity}: ${describeWithFlags(problem)} [${problem.code}]`);
   if (total > lines.length) lines.push(`… and ${formatNumber(total - lines.length)} more; --json lists them.`);
   return lines.join("\n");
 }
