@@ -43,6 +43,10 @@ export const finding = problem.extend({
   replacement: z.object({ from: z.string(), to: z.string() }).optional(),
   /** The earlier row, or the evaluation prompt, that the row matches. */
   related: problem.shape.at.optional(),
+  /** For `content-dropped`: every place in the row that lost something. */
+  paths: z.array(z.string()).optional(),
+  /** Set where the finding stands for all the rows that have it for one cause. `at` is the first of them. */
+  num_rows: z.int().optional(),
 });
 export type Finding = z.infer<typeof finding>;
 

@@ -4,13 +4,13 @@ import type { Position, Problem } from "../../contracts/problem";
 import type { Json } from "../../json/value";
 import type { Row } from "../datasets/dataset";
 import { cut } from "../encode/cut";
-import type { Audit, Encoder } from "../encode/encoder";
+import type { Encoder } from "../encode/encoder";
 import { pathOfTurn } from "../records/place";
 import { toRecord } from "../records/read";
-import { type Conversation, type DataRecord, type Example, examplesOf } from "../records/record";
+import { type DataRecord, type Example, examplesOf } from "../records/record";
 import type { Shape } from "../records/shape";
 import { type Passage, passagesOf } from "./passages";
-import { type Fault, type Model, type Report, type Rule, type RuleSettings, toFinding } from "./rule";
+import { type Fault, type Model, type Report, type RowFinding, type Rule, type RuleSettings, toFinding } from "./rule";
 import { RULES } from "./rules.generated";
 import { probeTemplate } from "./traits";
 
@@ -26,7 +26,7 @@ export interface CheckSettings extends RuleSettings {
 
 export interface CheckedRow {
   /** At most one of each code. */
-  findings: Finding[];
+  findings: RowFinding[];
   /** Absent for a row that cannot be used. */
   record?: DataRecord;
   /** The record's texts, a pair's prompt once. */
@@ -118,12 +118,7 @@ export class RowChecker {
       for (this.running of rules.all) this.running.failed?.({ ...encoded, example, model }, report, settings);
       return undefined;
     }
-    let audited: Audit | undefined;
-    const audit = (): Audit => {
-      audited ??= model.encoder.audit(example as Conversation, encoded.text);
-      return audited;
-    };
-    const subject = { example, passages, encoded, model, audit };
+    const subject = { example, passages, encoded, model };
     for (this.running of rules.encoded) this.running.encoded?.(subject, report, settings);
     const { maxLength = Infinity } = settings;
     if (encoded.ids.length <= maxLength) return encoded.ids;
@@ -133,18 +128,26 @@ export class RowChecker {
   }
 
   /** Keeps each rule's first error, or else its first warning. */
-  private findings(positionOf: (fault: Fault) => Position): Finding[] {
-    const findings: Finding[] = [];
+  private findings(positionOf: (fault: Fault) => Position): RowFinding[] {
+    const findings: RowFinding[] = [];
     for (const [rule, fault] of this.faults) {
       const { code } = rule;
-      const earlier = findings.findIndex((finding) => finding.code === code);
       if (fault.once) {
         const file = CHECK_CODES[code].scope === "model" ? this.settings.tokenizerName : this.settings.templateName;
         if (!this.once.has(code))
-          this.once.set(code, toFinding(rule, fault, fault.isOfModel ? { file } : positionOf(fault)));
-      } else if (earlier < 0) findings.push(toFinding(rule, fault, positionOf(fault)));
-      else if (findings[earlier].severity !== "error" && (fault.severity ?? rule.severity) === "error")
-        findings[earlier] = toFinding(rule, fault, positionOf(fault));
+          this.once.set(
+            code,
+            toFinding(rule, { ...fault, cause: undefined }, fault.isOfModel ? { file } : positionOf(fault)),
+          );
+        continue;
+      }
+      let index = findings.findIndex((finding) => finding.code === code);
+      const isWorse = findings[index]?.severity === "warning" && (fault.severity ?? rule.severity) === "error";
+      if (index < 0) index = findings.push(toFinding(rule, fault, positionOf(fault))) - 1;
+      else if (isWorse) findings[index] = toFinding(rule, fault, positionOf(fault));
+      if (!fault.places) continue;
+      const paths = fault.places.flatMap((place) => positionOf({ ...fault, place }).path ?? []);
+      findings[index].paths = [...new Set([...(findings[index].paths ?? []), ...paths])];
     }
     return findings;
   }

@@ -2,8 +2,8 @@
 import type { Finding } from "../../contracts/check";
 import type { CheckCode, CodeDescription } from "../../contracts/check-codes";
 import type { LengthOptions } from "../../contracts/options";
-import type { Position, Problem } from "../../contracts/problem";
-import type { Audit, Encoded, EncodeFailure, Encoder } from "../encode/encoder";
+import type { Action, Position, Problem } from "../../contracts/problem";
+import type { Encoded, EncodeFailure, Encoder } from "../encode/encoder";
 import type { Side } from "../records/place";
 import type { Conversation, DataRecord, Example } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
@@ -57,14 +57,17 @@ export interface EncodedExample {
   passages: Passage[];
   encoded: Encoded;
   model: Model;
-  audit(): Audit;
 }
 
 /** What a rule found. `severity`, `why` and `fix` replace the rule's own. */
-export interface Fault extends Partial<Pick<Finding, "severity" | "fix" | "replacement" | "related">> {
+export interface Fault extends Partial<Pick<Finding, "severity" | "fix" | "action" | "replacement" | "related">> {
   what: string;
   why?: string;
   place?: Place;
+  /** Every place, where there are several. */
+  places?: Place[];
+  /** Where many rows may have the fault for one reason: a sentence that is true of them all. */
+  cause?: string;
   /** For `record`: the side of a pair that `place` is in, if not the chosen. */
   side?: Side;
   /** A fault of the tokenizer or template: it is reported once, and no row is to blame. */
@@ -84,9 +87,18 @@ export function cached<Key extends object, Value>(make: (key: Key) => Value): (k
   };
 }
 
-export function toFinding(rule: Rule, fault: Fault, at: Position): Finding {
-  const { what, why = rule.why, severity = rule.severity, fix = rule.fix, replacement, related } = fault;
-  const finding: Finding = { code: rule.code, severity, message: `${what} ${why}`, fix, at };
+export function convertWith(options: Record<string, boolean> = {}): Action {
+  return { kind: "run-job", job: "convert", options };
+}
+
+/** `cause` is the message for all the rows that have this finding for the same reason. */
+export type RowFinding = Finding & { cause?: string };
+
+export function toFinding(rule: Rule, fault: Fault, at: Position): RowFinding {
+  const { what, why = rule.why, severity = rule.severity, fix = rule.fix, action, replacement, related, cause } = fault;
+  const finding: RowFinding = { code: rule.code, severity, message: `${what} ${why}`, fix, at };
+  if (action) finding.action = action;
+  if (cause) finding.cause = `${cause} ${why}`;
   if (replacement) finding.replacement = replacement;
   if (related) finding.related = related;
   return finding;

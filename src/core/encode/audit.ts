@@ -1,83 +1,182 @@
-// What a template left out of a conversation, and what it printed in Python's spelling.
-
-import { isObject, type Json } from "../../json/value";
-import { callKey, callsOf, functionOf } from "../records/calls";
-import { contentText, REASONING_KEYS } from "../records/content";
-import type { Conversation } from "../records/record";
-import { repr, spelledDuring } from "../templates/print";
+// What a template left out of a conversation. It runs on every row, so it searches the text, and renders again only
+// where the search leaves a doubt.
+import { tryParseJson } from "../../json/cell";
+import { parseJson } from "../../json/parse";
+import { stringifyJson } from "../../json/stringify";
+import { entriesOf, isObject, type Json, type JsonObject, keysOf, objectOf } from "../../json/value";
+import { functionOf } from "../records/calls";
+import type { Conversation, Message } from "../records/record";
 import { strip } from "../templates/strings";
-import type { Value } from "../templates/values";
-import type { Audit } from "./encoder";
 import { attempt } from "./failures";
+import { type Piece, partType, piecesOf } from "./pieces";
+import { findText, textsIn, textsOfTool } from "./text-search";
 
-const THINK_TAG = /<\/?think>/;
-const MAX_PRINTED_LENGTH = 80;
-
-export function droppedText({ messages, tools, documents }: Conversation, text: string): Audit["dropped"] {
-  const dropped: Audit["dropped"] = [];
-  let offset = 0;
-  const holds = (part: string): boolean => {
-    // Text mostly comes in order, so searching on from the last find keeps this linear.
-    const index = text.indexOf(part, offset);
-    if (index >= 0) offset = index;
-    return index >= 0 || text.includes(part) || text.includes(JSON.stringify(part).slice(1, -1));
-  };
-  const expect = (path: string, whole: Json | undefined): void => {
-    if (typeof whole !== "string" || holds(strip(whole, "both"))) return;
-    const lost = whole
-      .split(THINK_TAG)
-      .map((part) => strip(part, "both"))
-      .filter((part) => !holds(part));
-    if (lost.length > 0) dropped.push({ path, text: lost.join("\n") });
-  };
-  const expectNamed = (path: string, items: readonly Json[]): void => {
-    const lost = items.map(functionOf).filter((item) => typeof item?.name === "string" && !holds(item.name));
-    if (lost.length > 0) dropped.push({ path, text: lost.map((item) => repr(item as Value)).join("\n") });
-  };
-  expectNamed("tools", tools ?? []);
-  for (const [index, document] of (documents ?? []).entries()) expect(`documents[${index}].text`, document.text);
-  for (const [index, message] of messages.entries()) {
-    const path = `messages[${index}]`;
-    const reasoningKey = REASONING_KEYS.find((key) => typeof message[key] === "string");
-    if (reasoningKey) expect(`${path}.${reasoningKey}`, message[reasoningKey]);
-    if (!Array.isArray(message.content)) expect(`${path}.content`, message.content);
-    else
-      for (const [position, part] of message.content.entries())
-        if (isObject(part))
-          expect(`${path}.content[${position}]`, part.thinking ?? contentText({ role: "", content: part.text }));
-    expectNamed(`${path}.${callKey(message)}`, callsOf(message));
-  }
-  return dropped;
+export interface Loss {
+  kind: Piece["kind"] | "tool" | "document";
+  /** A place in the record, such as `messages[1].content` or `tools[0]`. */
+  path: string;
+  /** For what a turn holds: the turn, and the rest of `path`. */
+  place?: { turn: number; key: string };
+  /** What is missing. For a `part`, such as an image, its type. */
+  text: string;
+  isWhole: boolean;
 }
 
-/** `render` renders the conversation: as transformers 5.27 does, or with its messages verbatim. */
-export function leakedValues({ messages }: Conversation, render: (verbatim: boolean) => string): Audit["leaks"] {
-  const suspects = new Map<Json, string>();
-  for (const [index, message] of messages.entries()) {
-    if (typeof message.content === "object" && !suspects.has(message.content))
-      suspects.set(message.content, `messages[${index}].content`);
-    for (const [position, call] of callsOf(message).entries()) {
-      const given = functionOf(call)?.arguments;
-      if (isObject(given)) suspects.set(given, `messages[${index}].${callKey(message, position)}`);
+const THINK_TAG = /<\/?think>/;
+/** Templates move the system prompt about. One of this length is not found by chance, so it may stand anywhere. */
+const DISTINCTIVE_LENGTH = 24;
+const MAX_REMEMBERED = 256;
+
+/** Audits the renderings of one template. */
+export class ContentAudit {
+  private readonly writtenParts = new Map<string, boolean>();
+
+  /** `render` throws `TemplateError`. */
+  constructor(private readonly render: (conversation: Conversation) => string) {}
+
+  /** `text` is the conversation's rendering. */
+  lostContent(conversation: Conversation, text: string): Loss[] {
+    const { messages, tools, documents } = conversation;
+    const lost: Loss[] = [];
+    if (tools) addLostItems("tool", tools, text, lost);
+    if (documents) addLostItems("document", documents, text, lost);
+    const pieces = piecesOf(messages);
+    const search = new OrderedSearch(text);
+    const missing = pieces.map((piece) =>
+      piece.kind === "part" ? this.missingPart(piece, conversation) : search.missing(piece, messages[piece.turn]),
+    );
+    // A short text may have matched another turn's words, as a tool's "8C" does in the answer that repeats it.
+    const absent = search.isOutOfOrder ? this.absentWhenMarked(conversation) : undefined;
+    for (let index = 0; index < pieces.length; index++) {
+      const { kind, turn, key } = pieces[index];
+      const gap = absent?.[index] ? { text: wholeText(pieces[index]), isWhole: true } : missing[index];
+      if (!gap) continue;
+      const path = `messages[${turn}].${key}`;
+      // The arguments of a lost call are lost with it.
+      if (lost.at(-1)?.path === path) lost[lost.length - 1].text += ` ${gap.text}`;
+      else lost.push({ kind, path, place: { turn, key }, ...gap });
     }
+    return lost;
   }
-  if (suspects.size === 0) return [];
-  const spelledBy = (verbatim: boolean): { values: Value[]; text: string } => {
-    let text = "";
-    const values = spelledDuring(() => {
-      text = attempt(() => render(verbatim)) ?? "";
+
+  /** A part with no text is written if the rendering differs without it. */
+  private missingPart({ turn, value }: Piece, conversation: Conversation): Gap | undefined {
+    const { messages, variables } = conversation;
+    const isWritten =
+      (messages[turn].role === "user" && !variables ? this.writesUserPart(value as JsonObject) : undefined) ??
+      attempt(() => this.render(conversation)) !==
+        attempt(() => this.render({ ...conversation, messages: messages.with(turn, without(messages[turn], value)) }));
+    return isWritten ? undefined : { text: partType(value) ?? "", isWhole: true };
+  }
+
+  /** Asked once for each form of part, since a dataset of images has one in every row. */
+  private writesUserPart(part: JsonObject): boolean | undefined {
+    const form = `${partType(part)} ${keysOf(part)}`;
+    if (!this.writtenParts.has(form) && this.writtenParts.size < MAX_REMEMBERED) {
+      const question = { type: "text", text: "Qzquestion" };
+      const [withPart, plain] = [[part, question], [question]].map((content) =>
+        attempt(() => this.render({ kind: "conversation", messages: [{ role: "user", content }] })),
+      );
+      if (withPart !== undefined && plain !== undefined) this.writtenParts.set(form, withPart !== plain);
+    }
+    return this.writtenParts.get(form);
+  }
+
+  /** Renders a copy with a word of its own in each piece, and says for each piece whether that word is absent. */
+  private absentWhenMarked(conversation: Conversation): boolean[] | undefined {
+    const messages = parseJson(stringifyJson(conversation.messages)) as Message[];
+    const isMarked = piecesOf(messages).map((piece, index) => {
+      const value = marked(piece, `qz${index}zq`);
+      if (value !== undefined) Object.assign(piece.holder, { [piece.name]: value });
+      return value !== undefined;
     });
-    return { values, text };
-  };
-  const current = spelledBy(false);
-  const leaks: Audit["leaks"] = [];
-  for (const [value, path] of suspects) {
-    if (value === null) {
-      const count = ({ text }: { text: string }): number => text.split("None").length;
-      if (count(spelledBy(true)) > count(current)) leaks.push({ path, printed: "None", olderOnly: true });
-    } else if (current.values.includes(value) && current.text.includes(repr(value)) && repr(value) !== "{}") {
-      leaks.push({ path, printed: repr(value).slice(0, MAX_PRINTED_LENGTH), olderOnly: false });
-    }
+    const text = attempt(() => this.render({ ...conversation, messages }));
+    const written = new Set(text?.match(/qz\d+zq/g));
+    return text === undefined ? undefined : isMarked.map((is, index) => is && !written.has(`qz${index}zq`));
   }
-  return leaks;
+}
+
+type Gap = Pick<Loss, "text" | "isWhole">;
+
+/** Looks for each piece after the one before it. */
+class OrderedSearch {
+  isOutOfOrder = false;
+  private offset = 0;
+
+  constructor(private readonly text: string) {}
+
+  missing(piece: Piece, message: Message): Gap | undefined {
+    const { kind, value } = piece;
+    if (typeof value === "string") {
+      const whole = strip(value, "both");
+      if (message.role === "system" && whole.length >= DISTINCTIVE_LENGTH && this.text.includes(whole))
+        return undefined;
+      const start = this.text.indexOf(whole, this.offset);
+      if (start >= 0) {
+        // A name may follow its arguments, and some templates write a turn's text after the results of its calls.
+        if (kind !== "call" && !(kind === "text" && message.tool_calls)) this.offset = start + whole.length;
+        return undefined;
+      }
+    }
+    const parts = partsOf(piece);
+    const from = this.offset;
+    const lost = parts.filter((part) => {
+      let end = findText(this.text, part, this.offset);
+      if (end < 0 && from < this.offset) end = findText(this.text, part, from);
+      this.offset = Math.max(this.offset, end);
+      if (end >= 0) return false;
+      const isEarlier = from > 0 && findText(this.text, part, 0) >= 0;
+      this.isOutOfOrder ||= isEarlier;
+      return !isEarlier;
+    });
+    if (lost.length === 0) return undefined;
+    return { text: lost.join("\n"), isWhole: lost.length === parts.length };
+  }
+}
+
+/** The texts that a template may write apart: reasoning and its answer, or the keys and strings of a structure. */
+function partsOf({ kind, value }: Piece): string[] {
+  if (typeof value !== "string") return textsIn(value, kind !== "reasoning");
+  const parsed = kind === "arguments" ? tryParseJson(value) : undefined;
+  return isObject(parsed) ? textsIn(parsed, true) : textsIn(value.split(THINK_TAG), false);
+}
+
+function wholeText({ value }: Piece): string {
+  return typeof value === "string" ? strip(value, "both") : stringifyJson(value);
+}
+
+function marked({ kind, value }: Piece, word: string): Json | undefined {
+  if (kind === "part") return undefined;
+  if (isObject(value)) return objectOf([...entriesOf(value), [word, word]]);
+  // Templates look at the tag that a text ends in.
+  if (typeof value !== "string" || />\s*$/.test(value.slice(-16))) return undefined;
+  return kind === "arguments" ? undefined : value + word;
+}
+
+function without(message: Message, part: Json): Message {
+  return { ...message, content: (message.content as Json[]).filter((other) => other !== part) };
+}
+
+function addLostItems(kind: "tool" | "document", items: JsonObject[], text: string, lost: Loss[]): void {
+  let offset = 0;
+  const isLost = (part: string): boolean => {
+    let end = findText(text, part, offset);
+    if (end < 0) end = findText(text, part, 0);
+    else offset = end;
+    return end < 0;
+  };
+  for (const [index, item] of items.entries()) {
+    const parts = kind === "tool" ? textsOfTool(functionOf(item) ?? item) : textsIn(item, false);
+    const missing = parts.filter(isLost);
+    if (missing.length === 0) continue;
+    lost.push({ kind, path: `${kind}s[${index}]`, text: missing.join("\n"), isWhole: missing[0] === parts[0] });
+  }
+}
+
+/** Whether the turn holds something, and the template wrote none of it. */
+export function rendersEmpty({ messages }: Conversation, turn: number, lost: Loss[]): boolean {
+  const numLost = lost.filter(
+    ({ place, kind, isWhole }) => place?.turn === turn && isWhole && kind !== "arguments",
+  ).length;
+  return numLost > 0 && numLost === piecesOf([messages[turn]]).filter(({ kind }) => kind !== "arguments").length;
 }

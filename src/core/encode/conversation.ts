@@ -7,8 +7,9 @@ import { type ChatRendering, renderChat } from "../templates/chat";
 import type { Template } from "../templates/template";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { type Answer, deriveAnswers, markedAnswers, turnsByMessage } from "./answers";
-import { droppedText, leakedValues } from "./audit";
-import type { Audit, Encoded, EncodeOptions, TrainOn } from "./encoder";
+import { ContentAudit } from "./audit";
+import type { Encoded, EncodeOptions, TrainOn } from "./encoder";
+import { type Leak, leakedValues } from "./leaks";
 import { isUnweighted, maskOf, tokensOf, trainedAnswers } from "./mask";
 import { ANSWER, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
 
@@ -24,6 +25,7 @@ function isTextParts({ content }: Message): boolean {
 export class ConversationEncoder {
   private readonly styles = new Map<string, TurnStyle | undefined>();
   private readonly partsTaken = new Map<string, boolean>();
+  private readonly contentAudit = new ContentAudit((conversation) => this.renderAsGiven(conversation).text);
   private readonly endTokens: string[];
 
   constructor(
@@ -59,6 +61,8 @@ export class ConversationEncoder {
         : { ids: this.tokenizer.encode(text), spans: undefined };
     const tokens = stretches?.length ? spans && tokensOf(stretches, spans) : stretches;
     const encoded: Encoded = { text, ids, maskSource: "unknown", mends };
+    const lost = this.contentAudit.lostContent(conversation, text);
+    if (lost.length > 0) encoded.lost = lost;
     if (wantsSpans) encoded.spans = spans;
     if (!tokens) return encoded;
     encoded.mask = maskOf(ids.length, tokens, isAll ? 0 : 1);
@@ -67,11 +71,11 @@ export class ConversationEncoder {
     return encoded;
   }
 
-  audit(given: Conversation, text: string): Audit {
+  leaks(given: Conversation): Leak[] {
     const conversation = this.mended(given);
     const render = (verbatim: boolean): string =>
       renderChat(this.template, conversation, { variables: this.variables, verbatim }).text;
-    return { dropped: droppedText(conversation, text), leaks: leakedValues(conversation, render) };
+    return leakedValues(conversation, render);
   }
 
   endOfTurn(): { id: number; content: string } | undefined {

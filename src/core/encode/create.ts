@@ -67,9 +67,9 @@ export function encoderWith(
     },
     render: (conversation, options) =>
       using(conversation, (encoder) => ({ text: encoder.render(conversation, options?.generationPrompt) })),
-    audit(conversation, text) {
-      const audit = using(conversation, (encoder) => encoder.audit(conversation, text));
-      return "problem" in audit ? { dropped: [], leaks: [] } : audit;
+    leaks(conversation) {
+      const leaks = using(conversation, (encoder) => encoder.leaks(conversation));
+      return "problem" in leaks ? [] : leaks;
     },
     endOfTurn() {
       const token = using({}, (encoder) => encoder.endOfTurn());

@@ -2,6 +2,8 @@ import type { ModelOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import type { Conversation, Example } from "../records/record";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
+import type { Loss } from "./audit";
+import type { Leak } from "./leaks";
 
 /** An example as the model sees it, before any cut. */
 export interface Encoded {
@@ -15,6 +17,8 @@ export interface Encoded {
   spans?: Spans;
   /** What was mended before rendering, in words. */
   mends: string[];
+  /** What the template left out. Absent if nothing. */
+  lost?: Loss[];
   /** For a conversation with a mask, the tokens `[start, end)` of each trained stretch, and the index of its message. */
   trainedTurns?: { message?: number; start: number; end: number }[];
 }
@@ -35,13 +39,6 @@ export interface EncodeFailure {
   templateAt?: { file: string; line: number };
 }
 
-/** What a template did to a conversation's text. A `path` is a place in the record: `messages[1].content`, `tools`. */
-export interface Audit {
-  dropped: { path: string; text: string }[];
-  /** Python's spelling of a value, in the text. `olderOnly`: transformers 5.27 leaves the null out; 5.17 prints it. */
-  leaks: { path: string; printed: string; olderOnly: boolean }[];
-}
-
 /**
  * The one path from an example to tokens. One thread owns it.
  * A template that runs away is no fault of one row: every method throws an `InputError` for it.
@@ -52,8 +49,8 @@ export interface Encoder {
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;
   /** The text alone. */
   render(conversation: Conversation, options?: { generationPrompt?: boolean }): { text: string } | EncodeFailure;
-  /** `text` is the conversation's rendering. */
-  audit(conversation: Conversation, text: string): Audit;
+  /** Where the template prints Python's spelling of a value. */
+  leaks(conversation: Conversation): Leak[];
   /** The added token that ends the last assistant turn of a conversation, if the template writes one. */
   endOfTurn(): { id: number; content: string } | undefined;
 }

@@ -56,9 +56,9 @@ function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): 
   return { sequences, notes: notes.slice(0, MAX_NOTES) };
 }
 
-function auditNotes(encoder: Encoder, example: Example, { text }: Encoded): string[] {
+function auditNotes(encoder: Encoder, example: Example, { lost: dropped = [] }: Encoded): string[] {
   if (example.kind !== "conversation") return [];
-  const { dropped, leaks } = encoder.audit(example, text);
+  const leaks = encoder.leaks(example);
   const numLost = dropped.reduce((sum, part) => sum + encoder.tokenizer.count(part.text), 0);
   const places =
     dropped

@@ -98,7 +98,11 @@ const FIRES = {
     [[plain, other], { source: null }, { message: /no chat template/ }],
   ],
   "content-dropped": [
-    [[chat(S("Be brief"), U("q"), A("a"))], noSystem, { message: /8 tokens: the system turn/ }],
+    [
+      [chat(S("Be brief"), U("q"), A("a"))],
+      noSystem,
+      { message: /8 tokens: the system turn/, action: { options: { foldSystem: true } } },
+    ],
     [[withTools(A("a"))], {}, { at: { path: "tools" } }],
     [
       [chat(U("q"), A("a", { function_call: { name: "weather", arguments: oslo } }))],

@@ -44,9 +44,7 @@ describe("a derived mask", () => {
     const encoder = encoderOf(qwen, templateOf("qwen3"));
     const encoded = encoder.encode(row);
     expect(trainedTexts(qwen, encoded)).toEqual(["b<|im_end|>", "<think>\nsecond\n</think>\n\nd<|im_end|>"]);
-    expect(encoder.audit(row, encoded.text).dropped).toEqual([
-      { path: "messages[1].reasoning_content", text: "first" },
-    ]);
+    expect(encoded.lost).toMatchObject([{ path: "messages[1].reasoning_content", text: "first" }]);
   });
 
   test("leaves out what the generation prompt supplies", () => {
@@ -172,11 +170,11 @@ describe("a conversation", () => {
   test("is audited for Python's spelling of a list, and of a null under older transformers", () => {
     const row = chat(user([{ type: "image" }]), assistant(null));
     const encoder = encoderOf(llama, templateOf("llama3_1"));
-    expect(encoder.audit(row, encoder.render(row).text).leaks).toEqual([
+    expect(encoder.leaks(row)).toMatchObject([
       { path: "messages[0].content", printed: "[{'type': 'image'}]", olderOnly: false },
       { path: "messages[1].content", printed: "None", olderOnly: true },
     ]);
-    expect(encoder.audit(twoTurns, encoder.render(twoTurns).text)).toEqual({ dropped: [], leaks: [] });
+    expect([encoder.encode(twoTurns).lost, encoder.leaks(twoTurns)]).toEqual([undefined, []]);
   });
 
   test("shows string arguments escaped, as Python does", () => {

@@ -4,7 +4,6 @@ import { isObject, type Json, keysOf } from "../../../json/value";
 import { callsOf, functionOf } from "../../records/calls";
 import type { Conversation } from "../../records/record";
 import { cached, defineRule, type Model, quote, type Report } from "../rule";
-import { placeOf } from "./content-dropped";
 
 export default defineRule({
   code: "template-leak",
@@ -13,15 +12,20 @@ export default defineRule({
   summary: "The template prints None, or a Python list or dict",
   why: "The model is trained on Python's spelling of a value, as if it were text.",
   fix: "Give the field as a string, or mend the template.",
-  encoded({ example, encoded, audit, model }, report) {
+  encoded({ example, encoded, model }, report) {
     if (example.kind !== "conversation") return;
-    const [leak] = audit().leaks;
+    const [leak] = model.encoder.leaks(example);
     if (!leak) checkOtherFields(example, encoded.text, model, report);
     else if (leak.olderOnly) {
       const what =
         'The template prints "None" for the null content, in transformers 5.17 and others that pass nulls on.';
-      report({ what, fix: 'Write "" in place of null.', place: placeOf(leak.path) });
-    } else report({ what: `The template prints a Python value: ${quote(leak.printed)}.`, place: placeOf(leak.path) });
+      report({ what, cause: what, fix: 'Write "" in place of null.', place: leak.place });
+    } else
+      report({
+        what: `The template prints a Python value: ${quote(leak.printed)}.`,
+        cause: "The template prints Python values.",
+        place: leak.place,
+      });
   },
 });
 
