@@ -34,7 +34,7 @@ function checkOtherFields(conversation: Conversation, text: string, model: Model
   const isLeaked = (spelling: string, allowed = 0): boolean => {
     const count = occurrences(text, spelling);
     if (count <= allowed) return false;
-    const row = stringifyJson({ ...conversation } as Json);
+    const row = stringifyJson({ ...conversation, media: undefined } as Json);
     const inRow = occurrences(row, spelling);
     if (count <= allowed + inRow) return false;
     if (inRow === 0) return true;
