@@ -1,5 +1,6 @@
 // Options that several jobs share. Spread a group into a job's own options.
 import * as z from "zod";
+import { trainerName } from "./trainers";
 
 export const tokenCount = z.int().positive();
 
@@ -53,6 +54,27 @@ export const modelOptions = {
   trainOn: z.enum(["assistant", "last", "all"]).default("assistant").describe("Which tokens are under the loss."),
 };
 
+/** Whose rules to follow. With none of these, Tokenloom's own apply. */
+export const trainerOptions = {
+  trainer: trainerName.optional().describe("Follow this trainer's rules and defaults; for preference rows, its DPO."),
+  trainerConfig: z.string().min(1).optional().meta({
+    description: "The trainer's YAML, which gives the model, the length and the datasets. A flag beats it.",
+    value: "FILE",
+  }),
+  trainerSet: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))
+    .optional()
+    .meta({ description: "Sets a key of the trainer's config.", value: "KEY=VALUE" }),
+  trainerFiles: z.string().min(1).optional().meta({
+    description:
+      "A site-packages, a checkout or a wheel that holds the trainer; by default the active or nearest Python environment.",
+    value: "PATH",
+  }),
+};
+
+/** For a job that follows a trainer, whose config may name the data. */
+export const trainingDataOptions = { ...dataOptions, data: dataOptions.data.optional() };
+
 export const lengthOptions = {
   maxLength: tokenCount.optional().describe("The longest sequence that the trainer keeps, in tokens."),
   overflow: z.enum(["right", "left", "drop"]).default("right").describe("What a row past the maximum length loses."),
@@ -71,4 +93,6 @@ type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 export type SourceOptions = Parsed<typeof sourceOptions>;
 export type DataOptions = Parsed<typeof dataOptions>;
 export type ModelOptions = Parsed<typeof modelOptions>;
+export type TrainerOptions = Parsed<typeof trainerOptions>;
+export type TrainingDataOptions = Parsed<typeof trainingDataOptions>;
 export type LengthOptions = Parsed<typeof lengthOptions>;

@@ -22,7 +22,7 @@ export interface TokenSequence {
   /** Those of the ids that are added tokens, such as `<|im_end|>`. */
   addedIds: number[];
   /** `none`: typed text, which has no loss. */
-  maskSource: "template" | "derived" | "row" | "unknown" | "none";
+  maskSource: "template" | "derived" | "row" | "trainer" | "unknown" | "none";
   trained: TokenRange[];
   /** What the trainer keeps at the maximum length. */
   kept: TokenRange;

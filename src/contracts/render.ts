@@ -14,7 +14,7 @@ export interface RenderedLine {
   input_ids: number[];
   /** Null where the mask cannot be known. */
   assistant_mask: number[] | null;
-  mask_source: "template" | "derived" | "row" | "unknown";
+  mask_source: "template" | "derived" | "row" | "trainer" | "unknown";
   /** The trained stretches `[start, end)` of `text`, in code points. */
   trained_spans: [number, number][] | null;
 }

@@ -15,9 +15,17 @@ const created = new WeakMap<EncoderSpec, Encoder>();
 
 /** This thread's encoder for a spec. */
 export async function createEncoder(spec: EncoderSpec): Promise<Encoder> {
-  const encoder = created.get(spec) ?? encoderWith(await createTokenizer(spec.tokenizer), spec);
+  const encoder = created.get(spec) ?? (await newEncoder(spec));
   created.set(spec, encoder);
   return encoder;
+}
+
+async function newEncoder(spec: EncoderSpec): Promise<Encoder> {
+  const plain = encoderWith(await createTokenizer(spec.tokenizer), spec);
+  const { trainer } = spec;
+  if (!trainer) return plain;
+  const started = await (await import("../trainers/start")).startTrainer(spec, trainer, plain);
+  return { ...plain, trainer: { ...started, served: () => createEncoder(trainer.served) } };
 }
 
 function noTemplate({ templates }: Pick<EncoderSpec, "templates">): EncodeFailure {

@@ -1,6 +1,9 @@
 import type { ModelOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
-import type { Conversation, Example } from "../records/record";
+import type { TrainerInfo } from "../../contracts/trainers";
+import type { Json } from "../../json/value";
+import type { Conversation, DataRecord, Example } from "../records/record";
+import type { Shape } from "../records/shape";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
 import type { Loss } from "./audit";
 import type { Leak } from "./leaks";
@@ -21,9 +24,19 @@ export interface Encoded {
   lost?: Loss[];
   /** For a conversation with a mask, the tokens `[start, end)` of each trained stretch, and the index of its message. */
   trainedTurns?: { message?: number; start: number; end: number }[];
+  /** What a trainer's own cut keeps, in order. It stands in for the maximum length and the overflow. */
+  kept?: TokenRange[];
+  /** A trainer's labels, with -100 outside the mask, if some label is not its token's id. */
+  labels?: Int32Array;
 }
 
-export type MaskSource = "template" | "derived" | "row" | "unknown";
+/** Tokens `[start, end)`. */
+export interface TokenRange {
+  start: number;
+  end: number;
+}
+
+export type MaskSource = "template" | "derived" | "row" | "trainer" | "unknown";
 export type TrainOn = ModelOptions["trainOn"];
 
 export interface EncodeOptions {
@@ -37,6 +50,45 @@ export interface EncodeFailure {
   problem: Omit<Problem, "at">;
   /** Where the template raised, if it has a file of its own. */
   templateAt?: { file: string; line: number };
+  /** The place in the row. */
+  path?: string;
+}
+
+export type RowNote = Omit<Problem, "at">;
+
+/** What a trainer makes of a row. */
+export type TrainerOutcome =
+  | EncodeFailure
+  | {
+      /** The whole sequence, or a pair's chosen and rejected. None for a row that is dropped before it is tokenized. */
+      sides: Encoded[];
+      /** Why the trainer leaves the row out and goes on. */
+      dropped?: RowNote;
+      /** The trainer's reading of the row, where Tokenloom's own would mislead or there is none. */
+      record?: DataRecord;
+      notes?: RowNote[];
+    };
+
+/** What jobs need to know of any trainer's settings. */
+export interface TrainerPlan {
+  /** Nothing if it never cuts. */
+  maxLength?: number;
+  /** The nearest to what it does with a long row, for charts of other lengths. */
+  overflow: "right" | "left" | "drop";
+  /** Whether it fills sequences with several rows. Ids and labels are still given for each row. */
+  packs?: boolean;
+  /** If it trains on prompts because no key says otherwise: the key and value that would mask them. */
+  masksPromptsWith?: { key: string; value: string };
+}
+
+export interface Trainer {
+  readonly info: TrainerInfo;
+  readonly plan: TrainerPlan;
+  /** The model's own tokenizer and template, with which it will be served. */
+  served(): Promise<Encoder>;
+  encodeRow(row: { value: Json; record?: DataRecord; shape: Shape }, options?: EncodeOptions): TrainerOutcome;
+  /** As a `messages` row of a dataset that has no settings of its own. */
+  encodeConversation(conversation: Conversation, options?: EncodeOptions): TrainerOutcome;
 }
 
 /**
@@ -46,6 +98,8 @@ export interface EncodeFailure {
 export interface Encoder {
   readonly tokenizer: Tokenizer;
   readonly hasTemplate: boolean;
+  /** With a trainer, rows go through it. The methods below then still apply Tokenloom's own rules, to its template. */
+  readonly trainer?: Trainer;
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;
   /** The text alone. */
   render(conversation: Conversation, options?: { generationPrompt?: boolean }): { text: string } | EncodeFailure;

@@ -1,6 +1,9 @@
 import type { Problem } from "../../contracts/problem";
+import type { TrainerInfo } from "../../contracts/trainers";
 import type { TokenizerSpec } from "../tokenizer/load";
-import type { TrainOn } from "./encoder";
+import type { TrainerPlan, TrainOn } from "./encoder";
+
+export type { TrainerPlan };
 
 export interface TemplateSource {
   /** `default`, `tool_use`, `rag`. */
@@ -26,4 +29,19 @@ export interface EncoderSpec {
   warnings: Problem[];
   /** Changes with anything that changes text, ids or masks. */
   fingerprint: string;
+  /** With it, `tokenizer` and `templates` are those that the trainer trains with. */
+  trainer?: TrainerSpec;
+}
+
+export interface TrainerSpec {
+  info: TrainerInfo;
+  plan: TrainerPlan;
+  /** The profile's own. */
+  settings: unknown;
+  /** A shape's `trainerDataset` counts in this list. */
+  datasets: { settings: unknown }[];
+  /** `--map`. */
+  renames?: Record<string, string>;
+  /** The model with no trainer. */
+  served: EncoderSpec;
 }

@@ -14,6 +14,8 @@ export interface Shape {
   turnKeys: TurnKeys;
   /** Whether the sample has a system prompt in a column of its own, which makes pairs of strings conversations. */
   hasSystemColumn?: boolean;
+  /** Under a trainer: which of its datasets the rows are of. The trainer then decides which rows can be used. */
+  trainerDataset?: number;
 }
 
 /** The usual keys of each field, the likeliest first. */

@@ -1,0 +1,38 @@
+// Every profile, loaded on first use, and the keys by which a config tells whose it is.
+import { InputError } from "../../contracts/errors";
+import { TRAINER_LABELS, type TrainerName } from "../../contracts/trainer-names";
+import type { Section } from "./config";
+import type { Profile } from "./profile";
+
+const PROFILES: Partial<Record<TrainerName, () => Promise<{ default: unknown }>>> = {
+  // llamafactory: () => import("./llamafactory/profile"),
+  // axolotl: () => import("./axolotl/profile"),
+};
+
+export async function loadProfile(name: TrainerName): Promise<Profile> {
+  const load = PROFILES[name];
+  if (!load) throw new InputError({ code: "bad-option", message: `There is no profile of ${TRAINER_LABELS[name]}.` });
+  return (await load()).default as Profile;
+}
+
+/** The first that fits. TRL names the model as LLaMA-Factory does, so it comes after it. */
+const TELLING_KEYS: [TrainerName, string[]][] = [
+  ["axolotl", ["base_model", "sequence_len", "micro_batch_size"]],
+  ["llamafactory", ["stage", "finetuning_type", "cutoff_len", "dataset_dir", "template", "dataset"]],
+  ["mlx-lm", ["fine_tune_type", "iters", "mask_prompt", "hf_dataset", "lora_parameters", "adapter_path"]],
+  ["unsloth", ["instruction_part", "response_part"]],
+  ["trl", ["model_name_or_path", "dataset_name", "assistant_only_loss", "completion_only_loss", "dataset_text_field"]],
+];
+
+export function trainerOf(config: Section): TrainerName {
+  const name = TELLING_KEYS.find(([, keys]) => keys.some((key) => config.has(key)))?.[0];
+  if (name) return name;
+  if (config.has("model") && config.has("data")) return "mlx-lm";
+  throw new InputError({
+    code: "unknown-trainer",
+    message: "The keys of this config do not tell which trainer it is for.",
+    fix: "Name it with --trainer.",
+    action: { kind: "set-option", option: "trainer" },
+    at: config.at(),
+  });
+}

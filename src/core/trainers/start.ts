@@ -1,0 +1,106 @@
+// Makes one thread's trainer from its spec.
+import { trainerLabel } from "../../contracts/trainer-names";
+import { parseJson } from "../../json/parse";
+import { entriesOf, isObject, type Json, type JsonObject, kindOf, objectOf } from "../../json/value";
+import type { EncodeOptions, Encoder, Trainer, TrainerOutcome } from "../encode/encoder";
+import { compileSource, failureOf } from "../encode/failures";
+import type { EncoderSpec, TemplateSource, TrainerSpec } from "../encode/spec";
+import { columnAt, nestedColumn, valueAt } from "../records/column";
+import type { DataRecord } from "../records/record";
+import { detectShape, type Shape } from "../records/shape";
+import { renderChat } from "../templates/chat";
+import { crash, RowFailure } from "./failure";
+import type { ChatTemplate, RowEncoder } from "./profile";
+import { loadProfile } from "./profiles";
+
+export async function startTrainer(
+  spec: EncoderSpec,
+  trainer: TrainerSpec,
+  plain: Encoder,
+): Promise<Omit<Trainer, "served">> {
+  const { tokenizer } = plain;
+  const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
+  const label = trainerLabel(trainer.info);
+  const compiled = new Map<TemplateSource[], ChatTemplate>();
+  const encoderOf = (await loadProfile(trainer.info.name)).start(trainer.settings, {
+    tokenizer,
+    plain,
+    nowInMs: spec.nowInMs,
+    chatTemplate(templates = spec.templates) {
+      const template = compiled.get(templates) ?? chatTemplateOf(templates, variables, spec.nowInMs);
+      compiled.set(templates, template);
+      return template;
+    },
+  });
+
+  function outcomeOf(
+    encode: RowEncoder,
+    value: Json,
+    record: DataRecord | undefined,
+    options: EncodeOptions,
+  ): TrainerOutcome {
+    try {
+      if (!isObject(value)) crash(`The row is ${kindOf(value)}.`, "Make each row an object with named columns.");
+      return encode({ value, record }, options);
+    } catch (error) {
+      if (!(error instanceof RowFailure)) throw error;
+      const { problem } = error.failure;
+      if (problem.code !== "trainer-crash") return error.failure;
+      return {
+        ...error.failure,
+        problem: { ...problem, message: `${label} will stop at this row. ${problem.message}` },
+      };
+    }
+  }
+
+  const encoders = new WeakMap<Shape, RowEncoder>();
+  const renames = Object.entries(trainer.renames ?? {});
+  let ofConversations: RowEncoder | undefined;
+  return {
+    info: trainer.info,
+    plan: trainer.plan,
+    encodeRow({ value, record, shape }, options = {}) {
+      const encode = encoders.get(shape) ?? encoderOf(trainer.datasets[shape.trainerDataset ?? 0]?.settings, shape);
+      encoders.set(shape, encode);
+      return outcomeOf(encode, renames.length > 0 ? renamed(value, renames) : value, record, options);
+    },
+    encodeConversation(conversation, options = {}) {
+      const { messages, tools } = conversation;
+      const value = tools ? { messages, tools } : { messages };
+      ofConversations ??= encoderOf(undefined, detectShape([{ messages: [{ role: "user", content: "" }] }]));
+      return outcomeOf(ofConversations, value, conversation, options);
+    },
+  };
+}
+
+/** `--map` gives the trainer a row whose columns have the fields' names. */
+function renamed(row: Json, renames: [field: string, column: string][]): Json {
+  if (!isObject(row)) return row;
+  const others = entriesOf(row).filter(([key]) => !renames.some(([, column]) => column === key));
+  const given = renames.flatMap(([name, column]): [string, Json][] => {
+    const value = valueAt(row, columnAt(column)) ?? valueAt(row, nestedColumn(column));
+    return value === undefined ? [] : [[name, value]];
+  });
+  return objectOf([...others, ...given]);
+}
+
+function chatTemplateOf(templates: TemplateSource[], shared: JsonObject, nowInMs: number): ChatTemplate {
+  const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
+    const source = templates.find((template) => template.name === name);
+    return source && { source, template: compileSource(source, { now: () => new Date(nowInMs) }) };
+  });
+  return {
+    hasGenerationBlocks: plain?.template.hasGenerationBlocks ?? false,
+    mentions: (name) => plain?.template.mentions(name) ?? false,
+    render(conversation, options = {}) {
+      const chosen = conversation.tools ? withTools : plain;
+      if (!chosen) crash("The tokenizer has no chat template.", "Give one with --template, or use the instruct model.");
+      const variables = options.variables ? { ...shared, ...options.variables } : shared;
+      try {
+        return renderChat(chosen.template, { kind: "conversation", ...conversation }, { ...options, variables });
+      } catch (error) {
+        throw new RowFailure(failureOf(error, chosen.source));
+      }
+    },
+  };
+}
