@@ -8,6 +8,7 @@ import type { WarmProcess } from "../runner/warm";
 import { baseFolder, confirmReplace } from "./choose-output";
 import { problemText } from "./failures";
 import { saveEdits } from "./files";
+import { networkVariables } from "./network-settings";
 import { offerNext, withoutLinks } from "./notify";
 import { showOn } from "./progress";
 
@@ -110,8 +111,11 @@ export class Jobs implements vscode.Disposable {
   async variables(): Promise<NodeJS.ProcessEnv> {
     this.hubToken ??= this.context.secrets.get(HUB_TOKEN_SECRET);
     const settings = vscode.workspace.getConfiguration("tokenloom");
+    const token = await this.hubToken;
     const chosen = {
-      HF_TOKEN: await this.hubToken,
+      ...networkVariables(vscode.workspace.getConfiguration("http"), process.env),
+      // A token that was given to Tokenloom itself is not an implicit one.
+      ...(token && { HF_TOKEN: token, HF_HUB_DISABLE_IMPLICIT_TOKEN: "0" }),
       HF_ENDPOINT: settings.get<string>("hub.endpoint"),
       HF_HUB_OFFLINE: settings.get<boolean>("hub.offline") ? "1" : undefined,
     };

@@ -28,9 +28,7 @@ export async function openInput(options: SourceOptions, context: JobContext, nee
 async function sourcesOf(options: SourceOptions, context: JobContext): Promise<ByteSource[]> {
   const { data, split } = options;
   if (!isRemote(data)) return localSources(data, { split, warn: context.warn, stdin: standardInput() });
-  if (/^hf:/i.test(data))
-    return (await import("../remote/hub-dataset")).hubSources(options, context.environment.hub, context);
-  return [await (await import("../remote/url-source")).urlSource(data, context.environment, context)];
+  return (await import("../remote/sources")).remoteSources(options, context);
 }
 
 async function saved(pipe: ByteSource, context: JobContext): Promise<ByteSource> {

@@ -8,6 +8,7 @@ import { withoutSecrets } from "../contracts/errors";
 import type { Control } from "../contracts/job";
 import { makeFolder } from "../io/folders";
 import { pruneFolder } from "../io/prune";
+import type { Caller } from "./http";
 import { RemoteFile } from "./remote-file";
 
 const CACHE_SIZE_IN_BYTES = 10e9;
@@ -20,7 +21,7 @@ const handedOut = new Set<string>();
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 
 /** The path of a URL's cached copy, which is fetched unless it is there. For files that never change. */
-export async function cachedDownload(url: string, cacheFolder: string, control: Control): Promise<string> {
+export async function cachedDownload(url: string, cacheFolder: string, caller: Caller): Promise<string> {
   const name = posix
     .basename(withoutSecrets(url))
     .replace(/[^\w.-]/g, "_")
@@ -28,7 +29,8 @@ export async function cachedDownload(url: string, cacheFolder: string, control: 
   const path = join(cacheFolder, "downloads", `${shortHash(url)}-${name}`);
   handedOut.add(path);
   if (existsSync(path)) return path;
-  await download(new RemoteFile(url, { signal: control.signal }), path, name, control);
+  const file = new RemoteFile(url, { signal: caller.signal, network: caller.environment.network });
+  await download(file, path, name, caller);
   const isInUse = (file: string, ageInMs: number): boolean => handedOut.has(file) || ageInMs < IN_USE_IN_MS;
   // A file that cannot be removed only costs room.
   await pruneFolder(dirname(path), CACHE_SIZE_IN_BYTES, isInUse).catch(() => {});

@@ -1,21 +1,30 @@
 // Chat completions from any OpenAI-compatible server.
 import { InputError } from "../contracts/errors";
+import { stringifyJson } from "../json/stringify";
+import type { JsonObject } from "../json/value";
+import { apiMessages, apiTools, type ReplyMessage, readReply } from "./chat-messages";
 import { type RequestOptions, requestText, statusError } from "./http";
 
-export interface ServerOptions extends Pick<RequestOptions, "signal" | "timeoutInMs" | "retries" | "onRetry"> {
+export interface ServerOptions
+  extends Pick<RequestOptions, "network" | "signal" | "timeoutInMs" | "retries" | "onRetry"> {
   /** The API's root, such as `http://127.0.0.1:8080/v1`. With no path, `/v1` is meant. */
   url: string;
   apiKey?: string;
 }
 
+/** A request for one choice. Its turns and tools are as chat templates take them. */
+export type ChatRequest = JsonObject & { messages: JsonObject[]; max_tokens: number; seed: number };
+
 export type Completion =
-  | { text: string; finishReason: string }
-  /** This prompt got no answer, which need not be so for the next. A refusal is of the request itself. */
+  | (ReplyMessage & { finishReason: string })
+  /** This prompt got no answer, which need not be so for the next. A refusal would be the same at another try. */
   | { failure: string; isRefusal?: boolean };
 
 /** These say that the address, the model or the key is wrong, and so would every other request. */
 const FATAL_STATUSES = [401, 402, 403, 404, 405];
 const REFUSING_STATUSES = [400, 413, 422];
+/** OpenAI's codes for a parameter that the model does not take, whatever the prompt. */
+const PARAMETER_FAULTS = ["unsupported_parameter", "unsupported_value", "unknown_parameter"];
 const LONGEST_QUOTE = 300;
 /** Local servers take any word for a key, and such a word may well be in an answer. */
 const SHORTEST_SECRET = 12;
@@ -33,6 +42,10 @@ function at(value: unknown, ...path: (string | number)[]): unknown {
 }
 
 export class GenerationServer {
+  /** OpenAI's reasoning models know the limit only by its newer name, and many other servers only by this one. */
+  private limitName: "max_tokens" | "max_completion_tokens" = "max_tokens";
+  private takesSeed = true;
+
   constructor(private readonly options: ServerOptions) {}
 
   /** The name of the server's only model. */
@@ -54,22 +67,60 @@ export class GenerationServer {
     });
   }
 
-  /** `body` is the JSON of a request for one choice. */
-  async complete(body: string): Promise<Completion> {
+  async complete(request: ChatRequest): Promise<Completion> {
+    const { limitName, takesSeed } = this;
+    const { max_tokens, seed, ...rest } = request;
+    const body = stringifyJson({
+      ...rest,
+      messages: apiMessages(request.messages),
+      tools: apiTools(request.tools),
+      [limitName]: max_tokens,
+      seed: takesSeed ? seed : undefined,
+    });
     const reply = await this.send("chat/completions", body).catch((error) => {
       if (error instanceof InputError && error.problem.code === "network") return error;
       throw error;
     });
     if (reply instanceof InputError) return { failure: reply.message };
-    if (reply.status !== 200) {
-      const failure = `The server answered HTTP ${reply.status}${this.reasonIn(reply.text)}.`;
-      return { failure, isRefusal: REFUSING_STATUSES.includes(reply.status) };
+    if (reply.status === 200) return this.completionIn(reply.text);
+    const failure = `The server answered HTTP ${reply.status}${this.reasonIn(reply.text)}.`;
+    if (!REFUSING_STATUSES.includes(reply.status)) return { failure };
+
+    const [code, parameter] = ["code", "param"].map((key) => String(at(parsed(reply.text), "error", key)));
+    const isUnknown = /unsupported|not supported|unknown|unrecognized|extra_forbidden/i.test(reply.text);
+    if (
+      isUnknown &&
+      limitName === "max_tokens" &&
+      (parameter === limitName || reply.text.includes("max_completion_tokens"))
+    ) {
+      this.limitName = "max_completion_tokens";
+      return this.complete(request);
     }
-    const choice = at(parsed(reply.text), "choices", 0);
-    const content = at(choice, "message") ? (at(choice, "message", "content") ?? "") : undefined;
-    if (typeof content !== "string") return { failure: "The server's answer is not a chat completion." };
+    if (isUnknown && takesSeed && /(param\w*|name|argument|supplied|loc)\W+(body\W+)?seed\b/i.test(reply.text)) {
+      this.takesSeed = false;
+      return this.complete(request);
+    }
+    if (!PARAMETER_FAULTS.includes(code) || !["model", "temperature", limitName].includes(parameter))
+      return { failure, isRefusal: true };
+    throw new InputError({
+      code: "generation-failed",
+      message: failure,
+      ...(parameter === "temperature"
+        ? { fix: "Use --temperature 1.", action: { kind: "set-option", option: "temperature", value: 1 } }
+        : { fix: "Check --model and --max-new-tokens." }),
+      at: { file: this.options.url },
+    });
+  }
+
+  private completionIn(text: string): Completion {
+    const choice = at(parsed(text), "choices", 0);
+    const message = readReply(at(choice, "message"));
+    // A gateway that has already sent its status reports a failure in the body.
+    if (!message) return { failure: `The server's answer is not a chat completion${this.reasonIn(text)}.` };
     return {
-      text: this.withoutKey(content),
+      text: this.withoutKey(message.text),
+      reasoning: this.withoutKey(message.reasoning),
+      calls: message.calls.map((call) => ({ ...call, arguments: this.withoutKey(call.arguments) })),
       finishReason: this.withoutKey(String(at(choice, "finish_reason") ?? "stop")),
     };
   }
@@ -86,7 +137,7 @@ export class GenerationServer {
     // A server that refuses a key often quotes part of it.
     if (reply.status === 401 || reply.status === 403) {
       const fix = `${apiKey ? "It refused the key" : "It needs a key"}: set TOKENLOOM_API_KEY, or in VS Code enter the server again.`;
-      throw new InputError({ ...problem, fix });
+      throw new InputError({ ...problem, fix, action: { kind: "set-secret", secret: "api-key" } });
     }
     const message = `The server answered HTTP ${reply.status}${this.reasonIn(reply.text)}.`;
     throw new InputError({ ...problem, message, fix: "Check --server, which mostly ends in /v1, and --model." });
@@ -94,9 +145,15 @@ export class GenerationServer {
 
   private reasonIn(text: string): string {
     const body = parsed(text);
-    const reason = [at(body, "error", "message"), at(body, "error"), at(body, "message")].find(
-      (part) => typeof part === "string",
-    );
+    const places = [
+      ["error", "message"],
+      ["error"],
+      ["message"],
+      ["detail"],
+      ["detail", 0, "msg"],
+      [0, "error", "message"],
+    ];
+    const reason = places.map((path) => at(body, ...path)).find((part) => typeof part === "string");
     return reason ? ` (${this.quote(reason)})` : "";
   }
 

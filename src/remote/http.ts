@@ -1,6 +1,9 @@
 // One retry policy, one rule for credentials and one use of proxies, for every request that we make.
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../contracts/errors";
+import type { Control } from "../contracts/job";
+import type { NetworkSettings } from "../contracts/network";
+import { type NamedProxy, proxyFor } from "./proxies";
 
 const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504];
 const RETRIES = 5;
@@ -11,7 +14,13 @@ const LONGEST_ASKED_WAIT_IN_MS = 600_000;
 const SILENCE_IN_MS = 60_000;
 const MOST_REDIRECTS = 10;
 
+/** Whoever makes requests, such as a job. */
+export interface Caller extends Control {
+  environment: { network: NetworkSettings };
+}
+
 export interface RequestOptions {
+  network: NetworkSettings;
   method?: "GET" | "HEAD" | "POST";
   headers?: Record<string, string>;
   body?: string;
@@ -67,7 +76,7 @@ export class Retries {
     throw new InputError({
       code: "network",
       message: `The connection failed: ${error.message}.`,
-      fix: "Check the address, the network and any proxy (HTTPS_PROXY), and try again.",
+      fix: "Check the address, the network and any proxy (HTTPS_PROXY, NO_PROXY), and try again.",
       at: { file: this.url },
     });
   }
@@ -79,15 +88,12 @@ export class Retries {
 }
 
 /** Gives the last reply whatever its status, and throws `InputError` when there was none. */
-export function request(url: string, options: RequestOptions = {}): Promise<Reply> {
+export function request(url: string, options: RequestOptions): Promise<Reply> {
   return withRetries(url, options, async (reply) => reply);
 }
 
 /** Like `request`, and a body that breaks off is asked for again. */
-export function requestText(
-  url: string,
-  options: RequestOptions = {},
-): Promise<Omit<Reply, "body"> & { text: string }> {
+export function requestText(url: string, options: RequestOptions): Promise<Omit<Reply, "body"> & { text: string }> {
   return withRetries(url, options, async (reply) => {
     const pieces: Uint8Array[] = [];
     for await (const piece of reply.body) pieces.push(piece);
@@ -151,7 +157,8 @@ function parseUrl(text: string, base?: URL): URL {
 }
 
 async function send(url: URL, options: RequestOptions): Promise<Reply> {
-  const { method, body, signal, timeoutInMs = SILENCE_IN_MS } = options;
+  const { method, body, signal, network, timeoutInMs = SILENCE_IN_MS } = options;
+  const proxy = proxyFor(url, network);
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   signal?.throwIfAborted();
@@ -169,7 +176,9 @@ async function send(url: URL, options: RequestOptions): Promise<Reply> {
     } catch (error) {
       const reason = stop.signal.aborted ? `no answer for ${timeoutInMs / 1000} s` : causeOf(error);
       discard();
-      throw isCertificateError(error) ? untrusted(url, reason) : new ConnectionLost(reason);
+      if (isCertificateError(error)) throw await untrusted(url, reason, network);
+      if (!proxy) throw new ConnectionLost(reason);
+      throw proxyRefusal(url, proxy, reason) ?? new ConnectionLost(`${reason} (through ${describeProxy(proxy)})`);
     } finally {
       clearTimeout(timer);
     }
@@ -177,7 +186,7 @@ async function send(url: URL, options: RequestOptions): Promise<Reply> {
   const address = Object.assign(new URL(url), { username: "", password: "" }).href;
   const { fetch } = await import("./transport");
   const response = await awaitServer(
-    fetch(address, { method, body, headers, redirect: "manual", signal: stop.signal }),
+    fetch(address, { method, body, headers, redirect: "manual", signal: stop.signal }, network, proxy),
   );
   async function* pieces(): AsyncIterable<Uint8Array> {
     try {
@@ -212,21 +221,42 @@ function authorization(url: URL, { bearer }: RequestOptions): { authorization?: 
   return { authorization: `Bearer ${bearer.token}` };
 }
 
+/** `fetch` wraps the cause, and a proxy's refusal once more. */
 function causeOf(error: unknown): string {
-  const cause = (error as { cause?: { message?: string; code?: string } }).cause;
-  return cause?.message || cause?.code || messageOf(error);
+  const { cause, code } = error as { cause?: unknown; code?: string };
+  return cause ? causeOf(cause) : messageOf(error) || String(code);
 }
 
 function isCertificateError(error: unknown): boolean {
-  return /CERT|UNABLE_TO_VERIFY/.test((error as { cause?: { code?: string } }).cause?.code ?? "");
+  return /CERT|UNABLE_TO_VERIFY/.test(String((error as { cause?: { code?: string } }).cause?.code));
 }
 
 /** Another try would meet the same certificate. */
-function untrusted(url: URL, reason: string): InputError {
+async function untrusted(url: URL, reason: string, { certificates }: NetworkSettings): Promise<InputError> {
+  const { certificatesAt } = await import("./certificates");
+  const empty = certificates.find(({ path }) => certificatesAt(path).length === 0);
   return new InputError({
     code: "network",
     message: `The server's certificate is not trusted: ${reason}.`,
-    fix: "If your own authority or a proxy signs it, set NODE_EXTRA_CA_CERTS to that authority's PEM file.",
+    fix: empty
+      ? `No PEM certificate can be read from ${empty.path}, which ${empty.variable} names.`
+      : "If your own authority or a proxy signs it, set SSL_CERT_FILE or NODE_EXTRA_CA_CERTS to that authority's PEM file.",
+    at: { file: url.href },
+  });
+}
+
+const describeProxy = ({ url, variable }: NamedProxy): string => `the proxy ${url.host} of ${variable}`;
+
+/** Another try would be refused too. undici and socks give a proxy's answer only in their messages. */
+function proxyRefusal(url: URL, proxy: NamedProxy, reason: string): InputError | undefined {
+  const wantsLogin = /\(407\)|authentication/i.test(reason);
+  if (!wantsLogin && !/\(40[35]\)|NotAllowed/.test(reason)) return undefined;
+  return new InputError({
+    code: "proxy-refused",
+    message: `The request was refused by ${describeProxy(proxy)}, which ${wantsLogin ? "wants a valid login" : "does not allow this host"}.`,
+    fix: wantsLogin
+      ? `Write it as ${proxy.url.protocol}//USER:PASSWORD@${proxy.url.host}.`
+      : `If the host needs no proxy, add ${url.hostname} to NO_PROXY.`,
     at: { file: url.href },
   });
 }

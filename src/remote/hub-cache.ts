@@ -3,13 +3,15 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { copyFile, readdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { isRemote } from "../contracts/address";
 import { makeFolder } from "../io/folders";
 
 /** A folder with any of these holds a tokenizer. The first is the best. */
 export const VOCABULARY_FILES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"];
 
-/** Whether a tokenizer's source means `OWNER/NAME[@REVISION]` on the Hub. A path that exists always wins. */
+/** Whether a tokenizer's source is for the Hub: `OWNER/NAME[@REVISION]`, or an address. A path that exists always wins. */
 export function isHubId(source: string): boolean {
+  if (isRemote(source)) return true;
   const hasForm = /^\w[\w.-]*(\/\w[\w.-]*)?(@\w[\w./-]*)?$/.test(source);
   return hasForm && !/\.\.|\.(json|model|gguf)$/.test(source) && !existsSync(source);
 }

@@ -1,13 +1,13 @@
 // `hf://datasets/OWNER/NAME[@REVISION][/PATH]` to its files, chosen as `datasets` chooses them.
 import picomatch from "picomatch";
 import { InputError } from "../contracts/errors";
-import type { Control } from "../contracts/job";
 import type { SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "../io/byte-source";
 import { dataFilesAmong, filesOfSplit, inShardOrder, unknownSplit } from "../io/data-files";
 import { chooseConfig, chooseFromCard, dataAmongMatches, filesOfPatterns } from "../io/dataset-card";
 import { folderOfGlob, globMatcher, hasShellSyntax } from "../io/glob";
+import type { Caller } from "./http";
 import { type HubAccess, type HubFile, HubRepository, REPOSITORY_ID } from "./hub";
 import { remoteSource } from "./url-source";
 
@@ -24,7 +24,7 @@ interface Choice {
 export async function hubSources(
   options: SourceOptions,
   hub: HubAccess,
-  control: Control & { warn: Warn },
+  control: Caller & { warn: Warn },
 ): Promise<ByteSource[]> {
   const at = { file: options.data };
   const [, id = "", named = "main", path = ""] = ADDRESS.exec(options.data) ?? [];

@@ -5,7 +5,9 @@ import { InputError } from "../contracts/errors";
 import type { Control } from "../contracts/job";
 import type { Problem } from "../contracts/problem";
 import { download } from "./download";
-import { type HubAccess, HubRepository } from "./hub";
+import type { Caller } from "./http";
+import { type HubAccess, HubRepository, REPOSITORY_ID } from "./hub";
+import { hubPageOf } from "./hub-address";
 import { CachedModel, VOCABULARY_FILES } from "./hub-cache";
 
 const FILES_BESIDE = [
@@ -26,9 +28,9 @@ export interface HubTokenizer {
   warnings: Problem[];
 }
 
-/** `source` is `OWNER/NAME`, with `@REVISION` if it is not `main`. */
-export async function fetchTokenizer(source: string, hub: HubAccess, control: Control): Promise<HubTokenizer> {
-  const [id, revision = "main"] = source.split("@");
+/** `source` is `OWNER/NAME`, with `@REVISION` if it is not `main`, or the address of the model's page. */
+export async function fetchTokenizer(source: string, hub: HubAccess, control: Caller): Promise<HubTokenizer> {
+  const { id, revision = "main" } = modelOf(source, hub.endpoint);
   const at = { file: source };
   const cache = new CachedModel(hub.cacheFolder, id);
   const cached = await cache.tokenizerAt(revision);
@@ -57,6 +59,28 @@ export async function fetchTokenizer(source: string, hub: HubAccess, control: Co
     const message = `The cached copy serves, as the Hub did not: ${error.message}`;
     return { folder: cached, warnings: [{ code: "hub-unreachable", severity: "info", message, at }] };
   }
+}
+
+function modelOf(source: string, endpoint: string): { id: string; revision?: string } {
+  const refusal = (message: string, fix: string): InputError =>
+    new InputError({ code: "bad-url", message, fix, at: { file: source } });
+  const page = hubPageOf(source, endpoint);
+  if (page?.kind === "datasets" || /^hf:\/\/datasets\//i.test(source)) {
+    throw refusal("This is a dataset's address, and no model's.", "Name the model whose tokenizer you train with.");
+  }
+  if (page?.path && !/^[^/]+\.(json|model|jinja|txt|md|tiktoken|safetensors)$/.test(page.path)) {
+    throw refusal(
+      "Only the tokenizer at the top of a model's repository is fetched.",
+      `Download ${page.path}, and give its path.`,
+    );
+  }
+  if (page) return page;
+  const [id, revision] = source.replace(/^hf:\/\/(models\/)?|\/$/gi, "").split("@");
+  if (REPOSITORY_ID.test(id)) return { id, revision };
+  throw refusal(
+    "This is no address of a model on the Hub.",
+    "Write OWNER/NAME, or download the tokenizer and give its path.",
+  );
 }
 
 async function commitOf(repository: HubRepository, revision: string): Promise<string> {

@@ -1,8 +1,8 @@
 // The Hub's HTTP protocol. `@huggingface/hub` has no resume, no retry and no offline mode, so we speak it ourselves.
 import { InputError } from "../contracts/errors";
-import type { Control } from "../contracts/job";
+import type { Action } from "../contracts/problem";
 import type { JobEnvironment } from "../contracts/process";
-import { type Reply, type RequestOptions, request, requestText, statusError } from "./http";
+import { type Caller, type Reply, type RequestOptions, request, requestText, statusError } from "./http";
 import { RemoteFile } from "./remote-file";
 
 export type HubAccess = JobEnvironment["hub"];
@@ -19,6 +19,7 @@ export interface FileFacts {
   etag?: string;
 }
 
+const LONGEST_QUOTE = 300;
 const NAME = "\\w[\\w.-]*";
 export const REPOSITORY_ID = new RegExp(`^(?:${NAME}/)?${NAME}$`);
 
@@ -29,13 +30,14 @@ export class HubRepository {
     readonly kind: "models" | "datasets",
     readonly id: string,
     private readonly hub: HubAccess,
-    control: Control,
+    control: Caller,
     patience: Pick<RequestOptions, "retries" | "timeoutInMs"> = {},
   ) {
     this.options = {
       ...patience,
       bearer: { origin: hub.endpoint, token: hub.token },
       signal: control.signal,
+      network: control.environment.network,
       onRetry: (reason, waitInMs) =>
         control.progress({
           phase: `Waiting ${Math.ceil(waitInMs / 1000)} s for the Hub (${reason})`,
@@ -136,31 +138,48 @@ export class HubRepository {
     });
   }
 
-  private refusal(reply: Pick<Reply, "status" | "headers">): InputError {
+  refusal(reply: Pick<Reply, "status" | "headers">): InputError {
+    const { endpoint, token, withholdsToken } = this.hub;
     const noun = this.kind === "models" ? "model" : "dataset";
-    const at = { file: this.id };
-    const login = this.hub.token
-      ? "make sure that your token may read it"
-      : `give a token from ${this.hub.endpoint}/settings/tokens: set HF_TOKEN, or run "Tokenloom: Set Hugging Face Token" in VS Code`;
     const reason = reply.headers.get("x-error-code");
+    const said = reply.headers.get("x-error-message")?.trim() ?? "";
+    const quote =
+      said && ` The Hub says: "${(token ? said.replaceAll(token, "[token]") : said).slice(0, LONGEST_QUOTE)}"`;
+    const error = (code: string, message: string, fix?: string, action?: Action): InputError =>
+      new InputError({ code, message: message + quote, fix, action, at: { file: this.id } });
+    const giveToken = `give a token from ${endpoint}/settings/tokens: set HF_TOKEN, or run "Tokenloom: Set Hub Token…" in VS Code`;
+    const withNoToken = withholdsToken
+      ? "unset HF_HUB_DISABLE_IMPLICIT_TOKEN, which keeps your token from being sent"
+      : giveToken;
+    const login = token ? "make sure that your token may read it" : withNoToken;
+    const setToken = { kind: "set-secret", secret: "hub-token" } as const;
+
     if (reason === "GatedRepo") {
       const fix = `Ask for access at ${this.page}, and ${login}.`;
-      return new InputError({ code: "gated", message: `This ${noun} is gated, and you have no access yet.`, fix, at });
+      return error("gated", `This ${noun} is gated, and you have no access yet.`, fix, setToken);
     }
-    if (reason === "RevisionNotFound") {
-      return new InputError({
-        code: "no-such-revision",
-        message: `The ${noun} has no such branch, tag or commit.`,
-        at,
-      });
+    if (reason === "RevisionNotFound")
+      return error("no-such-revision", `The ${noun} has no such branch, tag or commit.`);
+    if (reason === "EntryNotFound") return error("not-on-hub", `The ${noun} has no such file.`, "Check the path.");
+    // To a caller with no token, the Hub says "Invalid username or password." of any repository that it does not show.
+    if (reply.status === 401 && token && reason !== "RepoNotFound" && said) {
+      return error("bad-token", "The Hub refuses your token.", `Remove it, or ${giveToken}.`, setToken);
     }
-    if (![401, 403, 404].includes(reply.status)) return statusError(reply, this.page);
-    return new InputError({
-      code: "not-on-hub",
-      message: `The Hub has no such ${noun}, or none that you may read (HTTP ${reply.status}).`,
-      fix: `Check the name. If it is private or gated, ask for access at ${this.page}, and ${login}.`,
-      at,
-    });
+    const isHidden =
+      reason === "RepoNotFound" || (!reason && (reply.status === 403 ? !said : [401, 404].includes(reply.status)));
+    if (isHidden) {
+      const message = `The Hub has no such ${noun}, or none that you may read (HTTP ${reply.status}).`;
+      return error(
+        "not-on-hub",
+        message,
+        `Check the name. If it is private or gated, ask for access at ${this.page}, and ${login}.`,
+        setToken,
+      );
+    }
+    const { problem } = statusError(reply, this.page);
+    if (reply.status === 429 || reply.status >= 500)
+      return new InputError({ ...problem, message: problem.message + quote });
+    return error("hub-refused", `The Hub refuses to serve this ${noun} (HTTP ${reply.status}).`, `See ${this.page}.`);
   }
 }
 

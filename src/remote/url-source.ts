@@ -1,9 +1,11 @@
 import { withoutSecrets } from "../contracts/errors";
-import type { Control } from "../contracts/job";
 import type { JobEnvironment } from "../contracts/process";
 import type { ByteSource } from "../io/byte-source";
 import { readFileRange } from "../io/local";
 import { cachedDownload } from "./download";
+import type { Caller } from "./http";
+import { HubRepository } from "./hub";
+import { hubPageOf } from "./hub-address";
 import { RemoteFile } from "./remote-file";
 
 export function remoteSource(name: string, file: RemoteFile): ByteSource {
@@ -18,9 +20,17 @@ export function remoteSource(name: string, file: RemoteFile): ByteSource {
 export async function urlSource(
   url: string,
   { hub, cacheFolder }: JobEnvironment,
-  control: Control,
+  caller: Caller,
 ): Promise<ByteSource> {
-  const file = new RemoteFile(url, { signal: control.signal, bearer: { origin: hub.endpoint, token: hub.token } });
+  const page = hubPageOf(url, hub.endpoint);
+  const isOnHub = page?.isDownload && url.startsWith(`${hub.endpoint}/`);
+  const repository = isOnHub ? new HubRepository(page.kind, page.id, hub, caller) : undefined;
+  const file = new RemoteFile(url, {
+    signal: caller.signal,
+    network: caller.environment.network,
+    bearer: { origin: hub.endpoint, token: hub.token },
+    explain: repository && ((reply) => repository.refusal(reply)),
+  });
   await file.probe();
   const source = remoteSource(withoutSecrets(url), file);
   if (file.servesRanges) return source;
@@ -32,7 +42,7 @@ export async function urlSource(
     ...source,
     async read(offset, length) {
       if (offset === 0) return file.read(offset, length);
-      copy ??= cachedDownload(`${url.replace(/#.*/s, "")}#${version}`, cacheFolder, control);
+      copy ??= cachedDownload(`${url.replace(/#.*/s, "")}#${version}`, cacheFolder, caller);
       return readFileRange(await copy, offset, length);
     },
   };

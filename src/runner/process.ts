@@ -25,11 +25,11 @@ export class JobProcess {
   constructor({ cwd = process.cwd(), stdin = false }: ProcessOptions = {}) {
     this.cwd = cwd;
     // Node takes 50 ms to load extra certificates at start. The job loads them itself, if it comes to use the network.
-    const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
+    const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
     this.child = fork(join(distFolder, "jobs", "child.js"), {
       cwd,
       // In desktop VS Code the executable is Electron, and the host's own flags (--inspect) must not be inherited.
-      env: { ...env, TOKENLOOM_EXTRA_CA_CERTS: NODE_EXTRA_CA_CERTS, ELECTRON_RUN_AS_NODE: "1" },
+      env: { ...env, ELECTRON_RUN_AS_NODE: "1" },
       execArgv: [],
       serialization: "advanced",
       stdio: [stdin ? "inherit" : "ignore", "ignore", "pipe", "ipc"],

@@ -5,7 +5,9 @@ import { cachedDownload } from "../../src/remote/download";
 import { request, requestText } from "../../src/remote/http";
 import { RemoteFile } from "../../src/remote/remote-file";
 import { scratchFile, scratchFolder } from "../support/files";
-import { listen, sendBytes } from "../support/hub";
+import { callerWith, listen, sendBytes } from "../support/hub";
+
+const { network } = callerWith().environment;
 
 test("the wait is the one that the server asks for, and otherwise starts at a second", async () => {
   const waitFor = async (status, headers) => {
@@ -16,7 +18,7 @@ test("the wait is the one that the server asks for, and otherwise starts at a se
         resolve(waitInMs);
         stop.abort();
       };
-      request(server.url, { signal: stop.signal, onRetry }).then(
+      request(server.url, { network, signal: stop.signal, onRetry }).then(
         () => resolve("no retry"),
         () => {},
       );
@@ -32,15 +34,17 @@ test("the wait is the one that the server asks for, and otherwise starts at a se
 test("a server that keeps failing is asked six times, and one that hangs is given up", async () => {
   let numRequests = 0;
   const failing = await listen((_, response) => numRequests++ + response.writeHead(502, { "retry-after": "0" }).end());
-  expect([(await requestText(failing.url)).status, numRequests]).toEqual([502, 6]);
+  expect([(await requestText(failing.url, { network })).status, numRequests]).toEqual([502, 6]);
   const hanging = await listen((_, response) => response.write("half"));
-  await expect(requestText(hanging.url, { timeoutInMs: 200, retries: 0 })).rejects.toThrow("no answer for 0.2 s");
+  await expect(requestText(hanging.url, { network, timeoutInMs: 200, retries: 0 })).rejects.toThrow(
+    "no answer for 0.2 s",
+  );
 });
 
 test("a file that changes between two ranges is an error, never a mixture", async () => {
   let content = "first version";
   const server = await listen((request, response) => sendBytes(request, response, content));
-  const file = new RemoteFile(server.url, {});
+  const file = new RemoteFile(server.url, { network });
   expect(String(await file.read(0, 5))).toBe("first");
   content = "other version";
   await expect(file.read(5, 5)).rejects.toThrow("changed on the server");
@@ -56,13 +60,14 @@ test("a download that was stopped goes on from its last byte, and is then served
   const cache = scratchFolder();
   const stop = new AbortController();
   const progress = ({ done }) => done === 4000 && stop.abort();
-  await expect(cachedDownload(`${server.url}/f.txt`, cache, { signal: stop.signal, progress })).rejects.toThrow();
+  await expect(
+    cachedDownload(`${server.url}/f.txt`, cache, callerWith({}, { signal: stop.signal, progress })),
+  ).rejects.toThrow();
   expect(readdirSync(join(cache, "downloads"))).toEqual([expect.stringMatching(/\.incomplete$/)]);
 
   faults.dropAfter = undefined;
   ranges.length = 0;
-  const again = () =>
-    cachedDownload(`${server.url}/f.txt`, cache, { signal: new AbortController().signal, progress() {} });
+  const again = () => cachedDownload(`${server.url}/f.txt`, cache, callerWith());
   expect(readFileSync(await again(), "utf8")).toBe(content);
   await again();
   expect(ranges).toEqual(["bytes=0-0", "bytes=4000-"]);
@@ -72,8 +77,7 @@ test("past 10 GB a download removes the oldest ones, but none that is in use", a
   const server = await listen((request, response) => sendBytes(request, response, "rows"));
   const cache = scratchFolder();
   const folder = join(cache, "downloads");
-  const fetched = (name) =>
-    cachedDownload(`${server.url}/${name}`, cache, { signal: new AbortController().signal, progress() {} });
+  const fetched = (name) => cachedDownload(`${server.url}/${name}`, cache, callerWith());
   const age = (path, hours) => utimesSync(path, new Date(), new Date(Date.now() - hours * 3_600_000));
   const sparse = (name, sizeInBytes, hours) => {
     const path = scratchFile(name, "", folder);

@@ -1,13 +1,12 @@
-import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, test } from "vitest";
 import { openDataset } from "../../src/core/datasets/open";
 import { readChunk } from "../../src/core/datasets/read-chunk";
-import { hubSources } from "../../src/remote/hub-dataset";
+import { remoteSources } from "../../src/remote/sources";
 import { cli, cliJson } from "../support/cli";
 import { jsonl } from "../support/files";
-import { listen, sendBytes, startHub } from "../support/hub";
+import { callerWith, listen, sendBytes, startHub } from "../support/hub";
 
 const textsOf = (count) =>
   Array.from({ length: count }, (_, index) => `row ${index} ${Math.sin(index)}`.padEnd(200, "."));
@@ -25,12 +24,8 @@ const data = "hf://datasets/acme/set";
 async function open(repository) {
   const hub = await startHub({ "datasets/acme/set": repository });
   const warnings = [];
-  const control = {
-    signal: new AbortController().signal,
-    progress() {},
-    warn: (problem) => warnings.push(problem.code),
-  };
-  const sources = (options) => hubSources({ data, ...options }, { endpoint: hub.server.url, offline: false }, control);
+  const caller = callerWith(hub.env, { warn: (problem) => warnings.push(problem.code) });
+  const sources = (options) => remoteSources({ data, ...options }, caller);
   const names = async (options) => (await sources(options)).map(({ name }) => name.slice(data.length + 1));
   return { hub, sources, names, warnings };
 }
@@ -138,16 +133,63 @@ test.each([
   expect(JSON.stringify(report)).not.toContain("secret");
 });
 
-test("requests go through the proxy that the environment names", async () => {
-  const server = await listen((request, response) => sendBytes(request, response, rows(5)));
-  const tunnels = [];
-  const proxy = (await listen()).on("connect", (request, client) => {
-    tunnels.push(request.url);
-    const upstream = connect(server.address().port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
-    for (const socket of [client, upstream]) socket.on("error", () => {});
-    client.pipe(upstream).pipe(client);
-  });
-  const env = { http_proxy: proxy.url, HTTP_PROXY: proxy.url, no_proxy: "", NO_PROXY: "" };
-  expect((await cliJson(["stats", `${server.url}/rows.jsonl`], { env })).num_instances).toBe(5);
-  expect(tunnels).toContain(server.url.slice("http://".length));
+test("a card's patterns are read as datasets reads them, and a file that it lists must exist", async () => {
+  const card = `---
+configs:
+- {config_name: law, data_files: "Law (US)/train-*"}
+- {config_name: rest, data_files: "[!t]*.jsonl"}
+- {config_name: short, data_files: [train.jsonl, gone.jsonl]}
+---`;
+  const files = { "README.md": card, "Law (US)/train-0.jsonl": "x", "train.jsonl": "x", "dev.jsonl": "x" };
+  const { names } = await open({ files });
+  expect(await names({ config: "law" })).toEqual(["Law (US)/train-0.jsonl"]);
+  expect(await names({ config: "rest" })).toEqual(["dev.jsonl"]);
+  await expect(names({ config: "short" })).rejects.toThrow("lists gone.jsonl");
+  expect(await names({ data: `${data}/{dev,train}.jsonl` })).toEqual(["dev.jsonl", "train.jsonl"]);
+  expect(await names({ data: `${data}/Law (US)` })).toEqual(["Law (US)/train-0.jsonl"]);
+});
+
+test("the address of a dataset's page, folder, file or viewer is that dataset, on the endpoint in use", async () => {
+  const files = { "train.jsonl": "x", "test.jsonl": "x", "more rows/a.jsonl": "x" };
+  const { hub, names } = await open({ files, branches: { "refs/pr/1": { "new.jsonl": "x" } } });
+  const page = "https://huggingface.co/datasets/acme/set";
+  for (const [address, name] of [
+    [page, "train.jsonl"],
+    ["https://hf.co/datasets/acme/set/?library=datasets#usage", "train.jsonl"],
+    [`${hub.server.url}/datasets/acme/set/tree/main`, "train.jsonl"],
+    [`${page}/tree/main/more%20rows`, "more rows/a.jsonl"],
+    [`${page}/blob/main/test.jsonl`, "test.jsonl"],
+    [`${page}/viewer/default/test?row=3`, "test.jsonl"],
+    [`${page}/tree/refs%2Fpr%2F1`, "new.jsonl"],
+  ]) {
+    expect(await names({ data: address }), address).toEqual([name]);
+  }
+  await expect(names({ data: "https://huggingface.co/acme/model" })).rejects.toThrow("a model's page");
+});
+
+test.each([
+  ["an invalid token", 401, undefined, "Invalid credentials in Authorization header", "bad-token"],
+  ["an expired token", 401, undefined, 'User Access Token "laptop" is expired', "bad-token"],
+  ["an egress limit", 403, "EgressLimitReached", "Egress limit reached", "hub-refused"],
+  ["a disabled repository", 403, undefined, "Access to this resource is disabled.", "hub-refused"],
+  ["a missing repository", 404, "RepoNotFound", "Repository not found", "not-on-hub"],
+])("the Hub's own words for %s are quoted", async (_, status, errorCode, said, code) => {
+  const hub = await startHub({});
+  const headers = { "x-error-message": said, ...(errorCode && { "x-error-code": errorCode }) };
+  for (const address of [data, `${hub.server.url}/datasets/acme/set/resolve/main/train.jsonl`]) {
+    hub.faults.push({ status, headers });
+    const { problem } = await remoteSources({ data: address }, callerWith({ ...hub.env, HF_TOKEN: "hf_old" })).catch(
+      (error) => error,
+    );
+    expect(problem).toMatchObject({ code, message: expect.stringContaining(said) });
+    expect(problem.message.includes("no such dataset")).toBe(code === "not-on-hub");
+  }
+});
+
+test("HF_HUB_DISABLE_IMPLICIT_TOKEN keeps the token at home, and a refusal says so", async () => {
+  const hub = await startHub({ "datasets/acme/set": { private: true, files: { "train.jsonl": "x" } } });
+  const caller = callerWith({ ...hub.env, HF_TOKEN: "hf_good", HF_HUB_DISABLE_IMPLICIT_TOKEN: "1" });
+  const { problem } = await remoteSources({ data }, caller).catch((error) => error);
+  expect(problem.fix).toContain("HF_HUB_DISABLE_IMPLICIT_TOKEN");
+  expect(hub.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listCachedTokenizers } from "../../src/remote/hub-cache";
+import { isHubId, listCachedTokenizers } from "../../src/remote/hub-cache";
+import { fetchTokenizer } from "../../src/remote/hub-tokenizer";
 import { cli, cliJson } from "../support/cli";
 import { jsonl, parseJsonl, scratchFile } from "../support/files";
-import { startHub } from "../support/hub";
+import { callerWith, startHub } from "../support/hub";
 
 const files = {
   "tokenizer.json": JSON.stringify({
@@ -87,4 +88,21 @@ test("the report names the Hub id, not the cache's path", async () => {
   const { env } = await startHub({ "models/acme/tiny": { files } });
   const report = await cliJson(["stats", scratchFile("r.jsonl", jsonl([row])), "--tokenizer", "acme/tiny"], { env });
   expect(report.tokenizer.name).toBe("acme/tiny");
+});
+
+test("the address of a model's page is that model, and any other is refused by name", async () => {
+  const hub = await startHub({
+    "models/acme/tiny": { files, branches: { v2: { ...files, "chat_template.jinja": "2" } } },
+  });
+  const caller = callerWith(hub.env);
+  const folderOf = async (source) =>
+    isHubId(source) && (await fetchTokenizer(source, caller.environment.hub, caller)).folder;
+  const page = "https://huggingface.co/acme/tiny";
+  for (const source of [page, `${page}/blob/main/tokenizer.json`, "hf://acme/tiny"]) {
+    expect(await folderOf(source)).toBe(await folderOf("acme/tiny"));
+  }
+  expect(readFileSync(join(await folderOf(`${page}/tree/v2`), "chat_template.jinja"), "utf8")).toBe("2");
+  await expect(folderOf(`${page}/tree/main/checkpoint-5`)).rejects.toThrow("top of a model's repository");
+  await expect(folderOf("https://huggingface.co/datasets/acme/set")).rejects.toThrow("a dataset's address");
+  await expect(folderOf(`${hub.server.url}/a/b/c/tokenizer.json`)).rejects.toThrow("no address of a model");
 });

@@ -3,10 +3,20 @@ import { createHash } from "node:crypto";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { onTestFinished } from "vitest";
+import { readEnvironment } from "../../src/runner/environment";
 import { scratchFolder } from "./files";
 
 const PAGE_SIZE = 2;
 const sha = (algorithm, content) => createHash(algorithm).update(content).digest("hex");
+
+/** What a job gives to the code that makes requests, with these variables and no others. */
+export const callerWith = (variables = {}, more = {}) => ({
+  environment: readEnvironment({ HF_HOME: scratchFolder(), ...variables }),
+  signal: new AbortController().signal,
+  progress() {},
+  warn() {},
+  ...more,
+});
 
 /** Serves until the test ends. With a `key` and a `cert`, it serves HTTPS. */
 export async function listen(handler, tls) {

@@ -4,6 +4,7 @@ import { toRecord } from "../records/read";
 import type { Completion, Conversation, DataRecord } from "../records/record";
 import { RowFault } from "../records/row-fault";
 import type { Shape } from "../records/shape";
+import { answerOf, isCutOff, turnFieldsOf } from "./generations";
 import type { Item } from "./item";
 import type { Prompt, Side } from "./pair";
 
@@ -47,6 +48,10 @@ const UNKNOWN_MODEL = "unknown";
 
 export function readGenerationRow(row: Json, shape: Shape, defaultModel = UNKNOWN_MODEL): Item[] {
   const generation = divide(exampleOf(recordOf(row, shape)));
-  const isCutOff = isObject(row) && row.finish_reason === "length";
-  return [{ kind: "generation", ...generation, model: modelOf(row) ?? defaultModel, isCutOff }];
+  const line = isObject(row) ? row : {};
+  // Only in our own journal is a column such as `reasoning` known to be part of the answer.
+  const isJournal = line.format_version !== undefined && typeof line.completion === "string";
+  const answer = isJournal ? answerOf(line.completion as string, turnFieldsOf(line)) : generation.answer;
+  const model = modelOf(row) ?? defaultModel;
+  return [{ kind: "generation", ...generation, answer, model, isCutOff: isCutOff(line.finish_reason) }];
 }

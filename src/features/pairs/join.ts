@@ -1,7 +1,7 @@
 // Makes the pairs whose answers come from different rows: scored answers, and generations.
 import { InputError } from "../../contracts/errors";
 import type { PairsOptions } from "../../contracts/pairs";
-import { plainText } from "../../core/comparisons/pair";
+import { isSameAnswer } from "../../core/comparisons/generations";
 import { MAX_ANSWERS_FOR_ALL_PAIRS, type PairingRules, pairUp } from "../../core/comparisons/pairing";
 import type { Comparisons } from "./comparisons";
 import { Groups } from "./groups";
@@ -69,8 +69,7 @@ export function joinGenerations(comparisons: Comparisons): number {
       for (const generation of generations) {
         const entry = comparisons.join(reference, generation);
         const { chosen, rejected } = comparisons.pairOf(entry);
-        // Servers differ in the white space that they leave around an answer.
-        const isSame = plainText(chosen).trim() === plainText(rejected).trim();
+        const isSame = isSameAnswer(chosen, rejected);
         table.columns.reason[entry] =
           table.columns.reason[generation] || (isSame ? Reason["identical-generation"] : KEPT);
       }

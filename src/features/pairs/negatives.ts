@@ -4,12 +4,15 @@ import { resolve } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { PairsOptions, PairsReport } from "../../contracts/pairs";
 import type { ProblemLog } from "../../contracts/problem-log";
+import { answerOf, isCutOff, wasInterrupted } from "../../core/comparisons/generations";
 import { promptIn } from "../../core/comparisons/pair";
+import type { Message } from "../../core/records/record";
 import { stringifyJson } from "../../json/stringify";
-import { GenerationServer } from "../../remote/generation";
+import { type ChatRequest, GenerationServer } from "../../remote/generation";
 import type { JobContext } from "../../worker/context";
 import type { Comparisons } from "./comparisons";
 import { type EntryRules, EntryWriter } from "./entries";
+import { generatedTurn } from "./generated-turn";
 import { Groups } from "./groups";
 import { referencesOf } from "./join";
 import { addToJournal, type Generation, readJournal, requestKey } from "./journal";
@@ -53,37 +56,29 @@ class Negatives {
     for (let group = 0; group < groups.size; group++) {
       const [reference] = referencesOf(comparisons.table, groups, group);
       for (let sample = 0; reference !== undefined && sample < setup.negatives; sample++) {
-        this.pending.set(requestKey(this.bodyOf({ reference, sample })), { reference, sample });
+        this.pending.set(requestKey(stringifyJson(this.bodyOf({ reference, sample }))), { reference, sample });
       }
     }
     this.numRequests = this.pending.size;
   }
 
-  bodyOf({ reference, sample }: Request): string {
+  /** Journals name a request by this, so its keys and their order are part of their format. */
+  bodyOf({ reference, sample }: Request, { prompt, context } = this.comparisons.promptOf(reference)): ChatRequest {
     const { temperature, maxNewTokens, seed } = this.setup;
-    const { prompt, context } = this.comparisons.promptOf(reference);
-    const messages = promptIn("conversational", prompt);
-    return stringifyJson({
-      model: this.model,
-      messages,
-      ...context,
-      temperature,
-      max_tokens: maxNewTokens,
-      seed: seed + sample,
-    });
+    const messages = promptIn("conversational", prompt) as Message[];
+    return { model: this.model, messages, ...context, temperature, max_tokens: maxNewTokens, seed: seed + sample };
   }
 
   /** Enters a request's generation, or its failure, in the table. */
   settle(key: string, generation: Generation | undefined): void {
     const { reference, sample } = this.pending.get(key) as Request;
     this.pending.delete(key);
-    const isCutOff = generation?.finishReason === "length";
     const item = {
       kind: "generation" as const,
       prompt: "",
-      answer: generation?.text ?? "",
+      answer: generation ? answerOf(generation.text, generation.fields) : "",
       model: this.model,
-      isCutOff,
+      isCutOff: isCutOff(generation?.finishReason),
     };
     this.writer.addRow([item], { file: this.journal, row: sample + 1 });
     this.comparisons.add(this.writer.take());
@@ -112,6 +107,20 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
   const report = (): void =>
     context.progress({ phase: `Asking ${negatives.model}`, done: numGenerated + failures.length, total, unit: "rows" });
 
+  /** Servers word a refusal in many ways. One that also refuses a prompt of one word refuses the request's settings. */
+  const tryShortPrompt = async (request: Request): Promise<void> => {
+    const completion = await server.complete(negatives.bodyOf(request, { prompt: "Hello" }));
+    if ("failure" in completion && completion.isRefusal) {
+      throw new InputError({
+        code: "generation-failed",
+        message: `The server refuses these requests, whatever their prompt. ${completion.failure}`,
+        fix: "Check --model, --max-new-tokens and --temperature.",
+        at: { file: setup.server },
+      });
+    }
+  };
+  let shortPromptTried: Promise<void> | undefined;
+
   const work = async (): Promise<void> => {
     for (const [key, request] of queue) {
       const completion = await server.complete(negatives.bodyOf(request));
@@ -120,9 +129,15 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
         negatives.settle(key, undefined);
         // Prompts that are too long often stand together, and must not end every run at the same place.
         if (!completion.isRefusal && ++numInARow >= MOST_FAILURES_IN_A_ROW) throw giveUp();
+        if (numGenerated === 0 && failures.length >= MOST_FAILURES_IN_A_ROW) {
+          shortPromptTried ??= tryShortPrompt(request);
+          await shortPromptTried;
+        }
       } else {
-        const generation = { ...completion, model: negatives.model };
-        addToJournal(negatives.journal, key, comparisons.promptOf(request.reference), generation);
+        const { chosen, ...prompt } = comparisons.pairOf(request.reference);
+        const { finishReason } = completion;
+        const generation = { ...generatedTurn(completion, chosen), finishReason, model: negatives.model };
+        if (!wasInterrupted(finishReason)) addToJournal(negatives.journal, key, prompt, generation);
         negatives.settle(key, generation);
         numGenerated++;
         numInARow = 0;
@@ -149,6 +164,7 @@ function serverOf({ server, timeout, retries }: Setup, context: JobContext, sign
   return new GenerationServer({
     url: server,
     apiKey: context.environment.apiKey,
+    network: context.environment.network,
     timeoutInMs: timeout * 1000,
     retries,
     signal,

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { cli, cliJson, cliPath } from "../../support/cli";
-import { jsonl, readJsonl, scratchFile, scratchFolder } from "../../support/files";
+import { jsonl, readJsonl, repository, scratchFile, scratchFolder } from "../../support/files";
 import { assistant, build, dataFile, failureOf, pair, serve, user } from "./support";
 
 const demonstrations = (count) => Array.from({ length: count }, (_, n) => ({ prompt: `q${n}`, completion: `a${n}` }));
@@ -171,4 +171,130 @@ test("the key goes to the server and reaches no output, even when the server rep
   const written = readdirSync(cwd).map((name) => readFileSync(join(cwd, name), "utf8"));
   expect(written).toHaveLength(2);
   expect(JSON.stringify([accepted, refused, written])).not.toContain(key);
+});
+
+const reply = (response, message, finish_reason = "stop") =>
+  response.end(JSON.stringify({ choices: [{ message: { role: "assistant", ...message }, finish_reason }] }));
+const refuse = (response, error) => response.writeHead(400).end(JSON.stringify({ error }));
+const call = (name, given, more) => ({ ...more, type: "function", function: { name, arguments: given } });
+
+test("a server that takes neither max_tokens nor a seed is asked as it wants, and its answers are resumed", async () => {
+  const bodies = [];
+  const { server } = await model(({ body }, response) => {
+    bodies.push(body);
+    if ("max_tokens" in body) return refuse(response, { code: "unsupported_parameter", param: "max_tokens" });
+    return "seed" in body && refuse(response, { message: 'Unknown name "seed": Cannot find field.' });
+  });
+  const options = { server, concurrency: 1, maxNewTokens: 9 };
+  const { report, data, out } = await build(demonstrations(3), options);
+  expect(report.num_pairs).toBe(3);
+  expect(bodies.map((body) => body.max_completion_tokens)).toEqual([undefined, 9, 9, 9, 9]);
+  expect((await build(data, { ...options, out, force: true })).report.negatives.num_resumed).toBe(3);
+});
+
+test("a fault of the request itself ends the run early, and long prompts that stand together do not", async () => {
+  const options = { concurrency: 1 };
+  const coded = await model((_, response) => refuse(response, { code: "unsupported_value", param: "temperature" }));
+  expect((await failureOf(demonstrations(50), { ...options, server: coded.server })).action).toMatchObject({
+    option: "temperature",
+  });
+  const worded = await model((_, response) => refuse(response, { message: "max_tokens is too large" }));
+  expect((await failureOf(demonstrations(50), { ...options, server: worded.server })).message).toContain("too large");
+  expect([coded.asked.length, worded.asked.length]).toEqual([1, 9]);
+  const choosy = await model(
+    ({ prompt }, response) => /^q\d$/.test(prompt) && refuse(response, { message: "too long" }),
+  );
+  expect((await build(demonstrations(12), { ...options, server: choosy.server })).report.num_pairs).toBe(2);
+});
+
+test("an answer that the server ended is cut off, and one that it gave up is asked for again", async () => {
+  const reasons = ["content_filter", "abort", "error", "length", "stop"];
+  const { server, asked } = await model(({ prompt }, response) => answer(response, "The", reasons[prompt.slice(1)]));
+  const { report, data, out } = await build(demonstrations(5), { server });
+  expect(report.dropped).toEqual({ "cut-off-generation": 4 });
+  await build(data, { server, out, force: true });
+  expect(asked.slice(5).toSorted()).toEqual(["q1", "q2"]);
+});
+
+test("reasoning and calls are kept, as the chosen answer writes its own, and come back from the journal", async () => {
+  const served = call("add", '{"a": 2}', { id: "x9" });
+  const cases = [
+    [
+      { content: "4", reasoning_content: "Add." },
+      { content: "5", reasoning: "Guess." },
+      { content: "5", reasoning_content: "Guess." },
+    ],
+    [
+      { content: "4", thinking: "Add." },
+      { content: "5", reasoning_content: "Guess." },
+      { content: "5", thinking: "Guess." },
+    ],
+    [
+      { content: "<think>Add.</think>4" },
+      { content: "5", reasoning: "Guess." },
+      { content: "<think>\nGuess.\n</think>\n\n5" },
+    ],
+    [
+      { content: "4" },
+      {
+        content: [
+          { type: "thinking", thinking: [{ type: "text", text: "Guess." }] },
+          { type: "text", text: "5" },
+        ],
+      },
+      { content: "5", reasoning_content: "Guess." },
+    ],
+    [{ content: "4" }, { content: null, tool_calls: [served] }, { content: "", tool_calls: [call("add", { a: 2 })] }],
+    [
+      { content: "", tool_calls: [call("add", { a: 2 }, { id: "c1" })] },
+      { content: null, tool_calls: [served] },
+    ],
+    [{ content: "<think>Add.</think>4" }, { content: null, reasoning: "Only this." }],
+  ];
+  const { server } = await model(({ prompt }, response) => reply(response, cases[prompt][1]));
+  const rows = cases.map(([chosen], n) => ({ messages: [user(`${n}`), { role: "assistant", ...chosen }] }));
+  const { report, lines, data, out } = await build(rows, { server });
+  expect(lines.map(({ rejected }) => rejected)).toEqual(
+    cases.slice(0, 5).map(([, , turn]) => [{ role: "assistant", ...turn }]),
+  );
+  expect(report.dropped).toEqual({ "identical-generation": 1, "empty-generation": 1 });
+  const again = await build(data, { server, out, force: true });
+  expect([again.report.negatives.num_resumed, again.lines]).toEqual([7, lines]);
+  expect((await build(data, { generations: `${out}.generations` })).lines).toEqual(lines);
+});
+
+test("a history's calls go out with ids and their arguments as text", async () => {
+  const bodies = [];
+  const { server } = await model(({ body }) => void bodies.push(body));
+  const messages = [
+    user("Oslo and Lima?"),
+    { role: "assistant", tool_calls: [call("weather", { city: "Oslo" }), call("time", { city: "Lima" })] },
+    { role: "tool", name: "time", content: "9:00" },
+    { role: "tool", name: "weather", content: "8C" },
+    assistant("Cold, early."),
+    user("Thanks"),
+    assistant("Welcome"),
+  ];
+  const schema = { name: "weather", parameters: { type: "object" } };
+  await build([{ messages, tools: [schema] }], { server });
+  const [{ tools, messages: sent }] = bodies;
+  const [first, second] = sent[1].tool_calls;
+  expect(tools).toEqual([{ type: "function", function: schema }]);
+  expect([first, second].map((call) => JSON.parse(call.function.arguments).city)).toEqual(["Oslo", "Lima"]);
+  expect(`${first.id} ${second.id}`).toMatch(/^([a-z0-9]{9}) (?!\1)[a-z0-9]{9}$/);
+  expect([sent[2].tool_call_id, sent[3].tool_call_id]).toEqual([second.id, first.id]);
+});
+
+test.each([
+  [1, '"content":"Harry Potter is the color of magic."'],
+  [
+    2,
+    '"reasoning_content":"Look it up.","tool_calls":[{"type":"function","function":{"name":"colours","arguments":{"limit":1.0}}}]',
+  ],
+])("stored generations of version %i are resumed whole", async (version, rejected) => {
+  const { server, asked } = await model();
+  const out = join(scratchFolder(), "pairs.jsonl");
+  cpSync(join(repository, `test/stored/pairs-v${version}.generations`), `${out}.generations`);
+  await build([{ messages: [user("Name a colour."), assistant("Red.")] }], { out, server, model: "smollm2" });
+  expect([asked, readFileSync(out, "utf8")]).toEqual([[], expect.stringContaining(rejected)]);
 });
