@@ -30,7 +30,7 @@ test.each([
 test("an error names a URL without its secrets", async () => {
   const { shown, secret } = await serve(chatRows(2));
   const { code, stderr } = await cli(["encode", secret, "--field", "absent"]);
-  expect([code, stderr]).toEqual([2, expect.stringContaining(`${shown}: The first rows have no field`)]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`${shown}: There is no column`)]);
 });
 
 test("a warning and an overlap name an evaluation set without its secrets", async () => {
