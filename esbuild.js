@@ -28,6 +28,15 @@ const apart = (files) => ({
     ),
 });
 
+/** Where `fetch` exists, zstddec loads its WebAssembly with it, and loading `fetch` would slow each thread's start. */
+const zstdWithoutFetch = {
+  name: "zstd-without-fetch",
+  setup: (build) =>
+    build.onLoad({ filter: /zstddec-stream\.mjs$/ }, ({ path }) => ({
+      contents: `let fetch;\n${readFileSync(path, "utf8")}`,
+    })),
+};
+
 // All of zod is three times the part that we use.
 const sources = globSync("src/**/*.ts").map((path) => readFileSync(path, "utf8"));
 const zodNames = new Set(sources.flatMap((source) => source.match(/(?<=\bz\.)[a-z]\w*/g) ?? []));
@@ -67,6 +76,7 @@ const builds = [
     outdir: "dist/jobs",
     format: "esm",
     splitting: true,
+    plugins: [zstdWithoutFetch],
     outExtension: { ".js": ".mjs" },
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

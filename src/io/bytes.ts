@@ -16,6 +16,26 @@ export async function loadBytes(bytes: PortableBytes): Promise<Buffer> {
   });
 }
 
+/** Bytes between two ranges of a file cost less than another read, up to this many. */
+const GAP_IN_BYTES = 32 << 10;
+
+/** Loads parts of one file, with one read for those that lie close together. Gives the way to look each up. */
+export async function loadAll(parts: PortableBytes[]): Promise<(part: PortableBytes) => Buffer> {
+  const ranges = parts.flatMap((part) => (part instanceof Uint8Array ? [] : part));
+  ranges.sort((a, b) => a.offsetInBytes - b.offsetInBytes);
+  const loaded = new Map<PortableBytes, Buffer>();
+  for (let first = 0, next = 0; first < ranges.length; first = next) {
+    const { path, offsetInBytes: start } = ranges[first];
+    let end = start;
+    for (; next < ranges.length && ranges[next].offsetInBytes <= end + GAP_IN_BYTES; next++)
+      end = Math.max(end, ranges[next].offsetInBytes + ranges[next].lengthInBytes);
+    const bytes = await loadBytes({ path, offsetInBytes: start, lengthInBytes: end - start });
+    for (const range of ranges.slice(first, next))
+      loaded.set(range, bytes.subarray(range.offsetInBytes - start, range.offsetInBytes - start + range.lengthInBytes));
+  }
+  return (part) => loaded.get(part) ?? asBuffer(part as Uint8Array);
+}
+
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }

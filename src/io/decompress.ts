@@ -13,7 +13,7 @@ export function compressionOf(head: Uint8Array): Compression | undefined {
 }
 
 /** An archive that is cut off or damaged throws, so that it never passes for a shorter one. */
-export function decompress(pieces: Pieces, compression: Compression, file: string): Pieces {
+export async function* decompress(pieces: Pieces, compression: Compression, file: string): Pieces {
   const damaged = (error: unknown): InputError =>
     new InputError({
       code: "damaged-file",
@@ -23,7 +23,7 @@ export function decompress(pieces: Pieces, compression: Compression, file: strin
       fix: "Download or copy it again.",
       at: { file },
     });
-  return compression === "gzip" ? gunzip(pieces, damaged) : unzstd(pieces, damaged);
+  yield* compression === "gzip" ? gunzip(pieces, damaged) : (await import("./zstd")).unzstd(pieces, damaged, file);
 }
 
 /** A piece is taken only when all output of the one before is used, so progress never depends on timing. */
@@ -48,13 +48,17 @@ async function* gunzip(pieces: Pieces, damaged: (error: unknown) => Error): Piec
         });
     }
   }
-  // The decoder ends by itself at padding after the archive.
   const ended = new Promise((resolve) => decoder.once("end", resolve));
   try {
+    let numFed = 0;
     for await (const piece of pieces) {
-      yield* outputOf((done) => decoder.write(piece, done));
-      if (decoder.readableEnded) return;
+      if (decoder.bytesWritten === numFed) yield* outputOf((done) => decoder.write(piece, done));
+      // The decoder stops at a zero after an archive. That is padding only if nothing else follows.
+      if (piece.subarray(Math.max(decoder.bytesWritten - numFed, 0)).some((byte) => byte !== 0))
+        throw damaged(new Error("other bytes follow its end"));
+      numFed += piece.length;
     }
+    if (decoder.bytesWritten < numFed) return;
     yield* outputOf((done) => {
       decoder.end();
       void ended.then(done);
@@ -62,27 +66,4 @@ async function* gunzip(pieces: Pieces, damaged: (error: unknown) => Error): Piec
   } finally {
     decoder.destroy();
   }
-}
-
-/** The decoder gives all output of a slice at once, and a few bytes can stand for a block of 128 KB. */
-const ZSTD_SLICE_IN_BYTES = 8 << 10;
-
-async function* unzstd(pieces: Pieces, damaged: (error: unknown) => Error): Pieces {
-  const { Decompress } = await import("fzstd");
-  const blocks: Uint8Array[] = [];
-  const decoder = new Decompress((block) => blocks.push(block));
-  const decode = (slice: Uint8Array, isLast: boolean): Uint8Array[] => {
-    try {
-      decoder.push(slice, isLast);
-    } catch (error) {
-      throw damaged(error);
-    }
-    return blocks.splice(0);
-  };
-  for await (const piece of pieces) {
-    for (let start = 0; start < piece.length; start += ZSTD_SLICE_IN_BYTES) {
-      yield* decode(new Uint8Array(piece.subarray(start, start + ZSTD_SLICE_IN_BYTES)), false);
-    }
-  }
-  yield* decode(new Uint8Array(), true);
 }

@@ -9,6 +9,7 @@ import { build } from "esbuild";
 import { devCache } from "../../scripts/python.mjs";
 
 const [datasets, bundles] = ["test/core/datasets/goldens", "test/features/bundle/goldens"];
+const inDatasets = (name) => `${datasets}/${name}`;
 const SEEDS = {
   json: ["test/json/goldens/values.json"],
   rows: [
@@ -17,6 +18,9 @@ const SEEDS = {
     "test/json/goldens/values.json",
     `${datasets}/chat-literals.csv`,
   ],
+  parquet: ["types.parquet", "types-v2-zstd.parquet", "encodings.parquet", "chat.parquet"].map(inDatasets),
+  arrow: ["types-stream.arrow", "types-lz4.arrow", "types-zstd.arrow", "layouts.arrow"].map(inDatasets),
+  zstd: ["chat.jsonl.zst", "checked.jsonl.zst"].map(inDatasets),
   sentencepiece: [`${bundles}/small.model`],
   tflite: ["samples/tiny.tflite"],
   bundle: [`${bundles}/google.task`, `${bundles}/google.litertlm`],

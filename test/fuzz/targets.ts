@@ -9,6 +9,7 @@ import { createTokenizer, tokenizerSpecFromBytes } from "../../src/core/tokenize
 import { inspectBundle } from "../../src/features/bundle/inspect";
 import { Region } from "../../src/features/bundle/region";
 import { readTflite } from "../../src/features/bundle/tflite";
+import { decompress } from "../../src/io/decompress";
 import { JsonSyntaxError, parseJson } from "../../src/json/parse";
 import { stringifyJson } from "../../src/json/stringify";
 
@@ -27,8 +28,8 @@ const json = refusing((bytes) => {
   assert.equal(stringifyJson(parseJson(written)), written);
 });
 
-const rows = refusing(async (bytes) => {
-  const dataset = await openDataset([
+const open = (bytes) =>
+  openDataset([
     {
       name: "input",
       sizeInBytes: bytes.length,
@@ -38,6 +39,32 @@ const rows = refusing(async (bytes) => {
       },
     },
   ]);
+
+/** A valid table of a few bytes can hold billions of nulls, so only its start is read. */
+const table = refusing(async (bytes) => {
+  const dataset = await open(bytes);
+  await dataset.sample(dataset.columns?.slice(1));
+  const typed = (await dataset.types())?.filter(({ field }) => field).map(({ name }) => name);
+  for await (const chunk of dataset.chunks({ rows: { start: 0, end: 1000 } })) {
+    const block = await readChunk(structuredClone(chunk));
+    for (let index = 0; index < Math.min(block.numRows, 1000); index++) {
+      const { value, problem } = block.row(index);
+      if (!problem) assert.doesNotThrow(() => parseJson(stringifyJson(value)));
+    }
+    if (typed && block.numRows <= 1000) await block.storedColumns(typed);
+  }
+});
+
+const zstd = refusing(async (bytes) => {
+  let sizeInBytes = 0;
+  for await (const piece of decompress([bytes.subarray(0, 9), bytes.subarray(9)], "zstd", "input")) {
+    sizeInBytes += piece.length;
+    if (sizeInBytes > 1e7) break;
+  }
+});
+
+const rows = refusing(async (bytes) => {
+  const dataset = await open(bytes);
   const values = [];
   for await (const chunk of dataset.chunks()) {
     const block = await readChunk(chunk);
@@ -61,4 +88,6 @@ async function bundle(bytes) {
   await inspectBundle(Region.of(bytes), { prompt: "x" }, folders);
 }
 
-export const fuzz = { json, rows, sentencepiece, tflite, bundle }[process.env.FUZZ_TARGET];
+export const fuzz = { json, rows, parquet: table, arrow: table, zstd, sentencepiece, tflite, bundle }[
+  process.env.FUZZ_TARGET
+];

@@ -3,6 +3,9 @@ import type { Column, Field } from "./schema";
 
 export type RowGroup = ParquetWriter["row_groups"][number];
 
+/** What Parquet's footer says beside the schema. */
+export type Metadata = Map<string, string>;
+
 /** Rows as bytes of their format. It is plain data, so workers can encode batches and one thread append them. */
 export interface EncodedBatch {
   numRows: number;
@@ -15,5 +18,5 @@ export interface EncodedBatch {
 export interface TableCodec {
   start(schema: Field[]): Uint8Array;
   encode(schema: Field[], columns: Column[]): EncodedBatch;
-  end(schema: Field[], batches: { offsetInBytes: number; rowGroup?: RowGroup }[]): Uint8Array;
+  end(schema: Field[], batches: { offsetInBytes: number; rowGroup?: RowGroup }[], metadata: Metadata): Uint8Array;
 }

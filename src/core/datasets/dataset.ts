@@ -1,5 +1,6 @@
 import type { Problem } from "../../contracts/problem";
 import type { Json } from "../../json/value";
+import type { TypedColumn } from "./kept-types";
 
 export type Format = "jsonl" | "json" | "parquet" | "arrow" | "csv" | "text";
 
@@ -34,6 +35,8 @@ export interface Dataset {
   warnings: Problem[];
   /** The names of a table's columns, in its first file. */
   columns?: string[];
+  /** The types of the columns, if all files are tables. It opens every file. */
+  types(): Promise<TypedColumn[] | undefined>;
   /**
    * The first 100 rows or so of the dataset or of one file, with their positions. It does not use up standard input.
    * The columns of a table that are not asked for hold null.
@@ -56,6 +59,8 @@ export interface RowBlock {
   numLines: number;
   /** Counts from 0. */
   row(index: number): Row;
+  /** Of a table: some of the decoded columns with the values of their `TypedColumn`, which lose nothing. */
+  storedColumns?(names: string[]): Promise<Json[][]>;
   /** For fast paths over JSONL that is valid UTF-8: row `i` is `bytes[starts[i], ends[i])`, on line `lines[i]` of the chunk. */
   jsonl?: { bytes: Uint8Array; starts: Uint32Array; ends: Uint32Array; lines: Uint32Array };
 }

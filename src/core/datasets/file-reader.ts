@@ -1,5 +1,6 @@
 import type { Problem } from "../../contracts/problem";
 import type { Chunk, ChunkOptions, Format } from "./dataset";
+import type { TypedColumn } from "./kept-types";
 
 export interface PlanOptions extends ChunkOptions {
   /** The caller wants the first rows only: chunks are small, and a pipe is not used up. */
@@ -14,5 +15,6 @@ export interface FileReader {
   columns?: string[];
   /** These columns store tools or their arguments as structs, which fills them with nulls where their keys differ. */
   toolColumns?: string[];
+  types?(): Promise<TypedColumn[]>;
   chunks(options: PlanOptions): AsyncIterable<Chunk>;
 }

@@ -1,10 +1,10 @@
 // The narrowest schema from which rows read back exactly. What no type can hold exactly is stored as JSON text.
-import { entriesOf, isObject, type Json, type JsonObject, mayBeReordered } from "../../json/value";
+import { Bytes, entriesOf, isObject, type Json, type JsonObject, mayBeReordered } from "../../json/value";
 import type { ColumnType, Field } from "./schema";
 
 /** What has been seen in one place of the rows. It is plain data, and joining it is associative. */
 export type Seen = { hasNull?: boolean } & (
-  | { kind: "nothing" | "string" | "bool" | "int64" | "float64" | "json" }
+  | { kind: "nothing" | "string" | "bytes" | "bool" | "int64" | "float64" | "json" }
   | { kind: "list"; item: Seen }
   /** Rows and turns are loose: their keys may vary. Any other object with varying keys would reach a template with nulls. */
   | { kind: "struct"; isLoose: boolean; fields: Map<string, { seen: Seen; isOptional: boolean }> }
@@ -17,6 +17,7 @@ const MAX_FIELDS = 256;
 export function seenIn(value: Json, depth = 0): Seen {
   if (value === null) return { kind: "nothing", hasNull: true };
   if (typeof value === "string") return { kind: value.isWellFormed() ? "string" : "json" };
+  if (value instanceof Bytes) return { kind: "bytes" };
   if (typeof value === "boolean") return { kind: "bool" };
   if (typeof value === "bigint") return { kind: BigInt.asIntN(64, value) === value ? "int64" : "json" };
   if (depth > MAX_DEPTH) return { kind: "json" };
@@ -45,6 +46,9 @@ function seenInObject(object: JsonObject, depth: number): Seen {
 export function joinSeen(a: Seen, b: Seen): Seen {
   const hasNull = a.hasNull || b.hasNull;
   if (a.kind === "nothing") return { ...b, hasNull };
+  // Bytes that happen to be UTF-8 are read as a string.
+  if ((a.kind === "bytes" && b.kind === "string") || (a.kind === "string" && b.kind === "bytes"))
+    return { kind: "bytes", hasNull };
   if (a.kind === "list" && b.kind === "list") return { kind: "list", item: joinSeen(a.item, b.item), hasNull };
   if (a.kind !== "struct" || b.kind !== "struct")
     return b.kind === "nothing" || a.kind === b.kind ? { ...a, hasNull } : { kind: "json", hasNull };
@@ -81,6 +85,7 @@ function typeOf(seen: Seen): ColumnType {
 /** The places that are stored as JSON text, such as `messages[].tool_calls`. */
 export function jsonPathsOf(type: ColumnType, path = ""): string[] {
   if (typeof type === "string") return type === "json" ? [path] : [];
+  if ("stored" in type) return [];
   if ("list" in type) return jsonPathsOf(type.list, `${path}[]`);
   return type.struct.flatMap((child) => jsonPathsOf(child.type, path ? `${path}.${child.name}` : child.name));
 }

@@ -16,7 +16,8 @@ import { openText, type TextFile } from "./text/text-file";
 export async function openFile(byteSource: ByteSource, isJsonl: boolean): Promise<FileReader | undefined> {
   const source = rewindable(byteSource);
   const start = (await headOf(source.peek(), 8)).toString("latin1");
-  if (/^PAR1(?![ -~]{4})/.test(start)) return (await import("./parquet/plan")).openParquet(await seekable(source));
+  if (/^(PAR1(?![ -~]{4})|PARE(.{0,3}\0|[^\t-~]))/s.test(start))
+    return (await import("./parquet/plan")).openParquet(await seekable(source));
   if (/^(ARROW1\0|\xff{4}...\0)/s.test(start)) return (await import("./arrow/plan")).openArrow(await seekable(source));
   const text = await openText(source);
   return text && textReader(text, isJsonl);

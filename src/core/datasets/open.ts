@@ -5,6 +5,7 @@ import type { ByteSource } from "../../io/byte-source";
 import { filledNullsWarning } from "./columnar";
 import type { Chunk, Dataset, Row } from "./dataset";
 import type { FileReader, PlanOptions } from "./file-reader";
+import { joinTypedColumns, type TypedColumn } from "./kept-types";
 import { openFile } from "./open-file";
 import { readChunk } from "./read-chunk";
 
@@ -83,6 +84,15 @@ export async function openDataset(sources: ByteSource[], { isJsonl = false } = {
     numRows,
     warnings,
     columns: first.columns,
+    async types() {
+      const files: TypedColumn[][] = [];
+      for (const source of sources) {
+        const reader = await readerOf(source);
+        if (reader && !reader.types) return undefined;
+        if (reader?.types) files.push(await reader.types());
+      }
+      return joinTypedColumns(files);
+    },
     sample,
     chunks,
   };

@@ -1,9 +1,17 @@
+import type { SchemaElement } from "hyparquet";
 import { stringifyJson } from "../../json/stringify";
-import { field, isObject, type Json, type JsonObject, numberOf } from "../../json/value";
+import { Bytes, field, isObject, type Json, type JsonObject, numberOf } from "../../json/value";
 
 /** `json` holds any value as JSON text, for what has no single type. */
-export type ScalarType = "string" | "json" | "bool" | "int8" | "int32" | "int64" | "float32" | "float64";
-export type ColumnType = ScalarType | { list: ColumnType } | { struct: Field[] };
+export type ScalarType = "string" | "bytes" | "json" | "bool" | "int8" | "int32" | "int64" | "float32" | "float64";
+/** The Parquet type of a column that a table hands on unchanged. Its values come from `RowBlock.storedColumns`. */
+export type StoredType = Pick<
+  SchemaElement,
+  "type" | "type_length" | "converted_type" | "logical_type" | "precision" | "scale"
+>;
+/** A map is a list of structs with the fields `key` and `value`. */
+export type ColumnType =
+  ScalarType | { stored: StoredType } | { list: ColumnType; isMap?: boolean } | { struct: Field[] };
 
 export interface Field {
   name: string;
@@ -49,8 +57,15 @@ export function storedValue(value: Json | undefined, type: ColumnType, isOptiona
   if (type === "json") return stringifyJson(value);
   if (value === null) return null;
   if (type === "string" || type === "bool") return value;
+  if (value instanceof Bytes) return value.bytes;
+  if (type === "bytes") return Buffer.from(value as string);
   if (type === "int64") return BigInt(value as number | bigint);
   if (typeof type === "string") return numberOf(value);
+  if ("stored" in type) {
+    // Parquet stores unsigned integers in the bits of signed ones.
+    if (type.stored.type === "INT32") return Number(value) | 0;
+    return type.stored.type === "INT64" ? BigInt.asIntN(64, BigInt(value as bigint)) : (numberOf(value) ?? value);
+  }
   if ("list" in type) return (value as Json[]).map((item) => storedValue(item, type.list));
   const object = isObject(value) ? value : {};
   return Object.fromEntries(

@@ -3,7 +3,7 @@ import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
-import type { EncodedBatch, TableCodec } from "./codec";
+import type { EncodedBatch, Metadata, TableCodec } from "./codec";
 
 export type { EncodedBatch };
 
@@ -79,8 +79,8 @@ export class TableWriter {
   }
 
   /** Gives the SHA-256 of the data file, in hexadecimal. */
-  async close(): Promise<string> {
-    await this.put((await codecOf(this.format)).end(this.schema, this.batches));
+  async close(metadata: Metadata = new Map()): Promise<string> {
+    await this.put((await codecOf(this.format)).end(this.schema, this.batches, metadata));
     await this.file.close();
     const digest = this.hash.digest("hex");
     if (this.format !== "saved") return digest;

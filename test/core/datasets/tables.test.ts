@@ -89,9 +89,7 @@ test("tool arguments that Arrow filled with nulls are warned of", async () => {
 
 test.each(["types.parquet", "types-stream.arrow", "types-lz4.arrow"])("%s is an error when cut off", async (name) => {
   const bytes = readFileSync(golden(name));
-  // The rows of the file format are whole without its footer.
-  const end = name.includes("lz4") ? bytes.length / 2 : bytes.length;
-  for (let length = 8; length < end; length += 61) {
+  for (let length = 8; length < bytes.length; length += 61) {
     expect((await refusal(readAll(served(bytes.subarray(0, length))))).message).toContain("cut off");
   }
 });

@@ -1,111 +1,123 @@
-import {
-  type Batch,
-  CompressionType,
-  type DataType,
-  type Field,
-  setCompressionCodec,
-  Type,
-  tableFromIPC,
-} from "@uwdata/flechette";
-import { decompress } from "fzstd";
-import { loadBytes, type PortableBytes } from "../../../io/bytes";
-import { float, type Json, objectOf } from "../../../json/value";
-import { asDamage, binaryValue, integerValue, jsonValue, timestampValue } from "../columnar";
+import { CompressionType, type Field } from "@uwdata/flechette";
+import { asBuffer, loadAll, type PortableBytes } from "../../../io/bytes";
+import type { Json, JsonObject } from "../../../json/value";
+import { asDamage, type ColumnChoice, check, objectBuilder } from "../columnar";
 import type { Chunk, RowBlock } from "../dataset";
-import { decodeLz4Frame } from "./lz4-frame";
+import { decodeLz4Frame } from "../lz4";
+import { type ArrayContext, type Cells, cellsOf, MAX_ITEMS_IN_ROW } from "./arrays";
+import { FlatTable } from "./flatbuffer";
+import { dictionaryFieldsIn, type PortableSchema, schemaOf } from "./schema";
 
-export interface ArrowChunk extends Chunk {
-  kind: "arrow";
-  /** The schema first. */
-  messages: PortableBytes[];
-  columns?: string[];
+export interface StoredArray {
+  length: number;
+  numNulls: number;
+  buffers: PortableBytes[];
+  children: StoredArray[];
 }
 
-// Nothing is written compressed: the library stores a buffer as it is when encoding does not shorten it.
-const encode = (bytes: Uint8Array): Uint8Array => bytes;
-setCompressionCodec(CompressionType.LZ4_FRAME, { encode, decode: decodeLz4Frame });
-setCompressionCodec(CompressionType.ZSTD, { encode, decode: (bytes) => new Uint8Array(decompress(bytes)) });
+export interface Batch {
+  numRows: number;
+  /** One for each wanted column, or the values of a dictionary. */
+  arrays: StoredArray[];
+  codec?: number;
+  dictionary?: { id: number; isDelta: boolean };
+}
 
-export async function readArrow({ file, messages, columns }: ArrowChunk): Promise<RowBlock> {
-  const guarded = <Result>(decode: () => Result): Result => {
+export interface ArrowChunk extends Chunk, ColumnChoice {
+  kind: "arrow";
+  schema: PortableSchema;
+  batches: Batch[];
+}
+
+function buffersIn({ buffers, children }: StoredArray): PortableBytes[] {
+  return [...buffers, ...children.flatMap(buffersIn)];
+}
+
+/** The cells of parts that follow one another. */
+function joined<Value>(parts: { length: number; at(index: number): Value }[]): (index: number) => Value {
+  if (parts.length === 1) return parts[0].at;
+  const starts = [0];
+  for (const { length } of parts) starts.push(starts[starts.length - 1] + length);
+  return (index) => {
+    let low = 0;
+    for (let high = parts.length; high - low > 1; ) {
+      const middle = (low + high) >> 1;
+      if (starts[middle] <= index) low = middle;
+      else high = middle;
+    }
+    return parts[low].at(index - starts[low]);
+  };
+}
+
+export async function readArrow({ file, schema, batches, wanted, hasAllNames }: ArrowChunk): Promise<RowBlock> {
+  const { fields } = schemaOf(new FlatTable(asBuffer(schema.bytes), schema.pointer));
+  const chosen = wanted.map((index) => fields[index]);
+  const dictionaryFields = dictionaryFieldsIn(chosen);
+  const loaded = await loadAll(batches.flatMap(({ arrays }) => arrays.flatMap(buffersIn)));
+  const needsZstd = batches.some(({ codec }) => codec === CompressionType.ZSTD);
+  const unzstd = needsZstd ? await (await import("../../../io/zstd")).zstdBlockDecoder() : undefined;
+  const budget = { numItemsLeft: 0 };
+  const guarded = <Result>(decode: (index: number) => Result, index = 0): Result => {
+    budget.numItemsLeft = MAX_ITEMS_IN_ROW;
     try {
-      return decode();
+      return decode(index);
     } catch (error) {
       throw asDamage(error, file, "Arrow");
     }
   };
-  const pieces = await Promise.all(messages.map(loadBytes));
-  const table = guarded(() => tableFromIPC(pieces, { useBigInt: true, useDate: true }));
-  const fields = table.schema.fields
-    .map((field, index) => ({ field, column: table.getChildAt(index) }))
-    .filter(({ field }) => columns?.includes(field.name) ?? true);
-  guarded(() => {
-    for (const { column } of fields) {
-      if (column.length !== table.numRows) throw new Error("its columns differ in length");
-      column.data.forEach(checkBatch);
-    }
-  });
-  return {
-    numRows: table.numRows,
-    numLines: 0,
-    row: (index) => ({
-      at: { file, row: index + 1 },
-      value: guarded(() =>
-        objectOf(fields.map(({ field, column }) => [field.name, fieldValue(column.at(index), field)])),
-      ),
-    }),
+
+  const unpack = (bytes: Buffer, codec: number | undefined): Buffer => {
+    if (codec === undefined || bytes.length === 0) return bytes;
+    const size = Number(bytes.readBigInt64LE(0));
+    if (size === -1) return bytes.subarray(8);
+    const decode = codec === CompressionType.LZ4_FRAME ? decodeLz4Frame : codec === CompressionType.ZSTD && unzstd;
+    check(decode && size >= 0, "a buffer has an unknown compression or size");
+    const output = size === 0 ? bytes.subarray(0, 0) : decode(bytes.subarray(8), size);
+    check(output.length === size, "a buffer has the wrong size");
+    return output;
   };
-}
 
-/** The library trusts lengths and offsets, and would build a list of billions of items from a damaged one. */
-function checkBatch({ type, length, values, offsets, sizes, children }: Batch<unknown>): void {
-  const capacity = children?.[0]?.length ?? values?.length;
-  const hasRanges = offsets && !sizes && type.typeId !== Type.Union && length > 0;
-  // A boolean takes one bit.
-  let isSound = length >= 0 && (hasRanges ? offsets.length > length : !values || length <= values.length * 8);
-  for (let index = 0; isSound && hasRanges && index < length; index++) {
-    isSound = offsets[index] >= 0 && offsets[index] <= offsets[index + 1] && offsets[index + 1] <= capacity;
-  }
-  if (type.typeId === Type.Struct) isSound &&= children.every((child) => child.length >= length);
-  if (!isSound) throw new Error("a column does not fit its buffers");
-  children?.forEach(checkBatch);
-}
+  /** For each record batch, the cells of these columns. */
+  const decode = (columns: Field[], isStored: boolean): { length: number; cells: Cells[] }[] => {
+    const dictionaryParts = new Map<number, Cells[]>();
+    const dictionaries: ArrayContext["dictionaries"] = new Map();
+    return batches.flatMap(({ numRows, arrays, codec, dictionary }) => {
+      const context = { load: (bytes: PortableBytes) => unpack(loaded(bytes), codec), dictionaries, isStored, budget };
+      if (!dictionary) {
+        const cells = columns.map((field) => cellsOf(field, arrays[chosen.indexOf(field)], context));
+        return { length: numRows, cells };
+      }
+      const before = dictionary.isDelta ? dictionaryParts.get(dictionary.id) : [];
+      check(before, "a dictionary lacks its start");
+      const parts = [...before, cellsOf(dictionaryFields.get(dictionary.id) as Field, arrays[0], context)];
+      dictionaryParts.set(dictionary.id, parts);
+      dictionaries.set(dictionary.id, {
+        length: parts.reduce((sum, { length }) => sum + length, 0),
+        at: joined(parts),
+      });
+      return [];
+    });
+  };
 
-function fieldValue(value: unknown, { type, metadata }: Field): Json {
-  const isJson = typeof value === "string" && metadata?.get("ARROW:extension:name") === "arrow.json";
-  return isJson ? jsonValue(value) : asJson(value, type);
-}
-
-/** Values as Python sees them: a whole float stays a float, and a small 64-bit integer is a number. */
-function asJson(value: unknown, type: DataType): Json {
-  if (value === null || value === undefined) return null;
-  if (typeof value === "string" || typeof value === "boolean") return value;
-  if (typeof value === "bigint") return integerValue(value);
-  switch (type.typeId) {
-    case Type.Dictionary:
-      return asJson(value, type.dictionary);
-    case Type.Float:
-    case Type.Decimal:
-      return float(value as number);
-    case Type.Date:
-    case Type.Timestamp:
-      return timestampValue(value as Date)?.slice(0, type.typeId === Type.Date ? 10 : undefined) ?? null;
-    case Type.List:
-    case Type.LargeList:
-    case Type.FixedSizeList:
-    case Type.ListView:
-    case Type.LargeListView:
-      return Array.from(value as ArrayLike<unknown>, (item) => fieldValue(item, type.children[0]));
-    case Type.Struct:
-      return objectOf(
-        type.children.map((child) => [child.name, fieldValue((value as Record<string, unknown>)[child.name], child)]),
-      );
-    case Type.Map: {
-      const item = (type.children[0].type as { children: Field[] }).children[1];
-      return objectOf((value as [unknown, unknown][]).map(([key, entry]) => [String(key), fieldValue(entry, item)]));
-    }
-    default:
-      if (value instanceof Uint8Array) return binaryValue(value);
-      return ArrayBuffer.isView(value) ? Array.from(value as Float64Array) : (value as Json);
-  }
+  const shown = hasAllNames ? fields : chosen;
+  const names = shown.map(({ name }) => name);
+  const parts = guarded(() => decode(chosen, false)).map(({ length, cells }) => {
+    const readers = shown.map((field) => cells[chosen.indexOf(field)]?.at ?? (() => null));
+    return { length, at: objectBuilder(names, readers) };
+  });
+  const rowAt = joined<JsonObject>(parts);
+  const numRows = parts.reduce((sum, { length }) => sum + length, 0);
+  return {
+    numRows,
+    numLines: 0,
+    row: (index) => ({ at: { file, row: index + 1 }, value: guarded(rowAt, index) }),
+    async storedColumns(columnNames) {
+      const columns = columnNames.map((name) => chosen.findLast((field) => field.name === name) as Field);
+      const stored = guarded(() => decode(columns, true));
+      return columns.map((_, column) => {
+        const cellAt = joined<Json>(stored.map(({ cells }) => cells[column]));
+        return Array.from({ length: numRows }, (_, index) => guarded(cellAt, index));
+      });
+    },
+  };
 }

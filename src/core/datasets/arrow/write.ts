@@ -1,5 +1,5 @@
 import * as arrow from "@uwdata/flechette";
-import type { TableCodec } from "../codec";
+import type { Metadata, TableCodec } from "../codec";
 import {
   type Column,
   type ColumnType,
@@ -20,15 +20,17 @@ const SCALAR_TYPES = {
   int64: arrow.int64,
   float32: arrow.float32,
   float64: arrow.float64,
+  bytes: arrow.binary,
 };
 
-function fieldOf(name: string, type: ColumnType): arrow.Field {
+export function arrowFieldOf(name: string, type: ColumnType): arrow.Field {
   if (typeof type === "string") {
     const extension = type === "json" ? new Map([["ARROW:extension:name", "arrow.json"]]) : null;
     return arrow.field(name, SCALAR_TYPES[type](), true, extension);
   }
-  if ("list" in type) return arrow.field(name, arrow.list(fieldOf("item", type.list)));
-  return arrow.field(name, arrow.struct(type.struct.map((child) => fieldOf(child.name, child.type))));
+  if ("stored" in type) throw new Error("A stored type is written only to Parquet.");
+  if ("list" in type) return arrow.field(name, arrow.list(arrowFieldOf("item", type.list)));
+  return arrow.field(name, arrow.struct(type.struct.map((child) => arrowFieldOf(child.name, child.type))));
 }
 
 /** Arrow's own layout is values and offsets, so nothing is copied but the offsets. */
@@ -44,7 +46,7 @@ function flatColumn(lists: FlatLists, type: arrow.ListType, itemType: ColumnType
 
 /** A whole stream: the schema, a batch if there are columns, and the end mark. */
 function streamOf(schema: Field[], columns?: Column[]): Uint8Array {
-  const fields = schema.map(({ name, type }) => fieldOf(name, type));
+  const fields = schema.map(({ name, type }) => arrowFieldOf(name, type));
   const children = schema.map(({ type, isOptional }, index) => {
     const column = columns?.[index];
     const arrowType = fields[index].type;
@@ -57,6 +59,12 @@ function streamOf(schema: Field[], columns?: Column[]): Uint8Array {
     );
   });
   return arrow.tableToIPC(new arrow.Table({ fields }, children), { format: "stream" }) as Uint8Array;
+}
+
+export function schemaMessage(fields: arrow.Field[], metadata: Metadata): Uint8Array {
+  const columns = fields.map(({ type }) => new arrow.Column([], type));
+  const stream = arrow.tableToIPC(new arrow.Table({ fields, metadata }, columns), { format: "stream" }) as Uint8Array;
+  return stream.subarray(0, -END_OF_STREAM.length);
 }
 
 export const arrowCodec: TableCodec = {

@@ -1,16 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { type ColumnMetaData, type FileMetaData, parquetMetadata, parquetSchema } from "hyparquet";
-import { getTreePath } from "hyparquet/src/schema.js";
-import { asBuffer, startsWith } from "../../../io/bytes";
+import type { ColumnMetaData } from "hyparquet";
 import { RangeReader, type SeekableSource } from "../../../io/range-reader";
-import { asDamage, damagedFile, TOOL_STRUCTS } from "../columnar";
+import { asDamage, check, chooseColumns, TOOL_STRUCTS } from "../columnar";
 import type { FileReader, PlanOptions } from "../file-reader";
 import { CHUNK_SIZE_IN_BYTES } from "../limits";
-import { optionalFieldsIn } from "./optional-fields";
+import { encrypted, type Footer, readFooter } from "./footer";
+import { type Leaf, leavesOf, type Node } from "./layout";
 import { PageCursor, spanOf } from "./pages";
 import type { GroupPart, LeafPages, ParquetChunk } from "./read";
 
-const FOOTER_GUESS_IN_BYTES = 64 << 10;
 /** A row group over this size, uncompressed, is read a few pages at a time. */
 const WHOLE_GROUP_IN_BYTES = 2 * CHUNK_SIZE_IN_BYTES;
 const MAX_CHUNK_IN_ROWS = 1 << 15;
@@ -22,6 +20,7 @@ const GAP_IN_BYTES = 256 << 10;
 interface Group {
   rowsBefore: number;
   numRows: number;
+  /** One for each wanted leaf. */
   columns: ColumnMetaData[];
   /** Uncompressed, of those columns. */
   sizeInBytes: number;
@@ -33,8 +32,9 @@ export async function openParquet(source: SeekableSource): Promise<FileReader> {
     format: "parquet",
     numRows: metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0),
     warnings: [],
-    columns: parquetSchema(metadata).children.map(({ element }) => element.name),
-    toolColumns: metadata.schema.some(({ name }) => TOOL_STRUCTS.includes(name)) ? ["messages", "tools"] : [],
+    columns: metadata.columns.map(({ name }) => name),
+    toolColumns: metadata.columns.filter(hasToolStruct).map(({ name }) => name),
+    types: async () => (await import("./types")).typedColumnsOf(metadata),
     async *chunks(options) {
       try {
         yield* plan(source, metadata, options);
@@ -45,42 +45,33 @@ export async function openParquet(source: SeekableSource): Promise<FileReader> {
   };
 }
 
-async function readFooter(source: SeekableSource): Promise<FileMetaData> {
-  const readTail = async (length: number): Promise<Buffer> => {
-    const offset = Math.max(source.sizeInBytes - length, 0);
-    return asBuffer(await source.read(offset, source.sizeInBytes - offset));
-  };
-  let tail = await readTail(FOOTER_GUESS_IN_BYTES);
-  if (tail.length < 12 || !startsWith(tail, "PAR1", tail.length - 4))
-    throw damagedFile(source.name, "Parquet", "is cut off before its end");
-  const footerSize = tail.readUInt32LE(tail.length - 8) + 8;
-  if (footerSize > source.sizeInBytes) throw new Error("its footer is larger than the file");
-  if (footerSize > tail.length) tail = await readTail(footerSize);
-  return parquetMetadata(tail, { geoparquet: false });
+function hasToolStruct(node: Node): boolean {
+  if (node.kind !== "struct") return node.kind === "list" && hasToolStruct(node.item);
+  return (node.children.length > 1 && TOOL_STRUCTS.includes(node.name)) || node.children.some(hasToolStruct);
 }
 
-async function* plan(
-  source: SeekableSource,
-  metadata: FileMetaData,
-  options: PlanOptions,
-): AsyncIterable<ParquetChunk> {
+async function* plan(source: SeekableSource, metadata: Footer, options: PlanOptions): AsyncIterable<ParquetChunk> {
   const { start, end } = options.rows ?? { start: 0, end: Infinity };
-  const tree = parquetSchema(metadata);
-  const names = tree.children
-    .map(({ element }) => element.name)
-    .filter((name) => options.columns?.includes(name) ?? true);
+  const names = metadata.columns.map(({ name }) => name);
+  const choice = chooseColumns(names, options);
+  const leaves = choice.wanted.flatMap((index) => leavesOf(metadata.columns[index]));
   let totalRows = 0;
   const groups = metadata.row_groups
+    .filter((group) => group.num_rows > 0n)
     .map((group): Group => {
-      const columns = group.columns.flatMap(({ meta_data }) =>
-        meta_data && names.includes(meta_data.path_in_schema[0]) ? meta_data : [],
-      );
+      const columns = leaves.map(({ index, path }) => {
+        const { meta_data: column, crypto_metadata, file_path } = group.columns[index];
+        if (crypto_metadata || !column) throw encrypted(source.name, `The column "${path[0]}"`);
+        check(!file_path, "its rows are in other files");
+        check(spanOf(column).end <= source.sizeInBytes, "a column lies outside the file");
+        return column;
+      });
       const sizeInBytes = columns.reduce((sum, column) => sum + Number(column.total_uncompressed_size), 0);
       const numRows = Number(group.num_rows);
       totalRows += numRows;
       return { rowsBefore: totalRows - numRows, numRows, columns, sizeInBytes };
     })
-    .filter(({ rowsBefore, numRows }) => numRows > 0 && rowsBefore < end && rowsBefore + numRows > start);
+    .filter(({ rowsBefore, numRows }) => rowsBefore < end && rowsBefore + numRows > start);
 
   const spans = groups.filter(isWhole).flatMap(({ columns }) => columns.map(spanOf));
   const joinedReader = new RangeReader(source, (offset, wantedEnd) => {
@@ -97,8 +88,8 @@ async function* plan(
     file: source.name,
     planId: randomUUID(),
     schema: metadata.schema,
-    names,
-    optionalFields: optionalFieldsIn(metadata.key_value_metadata),
+    optionalFields: metadata.optionalFields,
+    ...choice,
   } as const;
   const bytesBefore = (rows: number): number => Math.round((rows / totalRows) * source.sizeInBytes);
   const chunkOf = (rowsBefore: number, parts: GroupPart[]): ParquetChunk => {
@@ -111,7 +102,7 @@ async function* plan(
   for (const [index, group] of groups.entries()) {
     if (isWhole(group)) {
       if (joined.length === 0) [joinedFrom, joinedSize] = [group.rowsBefore, 0];
-      joined.push({ startRow: 0, endRow: group.numRows, leaves: await wholeLeaves(group, joinedReader) });
+      joined.push({ startRow: 0, endRow: group.numRows, leaves: await wholeLeaves(group, leaves, joinedReader) });
       joinedSize += group.sizeInBytes;
       const next = groups.at(index + 1);
       const isFull =
@@ -122,10 +113,10 @@ async function* plan(
       continue;
     }
     const isSliced = start > group.rowsBefore || end < group.rowsBefore + group.numRows;
-    const cursors = group.columns.map((column) => {
+    const cursors = group.columns.map((column, place) => {
       const fetchSize = isSliced ? SLICE_FETCH_IN_BYTES : FETCH_IN_BYTES;
       const reader = new RangeReader(source, (offset) => Math.min(offset + fetchSize, spanOf(column).end));
-      return new PageCursor(reader, column, getTreePath(tree, column.path_in_schema));
+      return new PageCursor(reader, column, leaves[place]);
     });
     for await (const part of partsOf(group, cursors, end - group.rowsBefore)) {
       if (group.rowsBefore + part.endRow > start) yield chunkOf(group.rowsBefore + part.startRow, [part]);
@@ -139,14 +130,15 @@ function isWhole({ sizeInBytes, numRows }: Group): boolean {
   return sizeInBytes <= WHOLE_GROUP_IN_BYTES && numRows <= MAX_CHUNK_IN_ROWS;
 }
 
-async function wholeLeaves({ columns }: Group, reader: RangeReader): Promise<LeafPages[]> {
-  const leaves: LeafPages[] = [];
-  for (const column of columns) {
+async function wholeLeaves({ columns, numRows }: Group, leaves: Leaf[], reader: RangeReader): Promise<LeafPages[]> {
+  const pages: LeafPages[] = [];
+  for (const [place, column] of columns.entries()) {
     const { start, end } = spanOf(column);
     const bytes = [await reader.portable(start, end - start)];
-    leaves.push({ path: column.path_in_schema, codec: column.codec, bytes, firstRow: 0, place: String(start) });
+    const [leafIndex, numEntries] = [leaves[place].index, Number(column.num_values)];
+    pages.push({ leafIndex, codec: column.codec, bytes, firstRow: 0, numRows, numEntries, place: String(start) });
   }
-  return leaves;
+  return pages;
 }
 
 /** Cuts fall where pages of the largest column end, so that few bytes are decoded twice. */
@@ -158,6 +150,7 @@ async function* partsOf(group: Group, cursors: PageCursor[], lastRow: number): A
     endRow = Math.min(pageEnd ?? Infinity, startRow + MAX_CHUNK_IN_ROWS, group.numRows);
     const leaves: LeafPages[] = [];
     for (const cursor of cursors) leaves.push(await cursor.take(startRow, endRow));
+    if (endRow === group.numRows) for (const cursor of cursors) cursor.finish(endRow);
     yield { startRow, endRow, leaves };
   }
 }

@@ -1,22 +1,21 @@
-import { brotliDecompressSync, crc32, gunzipSync } from "node:zlib";
-import type { CompressionCodec, Compressors, DecodedArray, SchemaElement, SchemaTree } from "hyparquet";
-import { assembleColumn } from "hyparquet/src/assemble.js";
-import { parquetHeader, readColumn } from "hyparquet/src/column.js";
-import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
-import { getSchemaPath, getTreePath, isFlatColumn } from "hyparquet/src/schema.js";
-import { compressors as libraryCompressors } from "hyparquet-compressors";
-import { asBuffer, loadBytes, type PortableBytes } from "../../../io/bytes";
-import { float, type Json, objectOf } from "../../../json/value";
-import { asDamage, binaryValue, integerValue, jsonValue, timestampValue } from "../columnar";
+import type { CompressionCodec, SchemaElement } from "hyparquet";
+import { loadAll, type PortableBytes } from "../../../io/bytes";
+import type { Json } from "../../../json/value";
+import { asDamage, type ColumnChoice, check, objectBuilder } from "../columnar";
 import type { Chunk, RowBlock } from "../dataset";
-import { dropMissing, isOptionalField, WRITTEN_NULL } from "./optional-fields";
+import { assemble, type Cursor, cursorAt } from "./assemble";
+import { decodePages, decompressorOf, type LeafData } from "./decode-pages";
+import { columnsOf, type Leaf, leavesOf, type Node } from "./layout";
+import { converterOf, storedConverterOf } from "./values";
 
 /** Pages of one leaf column. They may hold rows before and after those that are wanted. */
 export interface LeafPages {
-  path: string[];
+  leafIndex: number;
   codec: CompressionCodec;
   bytes: PortableBytes[];
   firstRow: number;
+  numRows: number;
+  numEntries: number;
   /** Equal for the same pages of one plan. */
   place: string;
 }
@@ -28,140 +27,78 @@ export interface GroupPart {
   leaves: LeafPages[];
 }
 
-export interface ParquetChunk extends Chunk {
+export interface ParquetChunk extends Chunk, ColumnChoice {
   kind: "parquet";
   planId: string;
   schema: SchemaElement[];
-  names: string[];
   optionalFields: string[][];
   parts: GroupPart[];
 }
 
-type Leaf = ReturnType<typeof readColumn>;
-
-export const compressors: Compressors = {
-  ...libraryCompressors,
-  GZIP: (input) => gunzipSync(input),
-  BROTLI: (input) => brotliDecompressSync(input),
-};
-
-export function readerOf(bytes: Uint8Array): { view: DataView; offset: number } {
-  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength), offset: 0 };
-}
-
 /** One page of a small column can span many chunks, so the last chunk's pages are kept decoded. */
-let lastLeaves = new Map<string, Leaf>();
+const lastLeaves = { json: new Map<string, LeafData>(), stored: new Map<string, LeafData>() };
 
 export async function readParquet(chunk: ParquetChunk): Promise<RowBlock> {
-  const { file, names, optionalFields } = chunk;
-  let columns: Json[][] = names.map(() => []);
-  let numRows = 0;
-  try {
-    const [tree] = getSchemaPath(chunk.schema, []);
-    for (const part of chunk.parts) {
-      const values = await readPart(chunk, tree, part);
-      columns = columns.map((column, index) => column.concat(values[index]));
-      numRows += part.endRow - part.startRow;
-    }
-  } catch (error) {
-    throw asDamage(error, file, "Parquet");
-  }
-  const rows: Json[] = [];
-  const build = (index: number): Json => {
-    const value = objectOf(names.map((name, column) => [name, columns[column][index]]));
-    for (const path of optionalFields) dropMissing(value, path);
-    return value;
-  };
-  return {
-    numRows,
-    numLines: 0,
-    row(index) {
-      rows[index] ??= build(index);
-      return { at: { file, row: index + 1 }, value: rows[index] };
-    },
-  };
-}
-
-async function readPart(chunk: ParquetChunk, tree: SchemaTree, part: GroupPart): Promise<Json[][]> {
-  const leaves = new Map<string, Leaf>();
-  const decoded = new Map<string, Leaf>();
-  for (const pages of part.leaves) {
-    const key = `${chunk.planId} ${pages.place}`;
-    const leaf = lastLeaves.get(key) ?? (await readLeaf(pages, getTreePath(tree, pages.path), chunk.optionalFields));
-    decoded.set(key, leaf);
-    leaves.set(pages.path.join("."), leaf);
-  }
-  lastLeaves = decoded;
-  return chunk.names.map((name) => {
-    const schemaPath = getTreePath(tree, [name]);
-    if (!isFlatColumn(schemaPath))
-      return assembleColumn(schemaPath[1], leaves, DEFAULT_PARSERS, part.startRow, part.endRow);
-    const { data, skipped } = leaves.get(name) as Leaf;
-    const values = ([] as Json[]).concat(...(data as Json[][])).slice(part.startRow - skipped, part.endRow - skipped);
-    if (values.length < part.endRow - part.startRow) throw new Error(`column ${name} has too few rows`);
-    return values;
-  });
-}
-
-async function readLeaf(pages: LeafPages, schemaPath: SchemaTree[], optionalFields: string[][]): Promise<Leaf> {
-  const pieces = await Promise.all(pages.bytes.map(loadBytes));
-  pieces.forEach(checkPages);
-  const { element } = schemaPath[schemaPath.length - 1];
-  const writtenNull = isOptionalField(schemaPath, optionalFields) ? WRITTEN_NULL : null;
-  const leaf = readColumn(
-    readerOf(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)),
-    { groupStart: 0, selectStart: 0, selectEnd: Infinity, groupRows: Infinity },
-    {
-      pathInSchema: pages.path,
-      type: element.type ?? "BYTE_ARRAY",
-      element: element.logical_type?.type === "JSON" ? { ...element, converted_type: "JSON" } : element,
-      schemaPath,
-      codec: pages.codec,
-      compressors,
-      utf8: false,
-      parsers: { ...DEFAULT_PARSERS, jsonFromBytes: (bytes) => jsonValue(asBuffer(bytes).toString()) ?? writtenNull },
-    },
+  const { file, wanted, hasAllNames } = chunk;
+  const all = columnsOf(chunk.schema, chunk.optionalFields);
+  const read = (columns: Node[], form: keyof typeof lastLeaves): Promise<Json[][]> =>
+    readColumns(chunk, columns, form).catch((error) => Promise.reject(asDamage(error, file, "Parquet")));
+  const chosen = wanted.map((index) => all[index]);
+  const values = await read(chosen, "json");
+  const shown = hasAllNames ? all : chosen;
+  const build = objectBuilder(
+    shown.map(({ name }) => name),
+    shown.map((column) => {
+      const cells = values[chosen.indexOf(column)];
+      return cells ? (index) => cells[index] : () => null;
+    }),
   );
-  const isVariant = schemaPath.some((node) => node.element.logical_type?.type === "VARIANT");
   return {
-    ...leaf,
-    skipped: pages.firstRow,
-    data: isVariant ? leaf.data : leaf.data.map((page) => asJson(page, element)),
+    numRows: chunk.parts.reduce((sum, part) => sum + part.endRow - part.startRow, 0),
+    numLines: 0,
+    row: (index) => ({ at: { file, row: index + 1 }, value: build(index) }),
+    storedColumns: (names) =>
+      read(
+        names.map((name) => chosen.findLast((column) => column.name === name) as Node),
+        "stored",
+      ),
   };
 }
 
-/** The library trusts a page's header, and loops for minutes on the counts of a damaged one. */
-function checkPages(bytes: Uint8Array): void {
-  const reader = readerOf(bytes);
-  // Some old writers count a byte too many into a column.
-  while (reader.offset < bytes.length - 1) {
-    const { compressed_page_size: size, crc, data_page_header_v2: second, ...header } = parquetHeader(reader);
-    const details = second ?? header.data_page_header ?? header.dictionary_page_header;
-    const counts = [size, header.uncompressed_page_size, details?.num_values];
-    if (second)
-      counts.push(second.num_nulls, second.definition_levels_byte_length, second.repetition_levels_byte_length);
-    const isSound = details?.encoding && counts.every((count) => count !== undefined && count >= 0);
-    if (!isSound || reader.offset + size > bytes.length) throw new Error("a page has a faulty header");
-    const body = bytes.subarray(reader.offset, reader.offset + size);
-    if (crc !== undefined && crc32(body) !== crc >>> 0) throw new Error("a page fails its checksum");
-    reader.offset += size;
+async function readColumns(chunk: ParquetChunk, columns: Node[], form: keyof typeof lastLeaves): Promise<Json[][]> {
+  const leaves = new Map(columns.flatMap(leavesOf).map((leaf) => [leaf.index, leaf]));
+  const keyOf = ({ place }: LeafPages): string => `${chunk.planId} ${place}`;
+  const known = lastLeaves[form];
+  const needed = chunk.parts.flatMap((part) => part.leaves.filter(({ leafIndex }) => leaves.has(leafIndex)));
+  const loaded = await loadAll(needed.flatMap((pages) => (known.has(keyOf(pages)) ? [] : pages.bytes)));
+  const decode = async (pages: LeafPages, leaf: Leaf): Promise<LeafData> => {
+    const convert = form === "json" ? converterOf(leaf) : storedConverterOf(leaf);
+    const data = decodePages(
+      pages.bytes.map(loaded),
+      pages.numEntries,
+      leaf,
+      await decompressorOf(pages.codec),
+      convert,
+    );
+    const { definitions, repetitions } = data;
+    let numRows = definitions.length;
+    for (let entry = 1; entry < repetitions.length; entry++) if (repetitions[entry] > 0) numRows--;
+    check(numRows === pages.numRows, `column ${leaf.path[0]} has the wrong number of rows`);
+    return data;
+  };
+  const parts: Json[][][] = [];
+  for (const { startRow, endRow, leaves: pagesOfPart } of chunk.parts) {
+    const cursors = new Map<number, Cursor>();
+    const decoded = new Map<string, LeafData>();
+    for (const pages of pagesOfPart) {
+      const leaf = leaves.get(pages.leafIndex);
+      if (!leaf) continue;
+      const data = known.get(keyOf(pages)) ?? (await decode(pages, leaf));
+      if (pages.firstRow + pages.numRows > endRow) decoded.set(keyOf(pages), data);
+      cursors.set(leaf.index, cursorAt(data, leaf, startRow - pages.firstRow));
+    }
+    lastLeaves[form] = decoded;
+    parts.push(columns.map((column) => assemble(column, cursors, endRow - startRow, form === "stored")));
   }
-}
-
-/** Values as Python sees them: a whole float stays a float, and a small 64-bit integer is a number. */
-function asJson(page: DecodedArray, element: SchemaElement): Json[] {
-  const annotation = element.converted_type ?? element.logical_type?.type ?? "";
-  if (["UTF8", "STRING", "JSON"].includes(annotation)) return page as Json[];
-  const isFloat = element.type === "FLOAT" || element.type === "DOUBLE" || ["DECIMAL", "FLOAT16"].includes(annotation);
-  const values = new Array<Json>(page.length);
-  for (let index = 0; index < page.length; index++) {
-    const value = page[index];
-    if (typeof value === "number") values[index] = isFloat ? float(value) : value;
-    else if (typeof value === "bigint") values[index] = integerValue(value);
-    else if (value instanceof Uint8Array) values[index] = binaryValue(value);
-    else if (value instanceof Date)
-      values[index] = timestampValue(value)?.slice(0, annotation === "DATE" ? 10 : undefined) ?? null;
-    else values[index] = value ?? null;
-  }
-  return values;
+  return parts.length === 1 ? parts[0] : columns.map((_, index) => parts.flatMap((part) => part[index]));
 }

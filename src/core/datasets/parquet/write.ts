@@ -5,6 +5,7 @@ import { snappyCompress } from "hysnappy";
 import type { RowGroup, TableCodec } from "../codec";
 import { type Field, type FlatLists, flatValues, numRowsOf, type ScalarType, storedValue } from "../schema";
 import { optionalFieldsMetadata } from "./optional-fields";
+import { isText } from "./values";
 
 // The writer has its own version of hyparquet, with its own types.
 type ColumnChunk = RowGroup["columns"][number];
@@ -16,6 +17,7 @@ const COMPRESSORS = { SNAPPY: snappyCompress };
 const PAGE_SIZE_IN_VALUES = 1 << 18;
 const SCALAR_ELEMENTS: Record<ScalarType, Omit<SchemaElement, "name">> = {
   string: { type: "BYTE_ARRAY", converted_type: "UTF8" },
+  bytes: { type: "BYTE_ARRAY" },
   json: { type: "BYTE_ARRAY", converted_type: "JSON" },
   bool: { type: "BOOLEAN" },
   int8: { type: "INT32", converted_type: "INT_8" },
@@ -25,26 +27,43 @@ const SCALAR_ELEMENTS: Record<ScalarType, Omit<SchemaElement, "name">> = {
   float64: { type: "DOUBLE" },
 };
 
-function elementsOf({ name, type }: Field): SchemaElement[] {
+/** With `isBare`, values that are stored as they come have no annotation, so that the library leaves them alone. */
+function elementsOf({ name, type }: Field, isBare: boolean): SchemaElement[] {
   const element = { name, repetition_type: "OPTIONAL" } as const;
-  if (typeof type === "string") return [{ ...element, ...SCALAR_ELEMENTS[type] }];
-  if ("struct" in type) return [{ ...element, num_children: type.struct.length }, ...type.struct.flatMap(elementsOf)];
+  // The library would make its own JSON text, without whole floats and big integers.
+  if (typeof type === "string")
+    return [{ ...element, ...SCALAR_ELEMENTS[isBare && type === "json" ? "string" : type] }];
+  if ("stored" in type) {
+    const { stored } = type;
+    const bare = isText({ name, ...stored })
+      ? SCALAR_ELEMENTS.string
+      : { type: stored.type, type_length: stored.type_length };
+    return [{ ...element, ...(isBare ? bare : stored) } as SchemaElement];
+  }
+  if ("struct" in type)
+    return [
+      { ...element, num_children: type.struct.length },
+      ...type.struct.flatMap((child) => elementsOf(child, isBare)),
+    ];
+  const [item, ...rest] = elementsOf({ name: "element", type: type.list }, isBare);
+  if (!type.isMap) {
+    const list = { name: "list", repetition_type: "REPEATED", num_children: 1 } as const;
+    return [{ ...element, converted_type: "LIST", num_children: 1 }, list, item, ...rest];
+  }
   return [
-    { ...element, converted_type: "LIST", num_children: 1 },
-    { name: "list", repetition_type: "REPEATED", num_children: 1 },
-    ...elementsOf({ name: "element", type: type.list }),
+    { ...element, converted_type: "MAP", num_children: 1 },
+    { ...item, name: "key_value", repetition_type: "REPEATED" },
+    { ...rest[0], repetition_type: "REQUIRED" },
+    ...rest.slice(1),
   ];
 }
 
-function schemaOf(fields: Field[]): SchemaElement[] {
-  return [{ name: "schema", num_children: fields.length }, ...fields.flatMap(elementsOf)];
+function schemaOf(fields: Field[], isBare = false): SchemaElement[] {
+  return [{ name: "schema", num_children: fields.length }, ...fields.flatMap((field) => elementsOf(field, isBare))];
 }
 
 function writeValues(writer: ByteWriter, field: Field, data: unknown[]): ColumnChunk[] {
-  // The values are JSON text already. The library would make its own, without whole floats and big integers.
-  const schema = schemaOf([field]).map((element) =>
-    element.converted_type === "JSON" ? { ...element, ...SCALAR_ELEMENTS.string } : element,
-  );
+  const schema = schemaOf([field], true);
   const parquet = new ParquetWriter({ writer: new ByteWriter(), schema, statistics: false, compressors: COMPRESSORS });
   // Its constructor wrote the file's first bytes, which a batch must not have.
   parquet.writer = writer;
@@ -140,7 +159,8 @@ export const parquetCodec: TableCodec = {
     const rowGroup = { columns: chunks, total_byte_size, num_rows: BigInt(numRows) };
     return { numRows, bytes: new Uint8Array(writer.getBuffer()), rowGroup };
   },
-  end(schema, batches) {
+  end(schema, batches, metadata) {
+    const entries = [...optionalFieldsMetadata(schema), ...[...metadata].map(([key, value]) => ({ key, value }))];
     const writer = new ByteWriter();
     const row_groups = batches.flatMap(({ rowGroup, offsetInBytes }) =>
       rowGroup ? movedBy(rowGroup, BigInt(offsetInBytes)) : [],
@@ -151,7 +171,7 @@ export const parquetCodec: TableCodec = {
       schema: schemaOf(schema),
       num_rows: row_groups.reduce((sum, { num_rows }) => sum + num_rows, 0n),
       row_groups,
-      key_value_metadata: optionalFieldsMetadata(schema),
+      key_value_metadata: entries.length > 0 ? entries : undefined,
       metadata_length: 0,
     });
     writer.appendBytes(MAGIC);
