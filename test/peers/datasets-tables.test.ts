@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readAll, served } from "../core/datasets/support";
+import { cliJson } from "../support/cli";
 import { scratchFile, scratchFolder } from "../support/files";
 import { askPeer } from "./support";
 
@@ -14,6 +15,12 @@ async function writtenTables(count) {
   return { folder, expected: await ask({ action: "write", folder, count }) };
 }
 
+let small: ReturnType<typeof writtenTables> | undefined;
+async function smallTables() {
+  small ??= writtenTables(20);
+  return (await small).folder;
+}
+
 test("what pyarrow, Polars, DuckDB and pandas write gives pyarrow's values", async () => {
   const { folder, expected } = await writtenTables(3000);
   expect(Object.keys(expected)).toHaveLength(14);
@@ -22,6 +29,21 @@ test("what pyarrow, Polars, DuckDB and pandas write gives pyarrow's values", asy
     const row = lines.findIndex((line, index) => line !== texts[index]);
     expect.soft([name, texts.length, texts[row]]).toEqual([name, lines.length, lines[row]]);
   }
+});
+
+test("convert keeps every type and value from Parquet and Arrow to Parquet", async () => {
+  const folder = await smallTables();
+  const names = [
+    "pyarrow.parquet",
+    "int96.parquet",
+    "duckdb.parquet",
+    "layouts.parquet",
+    "pyarrow.feather",
+    "layouts.arrow",
+  ];
+  const pairs = names.map((name) => [join(folder, name), join(scratchFolder(), "out.parquet")]);
+  for (const [source, out] of pairs) await cliJson(["convert", source, "--to", "same", "--out", out]);
+  expect(await ask({ action: "differences", pairs })).toEqual(names.map(() => []));
 });
 
 const NUM_FLIPS = Number(process.env.TOKENLOOM_FLIPS ?? 300);
@@ -67,7 +89,7 @@ test.each([
 });
 
 test("no flip in Parquet or Arrow gives other rows where pyarrow's full validation refuses it", async () => {
-  const { folder } = await writtenTables(20);
+  const folder = await smallTables();
   const paths = [];
   for (const name of [
     ...["pyarrow.parquet", "plain.parquet", "int96.parquet", "duckdb-v2.parquet"],

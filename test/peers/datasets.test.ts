@@ -74,3 +74,27 @@ test.each([
   const comparable = (row) => ({ ...withoutNulls(row), messages: row.messages.map(withoutNulls) });
   expect((await peerRows(parquet, environment)).map(comparable)).toEqual(readJsonl(lines).map(comparable));
 });
+
+test("datasets finds its features and bytes again in what convert writes", async () => {
+  const folder = scratchFolder();
+  await askPeer(script, { action: "write_featured", folder });
+  const at = (name) => join(folder, name);
+  await cliJson(["convert", at("a.parquet"), "--to", "same", "--out", at("b.parquet")]);
+  await cliJson(["convert", at("saved"), "--to", "same", "--out", at("c.parquet")]);
+  await cliJson([
+    "convert",
+    at("a.parquet"),
+    "--map",
+    "user=question",
+    "--map",
+    "assistant=answer",
+    "--out",
+    at("d.parquet"),
+  ]);
+  const paths = ["a", "b", "c", "d"].map((name) => at(`${name}.parquet`));
+  const [original, same, saved, messages] = await askPeer(script, { action: "describe", paths, cache: at("cache") });
+  expect(original.image).toMatch(/^Image\(.*x89PNG/);
+  expect([same, saved]).toEqual([original, original]);
+  const { question: _, answer: __, ...others } = original;
+  expect(messages).toEqual({ messages: expect.stringContaining("2+2?"), ...others });
+});

@@ -1,18 +1,29 @@
 import { gzipSync } from "node:zlib";
-import type { RowBlock } from "../../core/datasets/dataset";
+import type { Chunk, RowBlock } from "../../core/datasets/dataset";
 import { joinSeen, NOTHING_SEEN, type Seen, seenIn } from "../../core/datasets/infer-schema";
 import { columnsOfRows, type Field } from "../../core/datasets/schema";
 import { encodeBatch } from "../../core/datasets/write";
 import { type RewriteOptions, toMessagesRow } from "../../core/records/rewrite";
 import type { Shape } from "../../core/records/shape";
 import { stringifyJson } from "../../json/stringify";
-import { isObject, type Json, type JsonObject, kindOf } from "../../json/value";
-import type { ChunkRows } from "../../pass/chunk-rows";
+import { field, isObject, type Json, type JsonObject, keysOf, kindOf } from "../../json/value";
+import { ChunkRows } from "../../pass/chunk-rows";
 import { definePass } from "../../pass/pass";
+import type { ValueRow } from "../../pass/row";
+import { readingOf, type Source } from "../../pass/source";
 import { defineTask } from "../../worker/task";
 
 export interface ConvertSetup extends RewriteOptions {
   target: "jsonl" | "gzip" | "parquet";
+  /** A table is read again for Parquet, so the first pass only learns the types of its converted rows. */
+  isTable?: boolean;
+}
+
+export interface ParquetSetup extends ConvertSetup {
+  schema: Field[];
+  /** These columns are written as the source stores them. */
+  kept: string[];
+  source: Omit<Source<Shape | undefined>, "dataset">;
 }
 
 const LINE_FEED = Buffer.from("\n");
@@ -21,11 +32,11 @@ const LINE_FEED = Buffer.from("\n");
 function* convertedRows(
   rows: ChunkRows<Shape | undefined>,
   setup: ConvertSetup,
-): Generator<{ value: Json; bytes?: Uint8Array }> {
+): Generator<ValueRow & { original?: Json }> {
   const { block, reading: shape } = rows;
   if (shape) {
-    for (const { value, record } of (rows as ChunkRows).records())
-      yield { value: toMessagesRow(value, record, shape, setup) ?? value };
+    for (const { at, value, record } of (rows as ChunkRows).records())
+      yield { at, value: toMessagesRow(value, record, shape, setup) ?? value, original: value };
     return;
   }
   for (let index = 0; index < block.numRows; index++) {
@@ -43,16 +54,21 @@ export const convertPass = definePass({
   job: "convert",
   phase: "Converting rows",
   start: async (setup: ConvertSetup) => ({
-    chunk(rows: ChunkRows<Shape | undefined>): { jsonl: Uint8Array; seen: Seen } {
+    chunk(rows: ChunkRows<Shape | undefined>): { jsonl: Uint8Array; seen: Seen; changed: Set<string> } {
       const pieces: Uint8Array[] = [];
       let seen = NOTHING_SEEN;
-      for (const { value, bytes } of convertedRows(rows, setup)) {
-        pieces.push(bytes ?? Buffer.from(stringifyJson(value)), LINE_FEED);
+      const changed = new Set<string>();
+      for (const { value, bytes, original } of convertedRows(rows, setup)) {
+        if (!setup.isTable) pieces.push(bytes ?? Buffer.from(stringifyJson(value)), LINE_FEED);
+        else if (isObject(original) && isObject(value)) {
+          for (const name of [...keysOf(original), ...keysOf(value)])
+            if (!Object.is(field(original, name), field(value, name))) changed.add(name);
+        }
         if (setup.target === "parquet") seen = joinSeen(seen, seenIn(value));
       }
       const bytes = Buffer.concat(pieces);
       // Archives that follow one another are one archive, so each thread can pack its own part.
-      return { jsonl: setup.target === "gzip" ? gzipSync(bytes) : bytes, seen };
+      return { jsonl: setup.target === "gzip" ? gzipSync(bytes) : bytes, seen, changed };
     },
   }),
 });
@@ -61,10 +77,17 @@ export const convertPass = definePass({
 export const parquetTask = defineTask({
   job: "convert",
   phase: "Writing Parquet",
-  start: async (schema: Field[]) => ({
-    chunk(block: RowBlock) {
-      const rows = Array.from({ length: block.numRows }, (_, index) => block.row(index).value as JsonObject);
-      return encodeBatch("parquet", schema, columnsOfRows(schema, rows));
+  start: async (setup: ParquetSetup) => ({
+    async chunk(block: RowBlock, { file }: Chunk) {
+      const { schema, kept, source } = setup;
+      const rows = [...convertedRows(new ChunkRows(block, readingOf(source, file), 0), setup)];
+      const columns = columnsOfRows(
+        schema,
+        rows.map(({ value }) => value as JsonObject),
+      );
+      for (const [place, cells] of ((await block.storedColumns?.(kept)) ?? []).entries())
+        columns[schema.findIndex(({ name }) => name === kept[place])] = rows.map(({ at }) => cells[at.row - 1]);
+      return encodeBatch("parquet", schema, columns);
     },
   }),
 });

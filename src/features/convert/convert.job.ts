@@ -5,6 +5,7 @@ import type { JobOptions } from "../../contracts/job";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { Dataset } from "../../core/datasets/dataset";
 import { joinSeen, jsonPathsOf, NOTHING_SEEN, schemaOf } from "../../core/datasets/infer-schema";
+import { keptMetadata, placesBeyondJson, type TypedColumn } from "../../core/datasets/kept-types";
 import { openDataset } from "../../core/datasets/open";
 import type { Field } from "../../core/datasets/schema";
 import { TableWriter } from "../../core/datasets/write";
@@ -12,7 +13,7 @@ import type { Shape } from "../../core/records/shape";
 import { fileSource } from "../../io/local";
 import { openInput } from "../../pass/input";
 import { runPass } from "../../pass/pass";
-import { shapeOf } from "../../pass/source";
+import { type Source, shapeOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { type ConvertSetup, convertPass, parquetTask } from "./convert-rows";
@@ -25,21 +26,38 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   const dataset = await openInput(options, context);
   const shape = await shapeToConvert(dataset, options);
   const [staged] = await context.declareOutputs([out], options);
-  // Parquet needs its schema first and a pipe gives its rows once, so the rows wait as JSONL in the staging folder.
-  const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
-  const setup = { target, parseToolArguments, foldSystem };
-  const rows = runPass(convertPass, { sources: [{ dataset, reading: shape }], setup }, options, context);
+  const typed = await dataset.types();
+  const isTable = target === "parquet" && typed !== undefined;
+  const setup = { target, parseToolArguments, foldSystem, isTable };
+  // Rows that stay as they are need a look only at the columns whose type cannot be kept.
+  const columns = isTable && !shape ? typed.flatMap(({ name, field }) => (field ? [] : name)) : undefined;
+  const rows = runPass(convertPass, { sources: [{ dataset, reading: shape, columns }], setup }, options, context);
   let seen = NOTHING_SEEN;
+  const changed = new Set<string>();
 
   async function* converted(): AsyncIterable<Uint8Array> {
     for await (const { result } of rows) {
       seen = joinSeen(seen, result.seen);
+      for (const name of result.changed) changed.add(name);
       yield result.jsonl;
     }
   }
+  // Parquet needs its schema first and a pipe gives its rows once, so rows of text wait as JSONL in the staging folder.
+  const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
   await writeFile(jsonlPath, converted());
+  const kept = isTable ? typed.filter(({ name, field }) => field && !changed.has(name)) : [];
+  if (typed) warnOfLostTypes(typed, kept, target, options, context);
   if (target === "parquet") {
-    await writeParquet(jsonlPath, staged, schemaOf(seen), options, context);
+    const inferred = new Map(schemaOf(seen).map((field) => [field.name, field]));
+    const names = columns ? (typed ?? []).map(({ name }) => name) : [...inferred.keys()];
+    const schema = names.flatMap(
+      (name) => kept.find((column) => column.name === name)?.field ?? inferred.get(name) ?? [],
+    );
+    const source = isTable
+      ? { dataset, reading: shape }
+      : { dataset: await openDataset([await fileSource(jsonlPath)], { isJsonl: true }), reading: undefined };
+    const written = kept.filter(({ name }) => names.includes(name));
+    await writeParquet(source, staged, { ...setup, schema, kept: written }, options, context);
     await rm(jsonlPath);
   }
   return { path: out, format: target === "parquet" ? "parquet" : "jsonl", shape: shape?.name ?? null, ...rows.report };
@@ -70,10 +88,40 @@ async function shapeToConvert(dataset: Dataset, options: Options): Promise<Shape
   });
 }
 
+function warnOfLostTypes(
+  typed: TypedColumn[],
+  kept: TypedColumn[],
+  target: ConvertSetup["target"],
+  { out }: Options,
+  context: JobContext,
+): void {
+  const isParquet = target === "parquet";
+  const places = typed
+    .filter((column) => !kept.includes(column))
+    .flatMap(({ name, field }) => (field ? placesBeyondJson(field.type, name) : isParquet ? [name] : []))
+    .filter((place) => !(isParquet && place.endsWith("(bytes)")));
+  if (places.length === 0) return;
+  context.warn({
+    code: "type-changed",
+    severity: "warning",
+    message: isParquet
+      ? `The types of these columns are inferred from their values, not kept: ${listOf(places)}.`
+      : `JSONL has no such types, so these become text or floats, and bytes that are not UTF-8 become Base64: ${listOf(places)}.`,
+    fix: isParquet
+      ? "A column keeps its type if the conversion leaves it alone, all files agree on it, and it is no union or variant."
+      : "Write Parquet to keep them.",
+    at: { file: out },
+  });
+}
+
+function listOf(places: string[]): string {
+  return `${places.slice(0, 20).join(", ")}${places.length > 20 ? ", …" : ""}`;
+}
+
 async function writeParquet(
-  from: string,
+  { dataset, ...source }: Source<Shape | undefined>,
   path: string,
-  schema: Field[],
+  { schema, kept, ...setup }: ConvertSetup & { schema: Field[]; kept: TypedColumn[] },
   options: Options,
   context: JobContext,
 ): Promise<void> {
@@ -85,17 +133,22 @@ async function writeParquet(
     context.warn({
       code: "stored-as-json",
       severity: "warning",
-      message: `No one type holds these exactly, so they are stored as JSON: ${jsonPaths.slice(0, 5).join(", ")}${jsonPaths.length > 5 ? ", …" : ""}.`,
+      message: `No one type holds these exactly, so they are stored as JSON: ${listOf(jsonPaths)}.`,
       fix: "datasets 5 decodes such columns, and 3.6 refuses them: for that version, write JSONL.",
       at: { file: options.out },
     });
   }
-  const dataset = await openDataset([await fileSource(from)], { isJsonl: true });
-  const work = { task: parquetTask, setup: schema, dataset, workers: options.workers };
+  const names = kept.map(({ name }) => name);
+  const work = {
+    task: parquetTask,
+    setup: { ...setup, schema, kept: names, source },
+    dataset,
+    workers: options.workers,
+  };
   const writer = await TableWriter.open(path, "parquet", schema);
   try {
     for await (const { result } of mapChunks(work, context)) await writer.append(result);
-    await writer.close();
+    await writer.close(await keptMetadata(schema, kept));
   } finally {
     await writer.abandon();
   }

@@ -39,5 +39,25 @@ def read(path, cache):
     return list(datasets.Dataset.from_parquet(path, cache_dir=cache))
 
 
+def write_featured(folder):
+    """Features that Arrow's types alone do not give, as Parquet and as a saved dataset."""
+    features = datasets.Features(
+        question=datasets.Value("string"),
+        answer=datasets.Value("large_string"),
+        image=datasets.Image(decode=False),
+        topic=datasets.ClassLabel(names=["sums", "words"]),
+        box=datasets.Array2D((2, 2), "float32"),
+    )
+    row = {"question": "2+2?", "answer": "4", "image": {"bytes": b"\x89PNG\0", "path": "a.png"}, "topic": 1, "box": [[1, 2], [3, 4]]}
+    dataset = datasets.Dataset(pa.Table.from_pylist([row, {**row, "image": {"bytes": b"<svg/>", "path": None}}], features.arrow_schema))
+    dataset.to_parquet(f"{folder}/a.parquet")
+    dataset.save_to_disk(f"{folder}/saved")
+
+
+def describe(paths, cache):
+    loaded = [datasets.Dataset.from_parquet(path, cache_dir=cache) for path in paths]
+    return [{name: f"{feature!r} {list(dataset[name])!r}" for name, feature in dataset.features.items()} for dataset in loaded]
+
+
 request = json.load(sys.stdin)
-json.dump({"write": write, "read": read}[request.pop("action")](**request), sys.stdout)
+json.dump({"write": write, "read": read, "write_featured": write_featured, "describe": describe}[request.pop("action")](**request), sys.stdout)
