@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   "src/core/templates": core("records"),
   "src/core/encode": core("records", "tokenizer", "templates", "trainers/start"),
   "src/core/trainers": core("records", "tokenizer", "templates", "encode"),
-  "src/core/checks": core("datasets", "records", "tokenizer", "encode"),
+  "src/core/checks": core("datasets", "records", "tokenizer", "encode", "comparisons"),
   "src/core/comparisons": core("datasets", "records", "tokenizer", "encode"),
   "src/core/sequences": ["src/io", ...core("datasets", "encode")],
   "src/remote": ["src/io"],

@@ -22,7 +22,7 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "The row was mended before it was rendered",
     "why": "A trainer that reads the file as it stands may fail or see other text.",
-    "fix": "Correct the row, or train on the output of tokenloom tokenize."
+    "fix": "Correct the row, or export its tokens and train on those."
   },
   "unknown-role": {
     "severity": "error",
@@ -31,6 +31,14 @@ export const DESCRIPTIONS = {
     "summary": "A turn has a role that templates do not know",
     "why": "A template refuses such a turn, leaves it out, or teaches a header that is never used at inference.",
     "fix": "Use system, user, assistant or tool."
+  },
+  "unknown-part": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "A turn has a content part of a type that templates do not know",
+    "why": "A template refuses such a part, leaves it out or prints it as Python.",
+    "fix": "Write it as text, an image, a tool call or a tool turn, or remove it."
   },
   "no-assistant-turn": {
     "severity": "error",
@@ -51,18 +59,42 @@ export const DESCRIPTIONS = {
   "empty-assistant-turn": {
     "severity": "warning",
     "scope": "row",
-    "needsTokens": false,
-    "summary": "An answer is empty",
+    "needsTokens": true,
+    "summary": "An answer is empty, or renders empty",
     "why": "The model learns to answer with nothing.",
     "fix": "Fill in the answer or drop the row."
+  },
+  "empty-user-turn": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "A user's turn is empty, or renders empty",
+    "why": "The model learns to answer a question that it was never shown.",
+    "fix": "Fill in the turn or drop the row."
+  },
+  "bad-reasoning": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "An answer's reasoning is left open, or given twice",
+    "why": "The model learns to stop before it has answered.",
+    "fix": "The answer was probably cut off: complete it or drop the row."
   },
   "bad-tool-call": {
     "severity": "error",
     "scope": "row",
     "needsTokens": true,
-    "summary": "A tool call is malformed, or does not match the tools",
+    "summary": "A tool call is malformed, or does not match the tools or its result",
     "why": "The model learns calls that no runtime can carry out.",
     "fix": "Mend the call or drop the row."
+  },
+  "lone-surrogate": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The row holds half of a character",
+    "why": "Python cannot encode it, so the tokenizer fails on the row.",
+    "fix": "Mend the text; it was probably cut inside an emoji."
   },
   "mojibake": {
     "severity": "warning",
@@ -71,6 +103,22 @@ export const DESCRIPTIONS = {
     "summary": "The text was decoded with the wrong encoding",
     "why": "The model learns to write the garbled characters.",
     "fix": "Read the source as UTF-8 again, or drop the row."
+  },
+  "shifted-labels": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The labels are shifted, or are not the ids",
+    "why": "The model shifts labels itself, so it learns to predict the wrong token.",
+    "fix": "Make each label equal to the id in the same place, or -100."
+  },
+  "loss-not-followed": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The row says something of the loss or attention, such as a fractional weight, that labels cannot hold",
+    "why": "The counts and exported labels differ from those of a trainer that follows it.",
+    "fix": "Train on the rows themselves with a trainer that reads it, or remove it."
   },
   "template-error": {
     "severity": "error",
@@ -167,6 +215,14 @@ export const DESCRIPTIONS = {
     "summary": "No token of the row is under the loss",
     "why": "The row teaches nothing, and a batch of such rows has a loss of NaN.",
     "fix": "Drop the row."
+  },
+  "pair-prompts-differ": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The chosen and the rejected answer have different prompts",
+    "why": "The pair compares answers to different questions, so it teaches no preference.",
+    "fix": "Give both sides the same prompt, or drop the pair."
   },
   "identical-pair": {
     "severity": "error",

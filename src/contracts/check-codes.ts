@@ -28,3 +28,8 @@ export const UNREADABLE_CODES: readonly CheckCode[] = ["invalid-json", "invalid-
 
 /** What `clean` drops when it is not told. */
 export const DEFAULT_DROPS = ROW_CODES.filter((code) => CHECK_CODES[code].severity === "error" || code === "duplicate");
+
+/** Scripts that name `mojibake` rely on its covering lone surrogates too. */
+export function withImplied(codes: readonly CheckCode[]): CheckCode[] {
+  return codes.flatMap((code) => (code === "mojibake" ? [code, "lone-surrogate"] : [code]));
+}

@@ -17,7 +17,10 @@ const comparisonOptions = {
     .optional()
     .meta({ description: "The column that holds the evaluation prompts.", value: "COLUMN" }),
   againstConfig: z.string().optional().meta({ description: "The config of a Hub evaluation set.", value: "NAME" }),
-  againstSplit: z.string().optional().meta({ description: "The split of the evaluation set.", value: "NAME" }),
+  againstSplit: z.string().optional().meta({
+    description: "The split of the evaluation set; by default its test and validation splits.",
+    value: "NAME",
+  }),
   overlapThreshold: z
     .number()
     .gt(0)
@@ -68,6 +71,13 @@ export const checkJob = defineJob({
     shape: z.string(),
     /** Absent when no chosen code needs one. */
     tokenizer: tokenizerInfo.optional(),
+    /** The template's file, if it is not the tokenizer's own. */
+    template: z.string().optional(),
+    max_length: z.int().optional(),
+    /** The evaluation sets that were searched for. */
+    against: z.array(z.object({ data: z.string(), split: z.string().optional(), num_prompts: z.int() })).optional(),
+    /** The codes that were looked for. */
+    checked: z.array(z.string()),
     /** A code counts once for a row. */
     counts: z.record(z.string(), z.int()),
     problems: z.array(finding),

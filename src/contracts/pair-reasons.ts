@@ -11,6 +11,7 @@ export const DROP_REASONS = {
   deleted: "A message was deleted or failed moderation",
   tie: "Neither answer won",
   "small-margin": "The margin is below the minimum",
+  "prompts-differ": "The two sides have different prompts",
   empty: "An answer is empty",
   identical: "The answers are the same",
   "no-generation": "There is no generation for the prompt",

@@ -1,6 +1,9 @@
 // One row's way to a record and to tokens. Jobs take it through `ChunkRows`, and views take it a row at a time.
+
 import type { Position, Problem } from "../contracts/problem";
+import type { RowToCheck } from "../core/checks/row-checker";
 import type { Row } from "../core/datasets/dataset";
+import { namesOfLosses } from "../core/encode/audit";
 import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
 import { toRecord } from "../core/records/read";
 import { type DataRecord, examplesOf } from "../core/records/record";
@@ -21,6 +24,8 @@ export interface UnusableRow {
   problem: Problem;
   /** Where the template raised, if it has a file of its own. */
   templateAt?: { file: string; line: number };
+  /** Which of the record's examples could not be encoded. */
+  sideIndex?: number;
 }
 
 export function placeIn({ at }: { at: Position }, path: string | undefined): Position {
@@ -40,11 +45,20 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
   let { mends } = row;
   for (const example of examplesOf(record)) {
     const encoded = encoder.encode(example, options);
-    if ("problem" in encoded) return { ...encoded, problem: { ...encoded.problem, at } };
+    if ("problem" in encoded) return { ...encoded, problem: { ...encoded.problem, at }, sideIndex: sides.length };
     if (encoded.mends.length > 0) mends = [...new Set([...mends, ...encoded.mends])];
     sides.push(encoded);
   }
   return { at, bytes, value, record, mends, sides };
+}
+
+/** The checks go on with a row that cannot be encoded. With no encoder they get the record alone. */
+export function rowToCheck(read: RecordRow, encoder?: Encoder): RowToCheck {
+  const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder ? encodeRow(read, encoder) : read;
+  const { at, value, record } = read;
+  return row.problem
+    ? { at, value, record, failure: row, warnings: warningsOf(read) }
+    : { at, value, record, sides: row.sides, warnings: warningsOf(row) };
 }
 
 export function sideName(index: number, { sides }: EncodedRow): "chosen" | "rejected" | undefined {
@@ -52,7 +66,7 @@ export function sideName(index: number, { sides }: EncodedRow): "chosen" | "reje
 }
 
 /** What every job and view says of a row that it uses. */
-export function warningsOf({ at, record, mends }: RecordRow): Problem[] {
+export function warningsOf({ at, record, mends, sides }: RecordRow & Partial<EncodedRow>): Problem[] {
   const warnings: Problem[] = [];
   if (mends.length > 0) warnings.push({ code: "row-mended", severity: "warning", message: mends.join(" "), at });
   if (record.kind !== "tokenized" && !isWellFormed(record)) {
@@ -62,6 +76,17 @@ export function warningsOf({ at, record, mends }: RecordRow): Problem[] {
       message:
         "The row holds half of a character (a lone surrogate), which counts as U+FFFD. Python's tokenizers refuse it.",
       fix: "Mend the text; it was probably cut inside an emoji.",
+      at,
+    });
+  }
+  if (sides?.some(({ lost }) => lost)) {
+    const names = new Set(examplesOf(record).flatMap((example, index) => namesOfLosses(example, sides[index].lost)));
+    const message = `The template leaves out ${[...names].join(", ")}.`;
+    warnings.push({
+      code: "content-dropped",
+      severity: "warning",
+      message,
+      action: { kind: "run-job", job: "check" },
       at,
     });
   }

@@ -1,5 +1,5 @@
 import type { CheckResult, Finding } from "../../contracts/check";
-import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
+import { ALL_CODES, CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import { formatCount } from "../../contracts/wording";
 import type { Printers } from "./printer";
 import { problemLines, sections, table } from "./table";
@@ -14,30 +14,51 @@ function countTable(heading: string, counts: Record<string, number>): string | f
 /** A common fault must not push a rare one off the screen. */
 function firstOfEachCode(problems: Finding[]): Finding[] {
   const seen = new Map<string, number>();
-  return problems.filter(({ code }) => {
+  return problems.filter(({ code, num_rows }) => {
+    if (num_rows) return true;
     seen.set(code, (seen.get(code) ?? 0) + 1);
     return (seen.get(code) ?? 0) <= SHOWN_PER_CODE;
   });
 }
 
-function verdict({ num_errors, num_warnings, num_instances, num_skipped, tokenizer }: CheckResult): string {
+/** What the silence of the other codes is worth. */
+function scope({ shape, tokenizer, template, max_length, against = [], checked }: CheckResult): string {
+  const others = ALL_CODES.filter((code) => !checked.includes(code));
+  const listed =
+    others.length > checked.length
+      ? `only for ${checked.join(", ")}`
+      : `for ${checked.length} of ${ALL_CODES.length} kinds of fault${others.length > 0 ? ` (not ${others.join(", ")})` : ""}`;
+  const settings = [
+    tokenizer && (template === undefined ? "the tokenizer's own template" : `the template ${template}`),
+    max_length && `a maximum of ${formatCount(max_length, "token")}`,
+    ...against.map(
+      ({ data, split, num_prompts }) => `${formatCount(num_prompts, "prompt")} of ${data}${split ? ` (${split})` : ""}`,
+    ),
+  ].filter(Boolean);
+  return `Read as ${shape}, and checked ${listed}${settings.length > 0 ? `, with ${settings.join(", ")}` : ""}.`;
+}
+
+function verdict(result: CheckResult): string {
+  const { num_errors, num_warnings, num_instances, num_skipped, tokenizer } = result;
   const found =
     num_errors + num_warnings === 0
       ? "No problems"
       : `${formatCount(num_errors, "error")} and ${formatCount(num_warnings, "warning")}`;
   const model = tokenizer ? `, with ${tokenizer.name}` : "";
   const hint = tokenizer?.built_in ? " Pass --tokenizer to check with your model's own tokenizer and template." : "";
-  return `${found} in ${formatCount(num_instances + num_skipped, "row")}${model}.${hint}`;
+  return `${found} in ${formatCount(num_instances + num_skipped, "row")}${model}.${hint}\n${scope(result)}`;
+}
+
+/** A finding that stands for many rows leaves none of them unlisted. */
+function findingLines({ problems, num_errors, num_warnings }: CheckResult): string {
+  const shown = firstOfEachCode(problems);
+  const numFolded = shown.reduce((sum, { num_rows = 1 }) => sum + num_rows - 1, 0);
+  return problemLines(shown, Infinity, num_errors + num_warnings - numFolded);
 }
 
 export const checkPrinters: Printers = {
   check: {
-    text: (result) =>
-      sections(
-        problemLines(firstOfEachCode(result.problems), Infinity, result.num_errors + result.num_warnings),
-        countTable("found", result.counts),
-        verdict(result),
-      ),
+    text: (result) => sections(findingLines(result), countTable("found", result.counts), verdict(result)),
     foundErrors: (result) => result.num_errors > 0,
   },
   clean: {

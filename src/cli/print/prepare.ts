@@ -3,16 +3,15 @@ import type { Problem } from "../../contracts/problem";
 import { formatBytes, formatCount, formatNumber, formatShare } from "../../contracts/wording";
 import { printable } from "../terminal";
 import type { Printers } from "./printer";
-import { problemLines, sections, table } from "./table";
+import { rowProblemLines, sections, table } from "./table";
 
 function rowProblems(result: {
   num_skipped: number;
   problem_counts: Record<string, number>;
   problems: Problem[];
 }): string {
-  const total = Object.values(result.problem_counts).reduce((sum, count) => sum + count, 0);
   const skipped = result.num_skipped > 0 ? `Skipped ${formatCount(result.num_skipped, "row")}.\n` : "";
-  return skipped + problemLines(result.problems, 10, total);
+  return skipped + rowProblemLines(result.problems, result.problem_counts);
 }
 
 function tokenizerText(path: string, saved: SavedTokenizer): string {

@@ -7,7 +7,7 @@ import { costOfCut } from "../../measures/cut";
 import { histogram } from "../../measures/histogram";
 import { summarize } from "../../measures/summary";
 import type { Printers } from "./printer";
-import { problemLines, sections, table } from "./table";
+import { rowProblemLines, sections, table } from "./table";
 
 const BAR_WIDTH = 40;
 const NUM_LONGEST_SHOWN = 5;
@@ -112,6 +112,5 @@ function longest({ longest_rows: rows, data }: StatsReport): string | false {
 /** Warnings about the whole dataset or the tokenizer have gone to standard error already. */
 function skipped({ problems, problem_counts: counts }: StatsReport): string {
   const ofRows = problems.filter(({ at }) => at.row !== undefined);
-  const total = Object.values(counts).reduce((sum, count) => sum + count, ofRows.length - problems.length);
-  return problemLines(ofRows, 10, total);
+  return rowProblemLines(ofRows, counts, problems.length - ofRows.length);
 }

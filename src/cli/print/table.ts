@@ -1,6 +1,6 @@
 import Table from "cli-table3";
 import type { Problem } from "../../contracts/problem";
-import { formatNumber } from "../../contracts/wording";
+import { formatCount, formatNumber } from "../../contracts/wording";
 import { describeWithFlags } from "../describe";
 import { printable } from "../terminal";
 
@@ -35,6 +35,22 @@ export function problemLines(problems: Problem[], limit = 10, total = problems.l
     .map((problem) => `${problem.severity}: ${describeWithFlags(problem)} [${problem.code}]`);
   if (total > lines.length) lines.push(`… and ${formatNumber(total - lines.length)} more; --json lists them.`);
   return lines.join("\n");
+}
+
+/** As `problemLines`, for a job's account of its rows. Lost content is said once, with its count. */
+export function rowProblemLines(problems: Problem[], counts: Record<string, number>, numSaid = 0): string {
+  const { "content-dropped": numLost, ...rest } = counts;
+  const total = Object.values(rest).reduce((sum, count) => sum + count, -numSaid);
+  const first = problems.find(({ code }) => code === "content-dropped");
+  const lost = first && `${formatCount(numLost, "row")} lost content. The first:\n${problemLines([first])}`;
+  return sections(
+    problemLines(
+      problems.filter(({ code }) => code !== "content-dropped"),
+      10,
+      total,
+    ),
+    lost,
+  );
 }
 
 /** The parts of an output that are not empty, with a blank line between them. */

@@ -37,7 +37,8 @@ export function promptReader(sample: Json[], file: string, field?: string): (row
   throw new InputError({
     code: "unknown-shape",
     message: `The evaluation set has no prompts${looked === undefined ? "" : ` in "${looked}"`}. Its columns are ${names.join(", ") || "none"}.`,
-    fix: "Name the column of the prompts with --against-field.",
+    fix: "Name the column of the prompts.",
+    action: { kind: "set-option", option: "againstField" },
     at: { file },
   });
 }

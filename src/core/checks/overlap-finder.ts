@@ -8,16 +8,19 @@ const [FIRST, SECOND] = [0x1b873593, 0x6a09e667];
 /** A prompt shorter than this is too common a phrase to look for inside a text; it must be a whole turn. */
 const FEWEST_WORDS = 5;
 
+/** A gram of more prompts than this is an instruction that they share. It tells none of them apart, and is not counted. */
+const MOST_PROMPTS_PER_GRAM = 20;
+
 /** Plain data, in memory that threads share. */
 export interface EvaluationIndex {
   threshold: number;
   /** The lengths of the grams: the usual one, and those of shorter prompts, each of which is one gram. */
   gramLengths: number[];
-  /** Open addressing, with three numbers in a slot: the two hashes, and the first posting plus one. */
+  /** Open addressing, with three numbers in a slot: the two hashes, and the first posting plus one, or -1 for none. */
   slots: Int32Array;
-  /** Two numbers each: the prompt, and the next posting plus one. */
+  /** Two numbers each: the prompt, and the next posting plus one, or -1. */
   postings: Int32Array;
-  /** Three numbers each: the count of distinct grams, the file, and the row. */
+  /** Three numbers each: the count of its grams that count, the file, and the row. */
   prompts: Int32Array;
   files: string[];
 }
@@ -46,18 +49,32 @@ export function indexPrompts(
     prompts: shared(3 * prompts.length),
   };
   const lengths = new Set([gramLength]);
-  let numPostings = 0;
-  for (const [prompt, { text, file, row }] of prompts.entries()) {
+  const numPrompts = new Int32Array(capacity);
+  const seen = new Set<string>();
+  const slotsOf = prompts.map(({ text }) => {
     const length = Math.min(gramLength, words.clear().addText(text).length);
+    const whole = `${words.gram(0, words.length, FIRST)} ${words.gram(0, words.length, SECOND)}`;
+    if (length === 0 || seen.has(whole)) return new Int32Array(0);
+    seen.add(whole);
     if (length >= FEWEST_WORDS) lengths.add(length);
-    index.prompts.set([0, files.indexOf(file), row], 3 * prompt);
-    for (let start = 0; length > 0 && start + length <= words.length; start++) {
+    const own = new Set<number>();
+    for (let start = 0; start + length <= words.length; start++) {
       const slot = slotOf(index.slots, words, start, length);
-      const head = index.slots[slot + 2];
-      if (head > 0 && index.postings[2 * head - 2] === prompt) continue;
-      index.postings.set([prompt, head], 2 * numPostings++);
-      index.slots.set([words.gram(start, length, FIRST), words.gram(start, length, SECOND), numPostings], slot);
-      index.prompts[3 * prompt]++;
+      index.slots.set([words.gram(start, length, FIRST), words.gram(start, length, SECOND), -1], slot);
+      own.add(slot);
+    }
+    for (const slot of own) numPrompts[slot / 3]++;
+    return Int32Array.from(own);
+  });
+  let numPostings = 0;
+  for (const [prompt, { file, row }] of prompts.entries()) {
+    // A prompt that has only common grams keeps its rarest.
+    const rarest = slotsOf[prompt].reduce((least, slot) => Math.min(least, numPrompts[slot / 3]), Infinity);
+    const counted = slotsOf[prompt].filter((slot) => numPrompts[slot / 3] <= Math.max(MOST_PROMPTS_PER_GRAM, rarest));
+    index.prompts.set([counted.length, files.indexOf(file), row], 3 * prompt);
+    for (const slot of counted) {
+      index.postings.set([prompt, index.slots[slot + 2]], 2 * numPostings++);
+      index.slots[slot + 2] = numPostings;
     }
   }
   return { ...index, gramLengths: [...lengths] };

@@ -3,11 +3,11 @@ import { stringifyJson } from "../../json/stringify";
 import { callKey, callsOf, functionOf } from "../records/calls";
 import { contentText, REASONING_KEYS } from "../records/content";
 import type { Side } from "../records/place";
-import type { Conversation, Example, Message } from "../records/record";
+import type { Conversation, Example, Message, RecordPlace } from "../records/record";
 import { KNOWN_ROLES } from "../records/turns";
 
-/** A place in an example: a turn, with a key inside it, or a field of the row. */
-export type Place = { turn: number; key?: string } | { field: MapField };
+/** A place in an example: in a turn or at a path, or a field of the row. */
+export type Place = RecordPlace | { field: MapField };
 
 /** A text that an example holds. */
 export interface Passage {

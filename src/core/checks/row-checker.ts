@@ -2,21 +2,18 @@ import type { Finding } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import type { Position, Problem } from "../../contracts/problem";
 import type { Json } from "../../json/value";
-import type { Row } from "../datasets/dataset";
 import { cut } from "../encode/cut";
-import type { Encoder } from "../encode/encoder";
+import type { Encoded, Encoder } from "../encode/encoder";
+import type { TemplateTraits } from "../encode/traits";
 import { pathOfTurn } from "../records/place";
-import { toRecord } from "../records/read";
 import { type DataRecord, type Example, examplesOf } from "../records/record";
 import type { Shape } from "../records/shape";
 import { type Passage, passagesOf } from "./passages";
 import { type Fault, type Model, type Report, type RowFinding, type Rule, type RuleSettings, toFinding } from "./rule";
 import { RULES } from "./rules.generated";
-import { probeTemplate } from "./traits";
 
 /** Plain data, so that it can cross threads. */
 export interface CheckSettings extends RuleSettings {
-  shape: Shape;
   codes: CheckCode[];
   /** Where a fault of the tokenizer, or of the template, is reported. */
   tokenizerName: string;
@@ -24,15 +21,14 @@ export interface CheckSettings extends RuleSettings {
   templateSource: string;
 }
 
-export interface CheckedRow {
-  /** At most one of each code. */
-  findings: RowFinding[];
-  /** Absent for a row that cannot be used. */
-  record?: DataRecord;
-  /** The record's texts, a pair's prompt once. */
-  passages: Passage[];
-  /** Why the row cannot be used, whichever codes are on. */
-  unusable?: Problem;
+/** A row as the pass gives it. It has `sides` or a `failure` if a rule needs tokens. */
+export interface RowToCheck {
+  at: Position;
+  value: Json;
+  record: DataRecord;
+  sides?: Encoded[];
+  failure?: { problem: Problem; sideIndex?: number };
+  warnings: Problem[];
 }
 
 /** Runs every rule that needs one row alone. One thread owns it. */
@@ -44,13 +40,15 @@ export class RowChecker {
   private readonly once = new Map<CheckCode, Finding>();
   private numTaken = 0;
   /** What the rules have reported of the current row. */
-  private faults: [Rule, Fault][] = [];
+  private readonly faults: [Rule, Fault][] = [];
   private running = RULES[0];
   private side: Fault["side"];
 
   constructor(
     private readonly settings: CheckSettings,
     encoder: Encoder | undefined,
+    /** Called once, and only if there is a conversation. */
+    private readonly probe: () => TemplateTraits | undefined,
   ) {
     const all = RULES.filter(({ code }) => settings.codes.includes(code));
     const having = (...hooks: (keyof Rule)[]): Rule[] => all.filter((rule) => hooks.some((hook) => rule[hook]));
@@ -70,28 +68,31 @@ export class RowChecker {
     return fresh;
   }
 
-  check(row: Row): CheckedRow {
+  /** For a row that gives no record. */
+  checkUnreadable(problem: Problem): RowFinding[] {
+    for (this.running of this.rules.all) this.running.unreadable?.(problem, this.report, this.settings);
+    return this.takeFindings(() => problem.at);
+  }
+
+  /** Gives at most one finding of each code, and the record's texts, with a pair's prompt once. */
+  check(row: RowToCheck, shape: Shape): { findings: RowFinding[]; passages: Passage[] } {
     const { settings, report } = this;
-    this.faults = [];
-    const outcome = row.problem ? { problem: row.problem, path: undefined } : toRecord(row.value, settings.shape);
-    if ("problem" in outcome) {
-      const unusable = row.problem ?? { ...outcome.problem, at: withPath(row.at, outcome.path) };
-      for (this.running of this.rules.all) this.running.unreadable?.(unusable, report, settings);
-      return { findings: this.findings(() => unusable.at), passages: [], unusable };
-    }
-    const { record, mends } = outcome;
+    const { record, at } = row;
     const examples = examplesOf(record);
     const isPair = record.kind === "preference";
     const own = examples.map(passagesOf);
     const keptIds = examples.map((example, index) => {
       this.side = isPair ? (index === 0 ? "chosen" : "rejected") : undefined;
-      return this.checkExample(example, own[index], mends);
+      return this.checkExample(example, own[index], row, index);
     });
     const passages = isPair ? [...own[0], ...answerOf(examples[1], own[1])] : own[0];
     this.side = isPair ? "chosen" : undefined;
     for (this.running of this.rules.record) this.running.record?.({ record, passages, keptIds }, report, settings);
-    const findings = this.findings((fault) => withPath(row.at, this.pathOf(fault, row.value as Json, examples)));
-    return { findings, record, passages };
+    const findings = this.takeFindings((fault) => {
+      const path = pathOf(fault, row.value, shape, examples);
+      return path ? { ...at, path } : at;
+    });
+    return { findings, passages };
   }
 
   private readonly report: Report = (fault) => {
@@ -99,9 +100,9 @@ export class RowChecker {
   };
 
   /** Gives the ids that the trainer keeps, if the example can be encoded and is not dropped. */
-  private checkExample(example: Example, passages: Passage[], mends: string[]): Uint32Array | undefined {
+  private checkExample(example: Example, passages: Passage[], row: RowToCheck, index: number): Uint32Array | undefined {
     const { rules, model, settings, report } = this;
-    const plain = { example, passages, mends };
+    const plain = { example, passages, warnings: row.warnings };
     for (this.running of rules.plain) {
       this.running.example?.(plain, report, settings);
       if (example.kind === "conversation") this.running.conversation?.(example, report, settings);
@@ -109,15 +110,16 @@ export class RowChecker {
     if (!model) return undefined;
     if (!this.kindsSeen.has(example.kind)) {
       this.kindsSeen.add(example.kind);
-      if (example.kind === "conversation" && model.encoder.hasTemplate) model.traits = probeTemplate(model.encoder);
+      if (example.kind === "conversation") model.traits = this.probe();
       const reportOnce: Report = (fault) => report({ ...fault, once: true, isOfModel: true });
       for (this.running of rules.all) this.running.model?.(model, reportOnce, example.kind);
     }
-    const encoded = model.encoder.encode(example);
-    if ("problem" in encoded) {
-      for (this.running of rules.all) this.running.failed?.({ ...encoded, example, model }, report, settings);
-      return undefined;
-    }
+    const { failure, sides } = row;
+    if (failure?.sideIndex === index)
+      for (this.running of rules.all)
+        this.running.failed?.({ problem: failure.problem, example, model }, report, settings);
+    const encoded = sides?.[index];
+    if (!encoded) return undefined;
     const subject = { example, passages, encoded, model };
     for (this.running of rules.encoded) this.running.encoded?.(subject, report, settings);
     const { maxLength = Infinity } = settings;
@@ -128,9 +130,9 @@ export class RowChecker {
   }
 
   /** Keeps each rule's first error, or else its first warning. */
-  private findings(positionOf: (fault: Fault) => Position): RowFinding[] {
+  private takeFindings(positionOf: (fault: Fault) => Position): RowFinding[] {
     const findings: RowFinding[] = [];
-    for (const [rule, fault] of this.faults) {
+    for (const [rule, fault] of this.faults.splice(0)) {
       const { code } = rule;
       if (fault.once) {
         const file = CHECK_CODES[code].scope === "model" ? this.settings.tokenizerName : this.settings.templateName;
@@ -151,25 +153,21 @@ export class RowChecker {
     }
     return findings;
   }
-
-  private pathOf({ place, side }: Fault, row: Json, examples: Example[]): string | undefined {
-    const { shape } = this.settings;
-    const example = examples[side === "rejected" ? 1 : 0];
-    if (!place) return side && shape.columns[side]?.path;
-    if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
-    if (example.kind !== "conversation") return undefined;
-    return pathOfTurn(row, shape, example.messages.length - 1 - place.turn, place.key, side);
-  }
 }
 
-function withPath(at: Position, path: string | undefined): Position {
-  return path ? { ...at, path } : at;
+function pathOf({ place, side }: Fault, row: Json, shape: Shape, examples: Example[]): string | undefined {
+  const example = examples[side === "rejected" ? 1 : 0];
+  if (!place) return side && shape.columns[side]?.path;
+  if ("path" in place) return place.path;
+  if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
+  if (example.kind !== "conversation") return undefined;
+  return pathOfTurn(row, shape, example.messages.length - 1 - place.turn, place.key, side);
 }
 
 /** What a pair's rejected side adds to the chosen. */
 function answerOf(example: Example, passages: Passage[]): Passage[] {
   const start = example.kind === "conversation" ? (example.numPromptMessages ?? 0) : 0;
   return passages
-    .filter(({ place }) => ("turn" in place ? place.turn >= start : place.field === "completion"))
+    .filter(({ place }) => ("turn" in place ? place.turn >= start : "field" in place && place.field === "completion"))
     .map((passage) => ({ ...passage, side: "rejected" }));
 }

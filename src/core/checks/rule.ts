@@ -3,30 +3,30 @@ import type { Finding } from "../../contracts/check";
 import type { CheckCode, CodeDescription } from "../../contracts/check-codes";
 import type { LengthOptions } from "../../contracts/options";
 import type { Action, Position, Problem } from "../../contracts/problem";
-import type { Encoded, EncodeFailure, Encoder } from "../encode/encoder";
+import type { Encoded, Encoder } from "../encode/encoder";
+import type { TemplateTraits } from "../encode/traits";
 import type { Side } from "../records/place";
 import type { Conversation, DataRecord, Example } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import type { EvaluationIndex } from "./overlap-finder";
 import type { Passage, Place } from "./passages";
-import type { TemplateTraits } from "./traits";
 
 /** A rule has the hooks that it needs. They run in the order below, and report what they find. */
 export interface Rule extends Omit<CodeDescription, "scope" | "needsTokens"> {
   code: CheckCode;
   /** Rules run and are listed by rising rank. Put a cause before its effects: `clean` names a row's first finding. */
   rank: number;
-  /** Follows from the hooks, unless `record` reads `keptIds`. */
+  /** Follows from the hooks, unless the rule reads `keptIds`, or a warning that encoding gives. */
   needsTokens?: true;
   /** A row that gives no record. */
   unreadable?: Hook<Problem>;
-  /** Each example of a record: a pair has two. `mends` say what was mended to read the row. */
-  example?: Hook<{ example: Example; passages: Passage[]; mends: string[] }>;
+  /** Each example of a record: a pair has two. `warnings` are what every job says of the row. */
+  example?: Hook<{ example: Example; passages: Passage[]; warnings: Problem[] }>;
   conversation?: Hook<Conversation>;
   /** Once for each kind of example in the data. No row is blamed for what it reports. */
   model?: (model: Model, report: Report, kind: Example["kind"]) => void;
   /** An example that could not be encoded. */
-  failed?: Hook<EncodeFailure & { example: Example; model: Model }>;
+  failed?: Hook<{ example: Example; problem: Problem; model: Model }>;
   encoded?: Hook<EncodedExample>;
   /** An example over the maximum length. `kept` is absent if the trainer drops it. */
   cut?: Hook<{ encoded: Encoded; kept?: Encoded; maxLength: number }>;

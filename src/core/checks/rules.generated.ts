@@ -4,11 +4,17 @@ import invalidJsonRule from "./rules/invalid-json";
 import invalidRowRule from "./rules/invalid-row";
 import rowMendedRule from "./rules/row-mended";
 import unknownRoleRule from "./rules/unknown-role";
+import unknownPartRule from "./rules/unknown-part";
 import noAssistantTurnRule from "./rules/no-assistant-turn";
 import roleOrderRule from "./rules/role-order";
 import emptyAssistantTurnRule from "./rules/empty-assistant-turn";
+import emptyUserTurnRule from "./rules/empty-user-turn";
+import badReasoningRule from "./rules/bad-reasoning";
 import badToolCallRule from "./rules/bad-tool-call";
+import loneSurrogateRule from "./rules/lone-surrogate";
 import mojibakeRule from "./rules/mojibake";
+import shiftedLabelsRule from "./rules/shifted-labels";
+import lossNotFollowedRule from "./rules/loss-not-followed";
 import templateErrorRule from "./rules/template-error";
 import padIsEosRule from "./rules/pad-is-eos";
 import doubleBosRule from "./rules/double-bos";
@@ -21,6 +27,7 @@ import contentDroppedRule from "./rules/content-dropped";
 import templateLeakRule from "./rules/template-leak";
 import tooLongRule from "./rules/too-long";
 import noTrainedTokensRule from "./rules/no-trained-tokens";
+import pairPromptsDifferRule from "./rules/pair-prompts-differ";
 import identicalPairRule from "./rules/identical-pair";
 import overlapRule from "./rules/overlap";
 import duplicateRule from "./rules/duplicate";
@@ -31,11 +38,17 @@ export const RULES: Rule[] = [
   invalidRowRule,
   rowMendedRule,
   unknownRoleRule,
+  unknownPartRule,
   noAssistantTurnRule,
   roleOrderRule,
   emptyAssistantTurnRule,
+  emptyUserTurnRule,
+  badReasoningRule,
   badToolCallRule,
+  loneSurrogateRule,
   mojibakeRule,
+  shiftedLabelsRule,
+  lossNotFollowedRule,
   templateErrorRule,
   padIsEosRule,
   doubleBosRule,
@@ -48,6 +61,7 @@ export const RULES: Rule[] = [
   templateLeakRule,
   tooLongRule,
   noTrainedTokensRule,
+  pairPromptsDifferRule,
   identicalPairRule,
   overlapRule,
   duplicateRule,

@@ -1,4 +1,5 @@
 // The shapes that every job reads: preference pairs, labelled answers, and chats or completions with one answer.
+
 import { isObject, type Json, type JsonObject } from "../../json/value";
 import { toRecord } from "../records/read";
 import type { Completion, Conversation, DataRecord } from "../records/record";
@@ -7,6 +8,7 @@ import type { Shape } from "../records/shape";
 import { answerOf, isCutOff, turnFieldsOf } from "./generations";
 import type { Item } from "./item";
 import type { Prompt, Side } from "./pair";
+import { differingPromptTurn } from "./prompts";
 
 function recordOf(row: Json, shape: Shape): DataRecord {
   const outcome = toRecord(row, shape);
@@ -41,7 +43,8 @@ export function readRecordRow(row: Json, shape: Shape, record = recordOf(row, sh
   const { prompt, context, answer } = divide(record.chosen);
   const model = isObject(row) && row.synthetic === true ? (modelOf(row) ?? UNKNOWN_MODEL) : undefined;
   const rejected = divide(record.rejected).answer;
-  return [{ kind: "pair", prompt, context, chosen: answer, rejected, margin: record.margin, model }];
+  const dropped = differingPromptTurn(record) === undefined ? undefined : "prompts-differ";
+  return [{ kind: "pair", prompt, context, chosen: answer, rejected, margin: record.margin, model, dropped }];
 }
 
 const UNKNOWN_MODEL = "unknown";

@@ -1,11 +1,13 @@
 // What a template left out of a conversation. It runs on every row, so it searches the text, and renders again only
 // where the search leaves a doubt.
+
 import { tryParseJson } from "../../json/cell";
 import { parseJson } from "../../json/parse";
 import { stringifyJson } from "../../json/stringify";
 import { entriesOf, isObject, type Json, type JsonObject, keysOf, objectOf } from "../../json/value";
 import { functionOf } from "../records/calls";
-import type { Conversation, Message } from "../records/record";
+import { contentText } from "../records/content";
+import type { Conversation, Example, Message } from "../records/record";
 import { strip } from "../templates/strings";
 import { attempt } from "./failures";
 import { type Piece, partType, piecesOf } from "./pieces";
@@ -173,10 +175,34 @@ function addLostItems(kind: "tool" | "document", items: JsonObject[], text: stri
   }
 }
 
-/** Whether the turn holds something, and the template wrote none of it. */
-export function rendersEmpty({ messages }: Conversation, turn: number, lost: Loss[]): boolean {
-  const numLost = lost.filter(
-    ({ place, kind, isWhole }) => place?.turn === turn && isWhole && kind !== "arguments",
-  ).length;
-  return numLost > 0 && numLost === piecesOf([messages[turn]]).filter(({ kind }) => kind !== "arguments").length;
+/** The first turn of this role, from `start` on, that holds something of which the template wrote nothing. */
+export function turnRenderedEmpty(
+  { messages }: Conversation,
+  lost: Loss[],
+  role: string,
+  start = 0,
+): number | undefined {
+  const numLost = new Map<number, number>();
+  for (const { place, kind, isWhole } of lost)
+    if (place && isWhole && kind !== "arguments") numLost.set(place.turn, (numLost.get(place.turn) ?? 0) + 1);
+  const numHeld = (turn: number): number =>
+    piecesOf([messages[turn]]).filter(({ kind }) => kind !== "arguments").length;
+  return [...numLost].find(
+    ([turn, count]) => turn >= start && messages[turn].role === role && count === numHeld(turn),
+  )?.[0];
+}
+
+/** What was lost, in words that are the same for all rows that lose the same kinds of thing. */
+export function namesOfLosses(example: Example, lost: Loss[] = []): string[] {
+  return example.kind === "conversation" ? [...new Set(lost.map((loss) => nameOf(loss, example)))] : [];
+}
+
+function nameOf({ kind, place, text, isWhole }: Loss, { messages }: Conversation): string {
+  if (!place) return kind === "document" ? "the documents" : isWhole ? "the tools" : "part of a tool's definition";
+  if (kind === "part") return `a part of type ${JSON.stringify(text.slice(0, 40))}`;
+  if (kind === "call" || kind === "arguments") return kind === "call" ? "a tool call" : "a call's arguments";
+  const message = messages[place.turn];
+  if (kind === "reasoning" || (!isWhole && contentText(message).includes("</think>"))) return "reasoning";
+  const article = message.role === "system" ? "the" : message.role === "assistant" ? "an" : "a";
+  return `${isWhole && place.key === "content" ? "" : "part of "}${article} ${message.role} turn`;
 }

@@ -14,7 +14,7 @@ import type { Metadata, Settings } from "./metadata";
 import { metadataOf, tokenizerOf } from "./open";
 import { checkPrompts, comparePrompts, deviceIdsOf, deviceText, startIdsOf } from "./serving";
 import { readTflite } from "./tflite";
-import { endOfTurn, type Training, turnsOf } from "./training";
+import { endOfTurn, type Training } from "./training";
 
 /** What a bundle is held against. */
 export interface Reference {
@@ -106,7 +106,7 @@ function checkEndOfTurn(
   training: Training | undefined,
   findings: Findings,
 ): void {
-  const suffix = (training && turnsOf(training)?.affixes.promptSuffixModel) || settings.promptSuffixModel;
+  const suffix = training?.turns?.affixes.promptSuffixModel || settings.promptSuffixModel;
   const token = endOfTurn(suffix, [
     ...(training?.tokenizer.addedTokens.map(({ content }) => content) ?? []),
     ...device.specialIds.map((id) => device.pieces[id]),

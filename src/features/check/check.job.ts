@@ -1,44 +1,43 @@
-import type { checkJob, Finding } from "../../contracts/check";
-import { ALL_CODES } from "../../contracts/check-codes";
-import { ProblemLog } from "../../contracts/problem-log";
+import type { checkJob } from "../../contracts/check";
+import { ALL_CODES, withImplied } from "../../contracts/check-codes";
+import { FindingLog } from "../../core/checks/finding-log";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
-import { openInput } from "../../pass/input";
 import type { JobHandler } from "../../worker/context";
-import { type ScanRequest, scan } from "./scan";
+import { planScan, scan } from "./scan";
 
 export const run: JobHandler<typeof checkJob> = async (options, context) => {
-  const { only, ignore, maxProblems } = options;
+  const [only, ignore] = [options.only, options.ignore].map(withImplied);
   const codes = new Set((only.length > 0 ? only : ALL_CODES).filter((code) => !ignore.includes(code)));
-  const log = new ProblemLog(maxProblems);
-  let numErrors = 0;
-  const onChunk: ScanRequest["onChunk"] = (chunk, origin) => {
-    log.absorb(chunk, origin);
-    numErrors += chunk.numErrors;
-  };
-  const dataset = await openInput(options, context);
-  const { shape, tokenizer, numSkipped, once, places, repeats } = await scan(
-    { dataset, codes, onChunk },
+  const log = new FindingLog(options.maxProblems);
+  const plan = await planScan({ codes }, options, context);
+  const { numSkipped, once, places, repeats } = await scan(
+    plan,
+    ({ groups }, origin) => log.absorb(groups, origin),
     options,
     context,
   );
-  const { counts } = log;
   for (let index = 0; repeats && index < places.numRows; index++) {
     const code = repeatCode(repeats, index, codes);
-    if (code && maxProblems > 0 && counts[code] >= maxProblems) counts[code]++;
-    else if (code) log.add(repeatFinding(repeats, index, places));
+    if (code && !log.countIfFull(code)) log.add(repeatFinding(repeats, index, places));
   }
-  for (const { code, severity } of once) {
-    counts[code] = (counts[code] ?? 0) + 1;
-    if (severity === "error") numErrors++;
-  }
+  const counts: Record<string, number> = { error: 0, warning: 0 };
+  for (const { count, first } of [...log.groups.values(), ...once.map((finding) => ({ count: 1, first: [finding] }))])
+    for (const key of [first[0].code, first[0].severity]) counts[key] = (counts[key] ?? 0) + count;
+  const { model, maxLength, evaluation } = plan.settings;
+  if (!evaluation) codes.delete("overlap");
+  if (maxLength === undefined) codes.delete("too-long");
   return {
     num_instances: places.numRows - numSkipped,
     num_skipped: numSkipped,
-    num_errors: numErrors,
-    num_warnings: Object.values(counts).reduce((sum, count) => sum + count, -numErrors) || 0,
-    shape: shape.name,
-    tokenizer,
+    num_errors: counts.error,
+    num_warnings: counts.warning,
+    shape: plan.source.reading.name,
+    tokenizer: model?.tokenizer.info,
+    template: model && options.template,
+    max_length: model && maxLength,
+    against: plan.against,
+    checked: ALL_CODES.filter((code) => codes.has(code)),
     counts: Object.fromEntries(ALL_CODES.flatMap((code) => (counts[code] ? [[code, counts[code]]] : []))),
-    problems: [...once, ...(log.problems as Finding[])].sort((a, b) => (a.at.row ?? 0) - (b.at.row ?? 0)),
+    problems: [...once, ...log.list()].sort((a, b) => (a.at.row ?? 0) - (b.at.row ?? 0)),
   };
 };

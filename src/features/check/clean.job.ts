@@ -1,11 +1,10 @@
 import { format, parse, resolve } from "node:path";
 import type { CleanOptions, cleanJob } from "../../contracts/check";
-import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES } from "../../contracts/check-codes";
+import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES, withImplied } from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
-import { openInput } from "../../pass/input";
 import type { JobHandler } from "../../worker/context";
 import { RowStore } from "./held-rows";
-import { type ScanRequest, scan, spillOptions } from "./scan";
+import { planScan, scan, spillOptions } from "./scan";
 import { writeCleaned } from "./write-cleaned";
 
 export const run: JobHandler<typeof cleanJob> = async (options, context) => {
@@ -13,32 +12,20 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   const { dir, name, ext } = parse(out);
   const droppedOut = options.droppedOut ?? format({ dir, name, ext: ".dropped.jsonl" });
   refuseBadUsage(options, ext, droppedOut);
-  const codes = new Set<CheckCode>([...UNREADABLE_CODES, ...(drop.length > 0 ? drop : defaultDrops(options))]);
-  const dataset = await openInput(options, context);
+  const codes = new Set<CheckCode>([
+    ...UNREADABLE_CODES,
+    ...(drop.length > 0 ? withImplied(drop) : defaultDrops(options)),
+  ]);
+  const hold = { errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") };
+  const plan = await planScan({ codes, hold }, options, context);
+  // By now every input is known, and none can be claimed as an output.
+  const [kept, dropped] = await context.declareOutputs([out, droppedOut], options);
   const store = new RowStore(await spillOptions(context));
   try {
-    const paths = { kept: "", dropped: "" };
-    const request: ScanRequest = {
-      dataset,
-      codes,
-      hold: { errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") },
-      // By now every input is known, and none can be claimed as an output.
-      async beforeRows() {
-        [paths.kept, paths.dropped] = await context.declareOutputs([out, droppedOut], options);
-      },
-      onChunk: ({ held }) => held && store.add(held),
-    };
-    const { once, places, repeats, numSkipped } = await scan(request, options, context);
-    if (numSkipped === places.numRows)
-      throw new InputError({
-        code: "no-usable-row",
-        message: "No row can be used.",
-        fix: "Run check to see why.",
-        at: { file: options.data },
-      });
+    const { once, places, repeats } = await scan(plan, ({ held }) => held && store.add(held), options, context);
     for (const finding of once) context.warn({ ...finding, message: `${finding.message} No row was dropped for it.` });
-    const asArray = ext.toLowerCase() === ".json" && dataset.format === "json";
-    const tally = await writeCleaned({ store, places, repeats, codes, paths, asArray }, context);
+    const asArray = ext.toLowerCase() === ".json" && plan.source.dataset.format === "json";
+    const tally = await writeCleaned({ store, places, repeats, codes, paths: { kept, dropped }, asArray }, context);
     return { ...tally, out, dropped_out: droppedOut };
   } finally {
     store.close();

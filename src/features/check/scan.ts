@@ -1,26 +1,28 @@
 // The pass over a dataset that `check` and `clean` share.
-
-import type { Finding, ScanOptions } from "../../contracts/check";
+import type { CheckResult, Finding, ScanOptions } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
 import { type Origin, rebase } from "../../contracts/problem-log";
-import type { TokenizerInfo } from "../../contracts/tokenizer";
 import { RepeatFinder, type Repeats } from "../../core/checks/repeats/finder";
 import { RowPlaces } from "../../core/checks/row-places";
 import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
+import { MEDIA_COLUMNS } from "../../core/records/media";
 import { detectShape, type Shape } from "../../core/records/shape";
 import { loadModel } from "../../model/load";
-import { shapeOf } from "../../pass/source";
+import { indexEvaluationSets } from "../../pass/evaluation-sets";
+import { runPass } from "../../pass/pass";
+import { openSource, type ShapeOptions, type Source, shapeOf } from "../../pass/source";
 import type { JobContext } from "../../worker/context";
-import { mapChunks } from "../../worker/pool";
-import { type CheckSetup, checkTask } from "./check.task";
-import type { ChunkScan, ScanSettings } from "./chunk";
-import { indexEvaluationSets } from "./read-evaluation";
+import { type ChunkScan, checkPass, type ScanSettings } from "./check-pass";
+
+export interface ScanPlan {
+  source: Source;
+  settings: ScanSettings;
+  against?: CheckResult["against"];
+}
 
 export interface Scan {
-  shape: Shape;
-  tokenizer?: TokenizerInfo;
   numSkipped: number;
   /** Faults of the tokenizer and template. */
   once: Finding[];
@@ -28,64 +30,29 @@ export interface Scan {
   repeats?: Repeats;
 }
 
-export interface ScanRequest extends Pick<ScanSettings, "hold"> {
-  dataset: Dataset;
-  codes: ReadonlySet<CheckCode>;
-  beforeRows?(): Promise<void>;
-  onChunk(chunk: ChunkScan, origin: Origin): void;
-}
-
 export async function spillOptions(context: JobContext): Promise<SpillOptions> {
   return { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
 }
 
-export async function scan(request: ScanRequest, options: ScanOptions, context: JobContext): Promise<Scan> {
-  const { dataset } = request;
-  const setup = await setUp(request, options, context);
-  await request.beforeRows?.();
-  const { shape, repeats: repeatSettings } = setup.settings;
-  const finder = repeatSettings && new RepeatFinder(repeatSettings, await spillOptions(context));
-  const once = new Map<CheckCode, Finding>();
-  const places = new RowPlaces();
-  let numSkipped = 0;
-  try {
-    const work = { task: checkTask, setup, dataset, workers: options.workers };
-    for await (const { result, origin } of mapChunks(work, context)) {
-      const { firstUnusable, fingerprints } = result;
-      if (options.strict && firstUnusable)
-        throw new InputError({ ...firstUnusable, at: rebase(firstUnusable.at, origin) });
-      for (const finding of result.once)
-        if (!once.has(finding.code)) once.set(finding.code, { ...finding, at: rebase(finding.at, origin) });
-      numSkipped += result.numSkipped;
-      places.add(origin, result.lines);
-      if (fingerprints) finder?.add(fingerprints);
-      request.onChunk(result, origin);
-    }
-    if (places.numRows === 0)
-      throw new InputError({ code: "no-usable-row", message: "There are no rows.", at: { file: options.data } });
-    const repeats = await finder?.find(context);
-    return { shape, tokenizer: setup.model?.tokenizer.info, numSkipped, once: [...once.values()], places, repeats };
-  } finally {
-    finder?.close();
-  }
-}
-
-async function setUp(
-  { dataset, codes, hold }: ScanRequest,
+/** Opens every input. With `hold`, the rows come back whole. */
+export async function planScan(
+  { codes, hold }: { codes: ReadonlySet<CheckCode> } & Pick<ScanSettings, "hold">,
   options: ScanOptions,
   context: JobContext,
-): Promise<CheckSetup> {
-  // That no row can be read is a finding here, and no reason to stop.
-  const isReadable = (await dataset.sample()).some((row) => !row.problem);
-  const shape = isReadable ? await shapeOf(dataset, options) : detectShape([]);
-  const model = [...codes].some((code) => CHECK_CODES[code].needsTokens)
-    ? await loadModel(options, context)
-    : undefined;
+): Promise<ScanPlan> {
   const near = { threshold: options.nearDuplicateThreshold, gramLength: options.nearDuplicateNgram };
+  const repeats = codes.has("near-duplicate") ? { near } : codes.has("duplicate") ? {} : undefined;
+  const keep = hold ? "all" : repeats && MEDIA_COLUMNS;
+  const source = await openSource(options, context, { keep, detect: shapeOrNone });
+  const needsTokens = [...codes].some((code) => CHECK_CODES[code].needsTokens);
+  const model = needsTokens ? await loadModel(options, context) : undefined;
+  warnOfUnusedOptions(codes, options, context);
+  const evaluation = codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined;
   const tokenizerName = model?.tokenizer.info.name ?? "";
   const settings: ScanSettings = {
-    shape,
+    model,
     hold,
+    repeats,
     codes: [...codes],
     maxProblems: options.maxProblems,
     maxLength: options.maxLength ?? model?.tokenizer.config.modelMaxLength,
@@ -94,8 +61,54 @@ async function setUp(
     tokenizerName,
     templateName: options.template ?? tokenizerName,
     templateSource: model?.templates.map(({ source }) => source).join("") ?? "",
-    evaluation: codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined,
-    repeats: codes.has("near-duplicate") ? { near } : codes.has("duplicate") ? {} : undefined,
+    evaluation: evaluation?.index,
   };
-  return { settings, model };
+  return { source, settings, against: evaluation?.sets };
+}
+
+export async function scan(
+  { source, settings }: ScanPlan,
+  onChunk: (chunk: ChunkScan, origin: Origin) => void,
+  options: ScanOptions,
+  context: JobContext,
+): Promise<Scan> {
+  const finder = settings.repeats && new RepeatFinder(settings.repeats, await spillOptions(context));
+  const once = new Map<CheckCode, Finding>();
+  const places = new RowPlaces();
+  // For `check`, that no row can be used is a finding. The pass need keep only its first problem.
+  const rules = { ...options, maxProblems: 1, mayBeEmpty: !settings.hold };
+  const rows = runPass(checkPass, { sources: [source], setup: settings }, rules, context);
+  try {
+    for await (const { result, origin } of rows) {
+      for (const finding of result.once)
+        if (!once.has(finding.code)) once.set(finding.code, { ...finding, at: rebase(finding.at, origin) });
+      places.add(origin, result.lines);
+      if (result.fingerprints) finder?.add(result.fingerprints);
+      onChunk(result, origin);
+    }
+    if (places.numRows === 0) rows.requireUsable();
+    return { numSkipped: rows.numSkipped, once: [...once.values()], places, repeats: await finder?.find(context) };
+  } finally {
+    finder?.close();
+  }
+}
+
+async function shapeOrNone(dataset: Dataset, options: ShapeOptions): Promise<Shape> {
+  try {
+    return await shapeOf(dataset, options);
+  } catch (error) {
+    const isUnreadable = error instanceof InputError && (await dataset.sample([])).every((row) => row.problem);
+    if (isUnreadable) return detectShape([]);
+    throw error;
+  }
+}
+
+function warnOfUnusedOptions(codes: ReadonlySet<CheckCode>, options: ScanOptions, context: JobContext): void {
+  const { against, againstField, againstConfig, againstSplit, data } = options;
+  const warn = (message: string, fix: string): void =>
+    context.warn({ code: "unused-option", severity: "warning", message, fix, at: { file: data } });
+  if (against.length > 0 && !codes.has("overlap"))
+    warn('The evaluation set has no effect, because "overlap" is not among the chosen codes.', "Choose that code too.");
+  if (against.length === 0 && (againstField ?? againstConfig ?? againstSplit) !== undefined)
+    warn("A column, config or split of an evaluation set is named, but no evaluation set.", "Name the set too.");
 }

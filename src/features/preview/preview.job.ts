@@ -52,7 +52,9 @@ function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): 
     }),
   );
   const audits = examplesOf(row.record).flatMap((example, index) => auditNotes(encoder, example, row.sides[index]));
-  const notes = [...new Set([...warningsOf(row).map(({ message }) => message), ...audits])];
+  // The audit's notes say more of what was lost.
+  const warnings = warningsOf(row).filter(({ code }) => code !== "content-dropped");
+  const notes = [...new Set([...warnings.map(({ message }) => message), ...audits])];
   return { sequences, notes: notes.slice(0, MAX_NOTES) };
 }
 

@@ -86,7 +86,7 @@ const FIRES = {
     [
       [plain, chat(S("s"), U("q"), A("a"))],
       refusing,
-      { message: /No system role/, fix: /--fold-system/, at: { row: 2 } },
+      { message: /No system role/, action: { options: { foldSystem: true } }, at: { row: 2 } },
     ],
     [
       [plain, answer("again")],
@@ -171,7 +171,7 @@ const FIRES = {
     [
       [withTools(calls('{"city": "Oslo"}')), withTools(calls('{"city": "Rome"}'))],
       toolTemplate(),
-      { fix: /--parse-tool-arguments/ },
+      { action: { options: { parseToolArguments: true } } },
     ],
   ],
   "identical-pair": [
@@ -201,7 +201,7 @@ const MISSES = {
     ],
   ],
   "unknown-role": [[[chat({ role: "developer", content: "s" }, U("q"), A("a"))]]],
-  "role-order": [[[withTools(A("Looking."), calls(oslo), T("r"), T("s"), A("a"))], TOOLS]],
+  "role-order": [[[withTools(A("Looking."), calls(oslo), calls(oslo), T("r"), T("s"), A("a"))], TOOLS]],
   "no-assistant-turn": [[[withTools(calls(oslo))], TOOLS]],
   "empty-assistant-turn": [[[chat(U("q"), A("", { weight: 0 }), U("r"), A("0"))]]],
   "template-error": [[[plain], refusing]],
@@ -288,13 +288,12 @@ describe("mojibake", () => {
     },
   );
 
-  it("knows Windows-1252, U+FFFD and half a surrogate pair, and offers no fix that is a guess", async () => {
-    const findings = await found("itâ€™s", "cafÃ© and café", "caf\ufffd", "a\ud83d");
+  it("knows Windows-1252 and U+FFFD, and offers no fix that is a guess", async () => {
+    const findings = await found("itâ€™s", "cafÃ© and café", "caf\ufffd");
     expect(findings.map(({ replacement, severity }) => [replacement?.to, severity])).toEqual([
       ["it’s", "warning"],
       [undefined, "warning"],
       [undefined, "warning"],
-      [undefined, "error"],
     ]);
   });
 
@@ -339,6 +338,7 @@ describe("with real tokenizers", () => {
       findings.filter(({ at }) => at.row || at.file !== "tokenizer").map(({ code, at }) => [code, at.row]),
     ).toEqual([
       ["row-mended", 2],
+      ["empty-user-turn", 3],
       ["template-leak", 3],
     ]);
   });

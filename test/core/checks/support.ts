@@ -2,6 +2,8 @@ import { ALL_CODES } from "../../../src/contracts/check-codes";
 import { RowChecker } from "../../../src/core/checks/row-checker";
 import { encoderWith } from "../../../src/core/encode/create";
 import { detectShape } from "../../../src/core/records/shape";
+import { traitsOf } from "../../../src/model/traits";
+import { readRow, rowToCheck } from "../../../src/pass/row";
 import { scratchFile, scratchFolder } from "../../support/files";
 import { load } from "../tokenizer/support";
 
@@ -80,18 +82,14 @@ export async function findingsOf(
   });
   const names = { tokenizerName: "tokenizer", templateName: "t.jinja", templateSource: source ?? "" };
   const checker = new RowChecker(
-    {
-      shape: detectShape(rows),
-      codes: ALL_CODES,
-      overflow: "right",
-      trainsAll: trainOn === "all",
-      ...names,
-      ...settings,
-    },
+    { codes: ALL_CODES, overflow: "right", trainsAll: trainOn === "all", ...names, ...settings },
     encoder,
+    () => traitsOf(encoder),
   );
-  const findings = rows.flatMap(
-    (value, index) => checker.check({ at: { file: "data", row: index + 1 }, value }).findings,
-  );
+  const shape = detectShape(rows);
+  const findings = rows.flatMap((value, index) => {
+    const row = readRow({ at: { file: "data", row: index + 1 }, value }, shape);
+    return row.problem ? checker.checkUnreadable(row.problem) : checker.check(rowToCheck(row, encoder), shape).findings;
+  });
   return [...checker.takeOnce(), ...findings];
 }

@@ -1,5 +1,5 @@
 // What a thread keeps of each row, so that repeats can be found when all rows have been seen.
-import type { DataRecord } from "../../records/record";
+import { type DataRecord, examplesOf } from "../../records/record";
 import { isSystem, type Passage } from "../passages";
 import { mix, Words } from "../words";
 import { GramSet } from "./gram-set";
@@ -64,11 +64,12 @@ export class Fingerprinter {
     for (const { role, text } of passages) if (!isSystem(role)) words.addText(text);
     if (words.length === 0) return;
     const start = this.gramsEnd;
-    // A good and a bad answer to one prompt are meant to be alike.
-    this.addGrams(
-      Math.min(words.length, this.settings.near.gramLength),
-      record.kind === "unpaired" && !record.label ? 2 : 1,
-    );
+    // Answers to one prompt under opposite labels are meant to be alike, and so are questions about different images.
+    const [example] = examplesOf(record);
+    const media = "media" in example ? example.media : undefined;
+    if (media) hashValue(media.map(({ source }) => source));
+    const seed = (record.kind === "unpaired" && !record.label ? 2 : 1) ^ (media ? lastHash[0] : 0);
+    this.addGrams(Math.min(words.length, this.settings.near.gramLength), seed);
     this.numGrams[index] = this.gramsEnd - start;
     this.sketch(start);
     const size = this.minima.length / NUM_BANDS;

@@ -1,16 +1,30 @@
-// A 64-bit hash of a record that ignores the order of keys, and keys whose value is null.
-import { WholeFloat } from "../../../json/value";
+// A 64-bit hash of a record that ignores the order of keys and null fields, where those cannot reach the model.
+import { Bytes, type JsonObject, keysOf, WholeFloat } from "../../../json/value";
 import { mix } from "../words";
 
 /** The two halves of the last hash, so that a call allocates nothing. */
 export const lastHash = new Int32Array(2);
 
-export function hashValue(value: unknown): void {
+/** Templates print what these hold as JSON, with its nulls and in its order. */
+const PRINTED_WHOLE = new Set(["arguments", "tools", "documents", "content"]);
+
+export function hashValue(value: unknown, isPrinted = false): void {
   if (typeof value === "string") hashText(value, 1);
   else if (typeof value !== "object" || value === null) hashText(String(value), 2);
   else if (value instanceof WholeFloat) hashText(String(value.value), 3);
-  else if (Array.isArray(value)) hashList(value);
+  else if (Array.isArray(value)) hashList(value, isPrinted);
+  else if (value instanceof Bytes) hashText(value.bytes.toString("latin1"), 8);
+  else if (isPrinted && !isContentPart(value))
+    hashList(
+      keysOf(value as JsonObject).flatMap((key) => [key, (value as JsonObject)[key]]),
+      true,
+      9,
+    );
   else hashObject(value as Record<string, unknown>);
+}
+
+function isContentPart(value: object): boolean {
+  return "type" in value && value.type === "text";
 }
 
 function hashText(text: string, seed: number): void {
@@ -27,12 +41,12 @@ function hashText(text: string, seed: number): void {
   lastHash[1] = high;
 }
 
-function hashList(items: unknown[]): void {
-  let low = 4;
+function hashList(items: unknown[], isPrinted: boolean, seed = 4): void {
+  let low = seed;
   let high = 5;
   for (const item of items) {
     if (typeof item === "number" && (item | 0) === item) lastHash.fill(item);
-    else hashValue(item);
+    else hashValue(item, isPrinted);
     low = mix(low ^ lastHash[0]) + 1;
     high = mix(high + lastHash[1]) ^ 0x5bd1e995;
   }
@@ -48,7 +62,7 @@ function hashObject(object: Record<string, unknown>): void {
     hashText(key, 0);
     const keyLow = lastHash[0];
     const keyHigh = lastHash[1];
-    hashValue(object[key]);
+    hashValue(object[key], PRINTED_WHOLE.has(key));
     low = (low + mix(keyLow ^ lastHash[0])) | 0;
     high = (high + mix(keyHigh + lastHash[1])) | 0;
   }

@@ -1,18 +1,22 @@
 import { tryParseJson } from "../../../json/cell";
 import { field, isObject, type Json, type JsonObject, kindOf } from "../../../json/value";
-import { callsOf, functionOf } from "../../records/calls";
-import type { Conversation } from "../../records/record";
+import { callKey, callsOf, functionOf } from "../../records/calls";
+import { contentText } from "../../records/content";
+import type { Conversation, Message } from "../../records/record";
 import { parseToolArguments } from "../../records/rewrite";
-import { isToolResult } from "../passages";
-import { defineRule, type Fault, quote, type Report } from "../rule";
+import { isToolResult, type Place } from "../passages";
+import { convertWith, defineRule, type Fault, quote, type Report } from "../rule";
 
-export const PARSE_ARGUMENTS = "Parse the strings with tokenloom convert --parse-tool-arguments.";
+export const PARSE_ARGUMENTS = {
+  fix: "Store the arguments as objects.",
+  action: convertWith({ parseToolArguments: true }),
+};
 
 export default defineRule({
   code: "bad-tool-call",
   rank: 80,
   severity: "error",
-  summary: "A tool call is malformed, or does not match the tools",
+  summary: "A tool call is malformed, or does not match the tools or its result",
   why: "The model learns calls that no runtime can carry out.",
   fix: "Mend the call or drop the row.",
   conversation: checkCalls,
@@ -33,39 +37,99 @@ export default defineRule({
 });
 
 function checkCalls({ messages, tools }: Conversation, report: Report): void {
-  let ids: Json[] = [];
   for (let turn = 0; turn < messages.length; turn++) {
     const message = messages[turn];
     const fail = (key: string, fault: Fault): void => report({ place: { turn, key }, ...fault });
-    const { tool_calls: given = null, tool_call_id: answered, role } = message;
+    const { tool_calls: given = null, role } = message;
     if (given !== null && !Array.isArray(given))
       fail("tool_calls", { what: `"tool_calls" is ${kindOf(given)}, not a list.` });
-    if (isToolResult(role) && typeof answered === "string" && ids.length > 0 && !ids.includes(answered)) {
-      fail("tool_call_id", {
-        what: `The result answers the call ${quote(answered)}, which no earlier turn makes.`,
-        why: "The model sees a result that belongs to another call.",
-        severity: "warning",
-      });
-    }
     const calls = callsOf(message);
-    if (calls.length === 0) continue;
-    if (role !== "assistant") fail("tool_calls", { what: `A ${quote(role)} turn calls a tool.` });
-    for (const [index, call] of calls.entries()) {
-      const fault = callFault(call, tools);
-      if (fault) fail(`tool_calls[${index}]`, fault);
-    }
-    ids = ids.concat(calls.flatMap((call) => (isObject(call) && call.id ? [call.id] : [])));
-    // A row may end on a call. One that goes on must give the result.
-    const next = messages[turn + 1];
-    if (next && !isToolResult(next.role) && callsOf(next).length === 0) {
-      fail("tool_calls", {
-        what: "The conversation goes on with no result for this call.",
-        why: "The model learns to make up what a tool returned.",
-        fix: "Add a tool turn with the result.",
-        severity: "warning",
-      });
+    if (calls.length > 0 && role !== "assistant") fail("tool_calls", { what: `A ${quote(role)} turn calls a tool.` });
+    for (let index = 0; index < calls.length; index++) {
+      const fault = callFault(calls[index], tools);
+      if (fault) fail(callKey(message, index), fault);
     }
   }
+  checkResults(messages, report);
+}
+
+interface OpenCall {
+  id?: Json;
+  name?: Json;
+  place: Place;
+}
+
+const WRONG_RESULT = { why: "The model sees a result that belongs to another call.", severity: "warning" } as const;
+const NO_RESULT = {
+  what: "The conversation goes on with no result for this call.",
+  why: "The model learns to make up what a tool returned.",
+  fix: "Add a tool turn with the result.",
+  severity: "warning",
+} as const;
+
+/** Each call has one result before the conversation goes on. A row may end on a call. */
+function checkResults(messages: Message[], report: Report): void {
+  let open: OpenCall[] = [];
+  const made = new Set<Json | undefined>();
+  for (let turn = 0; turn < messages.length; turn++) {
+    const message = messages[turn];
+    const calls = callsOf(message);
+    const isResult = isToolResult(message.role);
+    // Some loggers write calls that are made together as a turn each.
+    const goesOn = !isResult && (calls.length === 0 || isToolResult(messages[turn - 1]?.role));
+    if (goesOn && open.length > 0) {
+      report({ ...NO_RESULT, place: open[0].place });
+      open = [];
+    }
+    const ids = new Set<Json>();
+    for (let index = 0; index < calls.length; index++) {
+      const call = calls[index];
+      const id = (isObject(call) && call.id) || undefined;
+      const place = { turn, key: callKey(message, index) };
+      if (id !== undefined && ids.has(id))
+        report({
+          ...WRONG_RESULT,
+          what: `Two calls have the id ${quote(String(id))}.`,
+          why: "Their results cannot be told apart.",
+          place,
+        });
+      if (id !== undefined) ids.add(id);
+      made.add(id);
+      open.push({ id, name: functionOf(call)?.name, place });
+    }
+    if (!isResult) continue;
+    const what = takeResult(message, open, made, messages[turn + 1], messages[turn - 1]);
+    if (what)
+      report({ ...WRONG_RESULT, what, place: { turn, key: message.tool_call_id ? "tool_call_id" : "content" } });
+  }
+}
+
+/** Removes from `open` the calls that a result answers, or says why it answers none. `made` has the ids so far. */
+function takeResult(
+  result: Message,
+  open: OpenCall[],
+  made: Set<Json | undefined>,
+  next?: Message,
+  before?: Message,
+): string | undefined {
+  const { tool_call_id: id, name } = result;
+  if (made.size === 0) {
+    // With no structured call, the answer before it may hold the call as text. `role-order` has the other cases.
+    const isPlain = before?.role === "assistant" && !/[{(<[`]|Action/.test(contentText(before));
+    return isPlain ? "The result follows an answer that calls no tool." : undefined;
+  }
+  const isById = typeof id === "string" && id !== "" && (made.size > 1 || !made.has(undefined));
+  const byName = open.findIndex((call) => call.name === name);
+  const index = isById ? open.findIndex((call) => call.id === id) : Math.max(byName, 0);
+  const [call] = open.splice(Math.max(index, 0), 1);
+  if (isById && index < 0)
+    return `The result answers the call ${quote(id)}, which ${made.has(id) ? "has been answered" : "no earlier turn makes"}.`;
+  if (!call) return "There are more results than calls.";
+  if (typeof name === "string" && name !== "" && typeof call.name === "string" && !name.endsWith(call.name))
+    return `The result is named ${quote(name)}, but the call is of ${quote(call.name)}.`;
+  // ShareGPT's rows give the results of several calls in one turn, as a list or a line each.
+  if (!isById && !isToolResult(next?.role ?? "") && /^\s*\[|\n/.test(contentText(result))) open.length = 0;
+  return undefined;
 }
 
 function callFault(call: Json, tools: JsonObject[] | undefined): Fault | undefined {
@@ -91,7 +155,7 @@ function firstStringArguments({ messages }: Conversation): { text: string; fault
     for (const call of callsOf(message)) {
       const text = functionOf(call)?.arguments;
       if (typeof text === "string" && text.includes('"') && isObject(tryParseJson(text)))
-        return { text, fault: { fix: PARSE_ARGUMENTS, once: true, place: { turn, key: "tool_calls" } } };
+        return { text, fault: { ...PARSE_ARGUMENTS, once: true, place: { turn, key: "tool_calls" } } };
     }
   }
   return undefined;

@@ -1,6 +1,6 @@
+import { specialId } from "../../encode/traits";
 import type { Passage } from "../passages";
 import { defineRule, type EncodedExample, quote } from "../rule";
-import { specialId } from "../traits";
 
 export default defineRule({
   code: "double-bos",
@@ -24,7 +24,8 @@ export default defineRule({
       report({ what, place, replacement: place && { from: bos, to: "" } });
     } else if (!info.built_in) {
       const fix = "Tokenize rendered text with add_special_tokens=False.";
-      report({ what: "The ids start with two BOS tokens.", fix, place: { field: "input_ids" } });
+      const what = "The ids start with two BOS tokens.";
+      report({ what, cause: what, fix, place: { field: "input_ids" } });
     }
   },
 });

@@ -1,7 +1,7 @@
 import { formatNumber } from "../../../contracts/wording";
+import { firstDifference } from "../../encode/traits";
 import { isSameValue } from "../repeats/value-hash";
 import { defineRule } from "../rule";
-import { firstDifference } from "../traits";
 
 export default defineRule({
   code: "identical-pair",

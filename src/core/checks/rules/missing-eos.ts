@@ -33,6 +33,6 @@ export default defineRule({
     if (!mask?.includes(1) || ids.some((id, index) => mask[index] === 1 && stopIds.includes(id))) return;
     const isMasked = ids.some((id) => stopIds.includes(id));
     const what = isMasked ? "Each end token has the label -100." : "The ids hold no end token.";
-    report({ what, place: { field: "input_ids" } });
+    report({ what, cause: what, place: { field: "input_ids" } });
   },
 });

@@ -22,10 +22,6 @@ export default defineRule({
 });
 
 function checkPassage({ text, place }: Passage, report: Report): void {
-  if (!text.isWellFormed()) {
-    const why = "Python cannot encode it, so the tokenizer fails on the row.";
-    report({ what: "The text holds half of a surrogate pair.", why, severity: "error", place });
-  }
   if (!SUSPECT.test(text)) return;
   for (const { 0: garbled, index } of text.matchAll(GARBLED)) {
     const meant = decodeAgain(garbled);

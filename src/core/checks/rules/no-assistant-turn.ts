@@ -11,6 +11,7 @@ export default defineRule({
   conversation(conversation, report, { trainsAll }) {
     if (hasAnswer(conversation) || !hasKnownRoles(conversation)) return;
     report({
+      cause: "There is no answer.",
       what: `No assistant turn ${conversation.numPromptMessages ? "follows the prompt" : "is in the conversation"}.`,
       place: { turn: conversation.messages.length - 1 },
       ...(trainsAll && { severity: "warning", why: "The model learns only to write prompts." }),

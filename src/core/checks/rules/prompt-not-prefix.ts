@@ -1,10 +1,10 @@
 import type { Encoded } from "../../encode/encoder";
+import { firstDifference } from "../../encode/traits";
 import { callsOf } from "../../records/calls";
 import { contentText, REASONING_KEYS } from "../../records/content";
 import type { Completion, Conversation } from "../../records/record";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { cached, defineRule, type Model, quote, type Report } from "../rule";
-import { firstDifference } from "../traits";
 
 const MOST_REMEMBERED = 100_000;
 /** Rendering each prompt would double the job's time, so rows with the same `boundaryKey` are checked once. */
@@ -49,7 +49,13 @@ function checkCompletion({ prompt }: Completion, whole: Encoded, tokenizer: Toke
   const numFramed = tokenizer.frames.single.findIndex((part) => "sequence" in part);
   const what = describeDifference(own, whole.ids.subarray(Math.max(0, numFramed)), tokenizer);
   const fix = prompt.endsWith(" ") ? "Move the prompt's last space to the start of the completion." : undefined;
-  if (what) report({ what, fix, place: { field: "prompt" } });
+  if (what)
+    report({
+      what,
+      cause: fix && "The prompt ends in a space, which joins the answer's first token.",
+      fix,
+      place: { field: "prompt" },
+    });
 }
 
 function describeDifference(prompt: Uint32Array, whole: Uint32Array, tokenizer: Tokenizer): string | undefined {

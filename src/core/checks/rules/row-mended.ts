@@ -1,4 +1,4 @@
-import { defineRule } from "../rule";
+import { convertWith, defineRule } from "../rule";
 
 export default defineRule({
   code: "row-mended",
@@ -6,19 +6,18 @@ export default defineRule({
   severity: "warning",
   summary: "The row was mended before it was rendered",
   why: "A trainer that reads the file as it stands may fail or see other text.",
-  fix: "Correct the row, or train on the output of tokenloom tokenize.",
-  example({ example, mends }, report) {
-    const fix =
-      example.kind === "conversation" ? "Write the rows as they were read, with tokenloom convert." : undefined;
-    if (mends.length > 0) report({ what: mends.join(" "), fix });
-  },
-  encoded({ example, encoded: { mends } }, report) {
-    if (mends.length === 0) return;
-    const turn =
-      example.kind === "conversation" ? example.messages.findIndex(({ content }) => Array.isArray(content)) : -1;
+  fix: "Correct the row, or export its tokens and train on those.",
+  needsTokens: true,
+  example({ example, warnings }, report) {
+    const what = warnings.find(({ code }) => code === "row-mended")?.message;
+    if (what === undefined) return;
+    const messages = example.kind === "conversation" ? example.messages : undefined;
+    const turn = messages?.findIndex(({ content }) => Array.isArray(content)) ?? -1;
     report({
-      what: `Before rendering, ${mends.join(", and ")}.`,
+      what,
+      cause: what,
       place: turn < 0 ? undefined : { turn, key: "content" },
+      ...(messages && turn < 0 && { fix: "Write the rows as they were read.", action: convertWith() }),
     });
   },
 });

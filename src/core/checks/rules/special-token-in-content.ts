@@ -27,7 +27,8 @@ export default defineRule({
       const isEnd = example.kind !== "conversation" && passage === passages.at(-1);
       if (isEnd && text.endsWith(eos) && encoded.ids.at(-1) !== encoded.ids.at(-2)) text = text.slice(0, -eos.length);
       const token = pattern.exec(text)?.[0];
-      if (token) report({ what: `The text holds the special token ${quote(token)}.`, place: passage.place });
+      const what = token && `The text holds the special token ${quote(token)}.`;
+      if (what) report({ what, cause: what, place: passage.place });
     }
   },
 });

@@ -1,6 +1,6 @@
 import type { Conversation } from "../../records/record";
 import { foldSystem, parseToolArguments } from "../../records/rewrite";
-import { defineRule } from "../rule";
+import { convertWith, defineRule } from "../rule";
 import { PARSE_ARGUMENTS } from "./bad-tool-call";
 
 const fillContent = (conversation: Conversation): Conversation => ({
@@ -9,8 +9,8 @@ const fillContent = (conversation: Conversation): Conversation => ({
 });
 /** The advice is that of the first change that makes the template take the conversation. */
 const REMEDIES = [
-  { apply: foldSystem, fix: "Move the system turn into the user's with tokenloom convert --fold-system." },
-  { apply: parseToolArguments, fix: PARSE_ARGUMENTS },
+  { apply: foldSystem, fix: "Move the system turn into the user's.", action: convertWith({ foldSystem: true }) },
+  { apply: parseToolArguments, ...PARSE_ARGUMENTS },
   { apply: fillContent, fix: 'Give each turn that only calls a tool a "content" of "".' },
 ];
 const NO_TEMPLATE = { once: true, isOfModel: true, why: "The checks that need tokens were left out." };
@@ -22,11 +22,17 @@ export default defineRule({
   summary: "The chat template fails on the row",
   why: "The trainer stops at this row.",
   fix: "Change the row to suit the template, use another template, or drop the row.",
-  failed({ example, problem: { code, message, fix }, model }, report) {
+  failed({ example, problem: { code, message, fix, action }, model }, report) {
     const remedy =
       example.kind === "conversation"
         ? REMEDIES.find(({ apply }) => "text" in model.encoder.render(apply(example)))
         : undefined;
-    report({ what: message, fix: remedy?.fix ?? fix, ...(code === "no-template" && NO_TEMPLATE) });
+    report({
+      what: message,
+      cause: message,
+      fix: remedy?.fix ?? fix,
+      action: remedy?.action ?? action,
+      ...(code === "no-template" && NO_TEMPLATE),
+    });
   },
 });

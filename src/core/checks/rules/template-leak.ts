@@ -5,6 +5,8 @@ import { callsOf, functionOf } from "../../records/calls";
 import type { Conversation } from "../../records/record";
 import { cached, defineRule, type Model, quote, type Report } from "../rule";
 
+const PRINTS_NONE = 'The template prints "None" for a field that is null or missing.';
+
 export default defineRule({
   code: "template-leak",
   rank: 190,
@@ -48,7 +50,7 @@ function checkOtherFields(conversation: Conversation, text: string, model: Model
       const spelling = key === "content" ? undefined : pythonStart(messages[turn][key]);
       if (spelling === undefined || !isLeaked(spelling)) continue;
       const what = `The template prints a Python value: ${quote(text.slice(text.indexOf(spelling)))}.`;
-      report({ what, place: { turn, key } });
+      report({ what, cause: "The template prints Python values.", place: { turn, key } });
       return;
     }
   }
@@ -57,7 +59,7 @@ function checkOtherFields(conversation: Conversation, text: string, model: Model
   // Templates that write calls and tools as Python spell a null there so on purpose.
   const given = messages.flatMap((message) => callsOf(message).map((call) => functionOf(call)?.arguments ?? 0));
   if (isLeaked("None", ownNones + occurrences(stringifyJson([tools, given]), "null")))
-    report({ what: 'The template prints "None" for a field that is null or missing.' });
+    report({ what: PRINTS_NONE, cause: PRINTS_NONE });
 }
 
 /** How Python's `repr` of a dict, or of a list of dicts, begins. */

@@ -13,8 +13,11 @@ export default defineRule({
     if (turn < 0) return;
     const { role } = messages[turn];
     const meant = ROLE_ALIASES.get(role.trim().toLowerCase());
+    const what = `The role ${quote(role)} is unknown.`;
     report({
-      what: `The role ${quote(role)} is unknown.`,
+      what,
+      // A row that has a quick fix is listed on its own.
+      cause: meant ? undefined : what,
       place: { turn, key: "role" },
       ...(meant && { fix: `Write "${meant}".`, replacement: { from: role, to: meant } }),
     });

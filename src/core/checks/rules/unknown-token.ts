@@ -1,6 +1,6 @@
+import { specialId } from "../../encode/traits";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { cached, defineRule, quote } from "../rule";
-import { specialId } from "../traits";
 
 /** Byte-level tokenizers name their end token as the unknown one, and never need it. */
 const unknownIdOf = cached((tokenizer: Tokenizer) => {
@@ -23,7 +23,14 @@ export default defineRule({
       const id = example.inputIds.find((id) => id === unknownId || tokenizer.idToToken(id) === undefined);
       const why = "The ids come from another tokenizer.";
       if (id === undefined) return;
-      if (id !== unknownId) report({ what: `The id ${id} is not in the vocabulary.`, why, severity: "error", place });
+      if (id !== unknownId)
+        report({
+          what: `The id ${id} is not in the vocabulary.`,
+          cause: "An id is not in the vocabulary.",
+          why,
+          severity: "error",
+          place,
+        });
       else if (id !== specialId(tokenizer, "pad_token")) report({ what: "The ids hold the unknown token.", place });
     }
     if (unknownId === undefined || !encoded.ids.includes(unknownId)) return;

@@ -1,0 +1,64 @@
+// Checks the rows of one chunk. Positions in its result count from the chunk's start.
+import type { Finding } from "../../contracts/check";
+import { type FindingGroup, FindingLog } from "../../core/checks/finding-log";
+import { Fingerprinter, type Fingerprints, type RepeatSettings } from "../../core/checks/repeats/fingerprints";
+import { type CheckSettings, RowChecker } from "../../core/checks/row-checker";
+import { createEncoder, type EncoderSpec } from "../../core/encode/create";
+import { traitsOf } from "../../model/traits";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { definePass } from "../../pass/pass";
+import { readRow, rowToCheck } from "../../pass/row";
+import { type HeldRows, RowHolder } from "./held-rows";
+
+export interface ScanSettings extends CheckSettings {
+  model?: EncoderSpec;
+  maxProblems: number;
+  repeats?: RepeatSettings;
+  /** For `clean`: the rows come back with their findings. `errorsOnly` are the codes whose warnings keep a row. */
+  hold?: { errorsOnly: string[] };
+}
+
+export interface ChunkScan {
+  groups: FindingGroup[];
+  /** Faults of the tokenizer and template. Each thread gives its first of each code. */
+  once: Finding[];
+  lines: Uint32Array;
+  fingerprints?: Fingerprints;
+  held?: HeldRows;
+}
+
+export const checkPass = definePass({
+  job: "check",
+  phase: "Checking rows",
+  async start(settings: ScanSettings) {
+    const encoder = settings.model && (await createEncoder(settings.model));
+    const checker = new RowChecker(settings, encoder, () => encoder && traitsOf(encoder));
+    const fingerprinter = settings.repeats && new Fingerprinter(settings.repeats);
+    const errorsOnly = new Set(settings.hold?.errorsOnly);
+    const chunk = (rows: ChunkRows): ChunkScan => {
+      const { block, reading: shape } = rows;
+      const log = new FindingLog(settings.maxProblems);
+      const holder = settings.hold && new RowHolder();
+      const lines = new Uint32Array(block.numRows);
+      fingerprinter?.start(block.numRows);
+      for (let index = 0; index < block.numRows; index++) {
+        const given = block.row(index);
+        const row = readRow(given, shape);
+        lines[index] = given.at.line ?? 0;
+        if (row.problem) rows.skip(row.problem);
+        const { findings, passages } = row.problem
+          ? { findings: checker.checkUnreadable(row.problem), passages: [] }
+          : checker.check(rowToCheck(row, encoder), shape);
+        const reasons =
+          holder && findings.filter(({ code, severity }) => severity === "error" || !errorsOnly.has(code));
+        if (reasons) holder.add(given, reasons);
+        else for (const finding of findings) log.add(finding);
+        // A row that is dropped for another fault must not count as the first of its duplicates.
+        if (!row.problem && !reasons?.length) fingerprinter?.add(index, row.record, passages);
+      }
+      const groups = [...log.groups.values()];
+      return { groups, once: checker.takeOnce(), lines, fingerprints: fingerprinter?.finish(), held: holder?.finish() };
+    };
+    return { chunk };
+  },
+});
