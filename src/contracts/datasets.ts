@@ -20,6 +20,10 @@ export const convertJob = defineJob({
       .default(false)
       .describe("Turn tool arguments that are stored as strings into objects."),
     foldSystem: z.boolean().default(false).describe("Put the system turn at the start of the first user turn."),
+    plainContent: z
+      .boolean()
+      .default(false)
+      .describe("Make each turn's content a string: empty where it is missing, and joined where it is text parts."),
   }),
   result: z.object({
     path: z.string(),

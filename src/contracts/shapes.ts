@@ -15,6 +15,15 @@ export const SHAPE_LABELS = {
   transcript_preference: "Preference pairs (transcripts)",
   unpaired_preference: "Unpaired preferences",
   tokenized: "Tokenized",
+  anthropic: "Messages (Anthropic)",
+  openai_responses: "Responses (OpenAI)",
+  gemini: "Contents (Gemini)",
+  bedrock: "Messages (Bedrock)",
+  swift: "Messages (ms-swift)",
+  swift_preference: "Preference pairs (ms-swift)",
+  gemini_preference: "Preference pairs (Gemini)",
+  bedrock_preference: "Preference pairs (Bedrock)",
+  prompt_only: "Prompts",
 } as const;
 export type ShapeName = keyof typeof SHAPE_LABELS;
 
@@ -42,6 +51,9 @@ export const MAP_FIELDS = {
   chat_template_kwargs: "The row's template variables",
   input_ids: "The token ids",
   labels: "The labels, with -100 where there is no loss",
+  images: "The images",
+  audios: "The sounds",
+  videos: "The videos",
 } as const;
 export type MapField = keyof typeof MAP_FIELDS;
 
@@ -72,6 +84,18 @@ export const MAPPINGS: readonly { label: string; detail: string; required: MapFi
     detail: "An answer that is marked as good or bad",
     required: ["prompt", "completion", "label"],
     optional: [],
+  },
+  {
+    label: "Question with a passage",
+    detail: "The user's turn is the question, then the passage",
+    required: ["instruction", "input", "output"],
+    optional: ["system"],
+  },
+  {
+    label: "Prompt alone",
+    detail: "A prompt for RL, rendered with the chat template and its generation prompt",
+    required: ["user"],
+    optional: ["system"],
   },
   { label: "Token ids", detail: "Rows that are already tokenized", required: ["input_ids"], optional: ["labels"] },
 ];

@@ -1,6 +1,7 @@
 import { InputError } from "../../contracts/errors";
+import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
-import { valueAt as columnValue, nestedColumn } from "../records/column";
+import { valueAt as columnValue, nestedColumn, spellingOf } from "../records/column";
 import { RowFault } from "../records/row-fault";
 import { type Item, listAt, NoContext, numberAt, objectAt, pairsOf, type SourceRules, sideAt } from "./item";
 
@@ -21,7 +22,12 @@ const TEXTS = ["answer", "response", "completion", "text", "content"];
 const SCORES = ["score", "overall_score", "rating", "reward"];
 const JUDGES = { scores: "scores", score: "scores", ranks: "ranks", rank: "ranks", choice: "choice" } as const;
 
-const firstOf = (row: JsonObject, names: string[]): string | undefined => names.find((name) => name in row);
+/** In the row's own spelling. */
+function firstOf(row: JsonObject, names: string[]): string | undefined {
+  return names.map((name) => spellingOf(row, name)).find((key) => key !== undefined);
+}
+
+const usual = (key: string | undefined): string | undefined => key?.trim().toLowerCase();
 
 /** The columns that `--map` names, if it names any of scored answers. */
 export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): ScoredColumns | undefined {
@@ -45,7 +51,8 @@ export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): 
 function requireColumns(paths: string, rows: JsonObject[]): void {
   const names = [...new Set(rows.flatMap(keysOf))];
   if (names.includes(paths)) return;
-  const missing = paths.split(",").find((path) => !names.includes(path) && !names.includes(path.split(/[.[]/)[0]));
+  const has = (path: string): boolean => names.some((name) => usual(name) === usual(path));
+  const missing = paths.split(",").find((path) => !has(path) && !has(path.split(/[.[]/)[0]));
   if (missing === undefined) return;
   const message = `There is no column "${missing}". The columns are: ${names.join(", ")}.`;
   throw new InputError({ code: "bad-map", message, fix: "Name one of them in --map." });
@@ -53,20 +60,22 @@ function requireColumns(paths: string, rows: JsonObject[]): void {
 
 /** The columns of a row that uses the usual names, as UltraFeedback and Nectar do. */
 export function usualColumns(row: Json): ScoredColumns | undefined {
-  if (!isObject(row) || "chosen" in row) return undefined;
+  if (!isObject(row) || firstOf(row, ["chosen"])) return undefined;
   const prompt = firstOf(row, PROMPTS);
   if (!prompt) return undefined;
   const list = firstOf(row, LISTS);
-  const first = list && Array.isArray(row[list]) ? row[list][0] : undefined;
+  const cell = list && row[list];
+  const items = typeof cell === "string" ? parseCell(cell) : cell;
+  const first = Array.isArray(items) ? items[0] : undefined;
   if (typeof first === "string") {
     const judgement = firstOf(row, ["scores", "ratings", "rewards", "ranks"]);
-    const judge = judgement === "ranks" ? "ranks" : "scores";
+    const judge = usual(judgement) === "ranks" ? "ranks" : "scores";
     return list && judgement ? { prompt, answers: list, judge, judgement, isOnePerRow: false } : undefined;
   }
   const [holder, prefix] = isObject(first) ? [first, `${list}[].`] : [row, ""];
   const [text, score] = [firstOf(holder, TEXTS), firstOf(holder, [...SCORES, "rank"])];
   if (!text || !score) return undefined;
-  const judge = score === "rank" ? "ranks" : "scores";
+  const judge = usual(score) === "rank" ? "ranks" : "scores";
   return { prompt, answers: prefix + text, judge, judgement: prefix + score, isOnePerRow: holder === row };
 }
 

@@ -1,6 +1,7 @@
 import { InputError } from "../../contracts/errors";
 import type { SourceName } from "../../contracts/pair-reasons";
 import { isObject, type Json } from "../../json/value";
+import { spellingOf } from "../records/column";
 import type { DataRecord } from "../records/record";
 import { RowFault } from "../records/row-fault";
 import { detectShape, type Shape } from "../records/shape";
@@ -54,21 +55,29 @@ function shapeWithAnswers(sample: Json[], map: Record<string, string>): Shape {
     shape = detectShape(sample, map);
   } catch (error) {
     const isUnknown = error instanceof InputError && error.problem.code === "unknown-shape";
-    throw isUnknown ? new InputError({ ...error.problem, fix }) : error;
+    const { value } =
+      isUnknown && error.problem.action?.kind === "set-option" ? error.problem.action : { value: undefined };
+    // A suggestion stands only if it names two answers.
+    if (!isUnknown || (isObject(value) && "chosen" in value)) throw error;
+    const action =
+      error.problem.action?.kind === "set-option"
+        ? ({ kind: "set-option", option: "map" } as const)
+        : error.problem.action;
+    throw new InputError({ ...error.problem, fix, action });
   }
-  if (shape.name !== "text" && shape.name !== "tokenized") return shape;
+  if (!["text", "tokenized", "prompt_only"].includes(shape.name)) return shape;
   throw new InputError({ code: "unknown-shape", message: "The rows have no prompt with answers to compare.", fix });
 }
 
 export function detectGenerations(sample: Json[], model?: string): GenerationSource {
   const [first] = sample.filter(isObject);
-  const completion = ["generation", "response", "output", "answer", "text"].find((name) => first && name in first);
-  const needsMap = completion && "prompt" in first && !("completion" in first);
+  const has = (name: string): boolean => first !== undefined && spellingOf(first, name) !== undefined;
+  const completion = ["generation", "response", "output", "answer", "text"].find(has);
+  const needsMap = completion && has("prompt") && !has("completion");
   return { name: "generations", shape: detectShape(sample, needsMap ? { completion } : {}), model };
 }
 
-/** What a row holds, or why it cannot be used. */
-/** `record` is the row's, where the caller has read it already. */
+/** What a row holds, or why it cannot be used. `record` is the row's, where the caller has read it already. */
 export function readItems(
   row: Json,
   source: Source | GenerationSource,

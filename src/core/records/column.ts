@@ -1,3 +1,4 @@
+import type { MapField } from "../../contracts/shapes";
 import { field, isObject, type Json, type JsonObject, keysOf } from "../../json/value";
 
 /** Where a field stands in a row. */
@@ -11,6 +12,8 @@ export interface Column {
   /** No row of the sample has it, so it is not worth looking for in other spellings. */
   isUnseen?: boolean;
 }
+
+export type Columns = Partial<Record<MapField, Column>>;
 
 export function columnAt(key: string): Column {
   return { path: key, steps: [key] };

@@ -24,6 +24,9 @@ export const MEDIA_COLUMNS: string[] = [...KIND_OF_COLUMN.keys(), "rejected_imag
   (key) => !/[A-Z]/.test(key),
 );
 
+/** The fields by which `--map` names a column of media. */
+export const MEDIA_OF_FIELD = { images: "image", audios: "audio", videos: "video" } as const;
+
 export function mediaKindOfPart(part: Json): Media["kind"] | undefined {
   return isObject(part) ? KIND_OF_PART.get(part.type) : undefined;
 }

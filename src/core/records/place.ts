@@ -1,52 +1,31 @@
-import type { MapField } from "../../contracts/shapes";
 import { isObject, type Json } from "../../json/value";
-import { spellingOf, valueAt } from "./column";
-import { holdsTurns, type Shape } from "./shape";
-import { isShareGptTurn, isTranscript } from "./turns";
+import { nestedColumn, spellingOf, valueAt } from "./column";
+import type { Origin } from "./drafts";
+import { toRecord } from "./read";
+import { examplesOf, type Message } from "./record";
+import type { Shape } from "./shape";
 
 export type Side = "chosen" | "rejected";
 
-/** The columns that a conversation's turns come from, from its end to its start. */
-const FROM_THE_END: MapField[] = [
-  "messages",
-  "completion",
-  "output",
-  "assistant",
-  "user",
-  "instruction",
-  "prompt",
-  "history",
-  "system",
-];
-
-/** Where a turn of a record stands in its row, as a path such as `conversations[3].value`. `fromEnd` is 0 for the last. */
+/**
+ * Where a turn of a record stands in its row, as a path such as `conversations[3].value`. `fromEnd` is 0 for the last.
+ * Few rows have a finding, so records carry no paths, and the row is read again.
+ */
 export function pathOfTurn(row: Json, shape: Shape, fromEnd: number, key?: string, side?: Side): string | undefined {
-  let left = fromEnd;
-  for (const field of side ? [side, ...FROM_THE_END] : FROM_THE_END) {
-    const column = shape.columns[field];
-    const value = column && valueAt(row, column);
-    if (!column || value === undefined || value === null) continue;
-    if (!Array.isArray(value)) {
-      // Turns inside a string have no path of their own.
-      if (typeof value === "string" && (holdsTurns(value) || isTranscript(value))) return column.path;
-      if (left-- === 0) return column.path + keyIn(value, shape, key);
-    } else {
-      const perItem = Array.isArray(value[0]) ? 2 : 1;
-      const index = value.length * perItem - 1 - left;
-      if (index >= 0 && perItem === 2) return `${column.path}[${index >> 1}][${index & 1}]`;
-      if (index >= 0) return `${column.path}[${index}]${keyIn(value[index], shape, key)}`;
-      left -= value.length * perItem;
-    }
-  }
-  return undefined;
+  const origins = new Map<Message, Origin>();
+  const outcome = toRecord(row, shape, origins);
+  const example = "record" in outcome ? examplesOf(outcome.record).at(side === "rejected" ? -1 : 0) : undefined;
+  const message = example?.kind === "conversation" ? example.messages.at(-1 - fromEnd) : undefined;
+  const origin = message && origins.get(message);
+  return origin && (key === undefined ? origin.path : pathOfKey(row, origin, key));
 }
 
-function keyIn(turn: Json, { turnKeys }: Shape, key?: string): string {
-  if (key === undefined || !isObject(turn)) return "";
-  const names: Record<string, string | undefined> = isShareGptTurn(turn)
-    ? { role: "from", content: "value", ...turnKeys }
-    : { ...turnKeys };
-  const [head] = key.split("[");
-  const own = spellingOf(turn, names[head] ?? head);
-  return own === undefined ? "" : `.${own}${key.slice(head.length)}`;
+/** The deepest path that the row has on the way to a key such as `tool_calls[0].function.name`. */
+function pathOfKey(row: Json, { path, turn, keys = {} }: Origin, key: string): string {
+  const [item, head] = [/^[^.]*/, /^[^.[]*/].map((pattern) => pattern.exec(key)?.[0] ?? key);
+  const known = [item, head].find((name) => Object.hasOwn(keys, name));
+  const own = isObject(turn) ? spellingOf(turn, head) : undefined;
+  if (known === undefined) return own === undefined ? path : `${path}.${own}${key.slice(head.length)}`;
+  const deeper = keys[known] + key.slice(known.length);
+  return valueAt(row, nestedColumn(deeper)) === undefined ? keys[known] : deeper;
 }

@@ -1,16 +1,94 @@
 import { stringifyJson } from "../../json/stringify";
-import { entriesOf, numberOf } from "../../json/value";
+import { entriesOf, isObject, type Json, numberOf } from "../../json/value";
 import type { Message, Preference } from "./record";
+import { RowFault, wrongKind } from "./row-fault";
 import type { RowReader } from "./row-reader";
-import { holdsTurns } from "./shape";
-import { isTranscript, readTranscript } from "./turns";
+import { isTranscript, readTranscript } from "./transcript";
+import { holdsTurns } from "./turns";
 
 export function readPreference(row: RowReader): Preference {
-  const preference = isPlainText(row) ? readTextPair(row) : readChatPair(row);
+  const preference = readPair(row);
   const cell = row.has("margin") ? row.get("margin") : undefined;
   const margin = typeof cell === "string" ? Number(cell) : numberOf(cell);
   if (margin !== undefined && Number.isFinite(margin)) preference.margin = margin;
   return preference;
+}
+
+function readPair(row: RowReader): Preference {
+  switch (row.shape.name) {
+    case "swift_preference":
+      return readSwiftPair(row);
+    case "gemini_preference":
+      return readGeminiPair(row);
+    case "bedrock_preference":
+      return readBedrockPair(row);
+    default:
+      return isPlainText(row) ? readTextPair(row) : readChatPair(row);
+  }
+}
+
+function pairOf(row: RowReader, chosen: Message[], rejected: Message[], numPromptMessages: number): Preference {
+  return {
+    kind: "preference",
+    chosen: row.conversation(chosen, numPromptMessages),
+    rejected: row.conversation(rejected, numPromptMessages, "rejected"),
+  };
+}
+
+/** The row's own turns are the chosen side. `rejected_response` replaces all that follows the user's last turn. */
+function readSwiftPair(row: RowReader): Preference {
+  const chosen = row.allTurns();
+  const reader = row.has("rejected") ? row : row.with("rejected", ["rejected_response", "rejected_messages"]);
+  const rejected = reader.turnsOrText("rejected", "assistant");
+  if (rejected.some(({ role }) => role === "user")) return pairOf(row, chosen, rejected, sharedTurns(chosen, rejected));
+  const prompt = chosen.slice(0, chosen.findLastIndex(({ role }) => role === "user") + 1);
+  return pairOf(row, chosen, [...prompt, ...rejected], prompt.length);
+}
+
+/** Two answers to one prompt, of which `scoreOf` rates one higher. */
+function rankedPair(
+  row: RowReader,
+  prompt: Message[],
+  [list, path]: [Json[], string],
+  scoreOf: (item: Json) => number | undefined,
+  turnsOf: (item: Json, path: string) => Message[],
+): Preference {
+  const [first = Number.NaN, second = Number.NaN] = list.map(scoreOf);
+  if (list.length !== 2 || !(first > second || second > first))
+    throw new RowFault(path, `"${path}" is not one better and one worse answer.`, "Make it so, or drop the row.");
+  const [chosen, rejected] = (first > second ? [0, 1] : [1, 0]).map((index) => [
+    ...prompt,
+    ...turnsOf(list[index], `${path}[${index}]`),
+  ]);
+  return pairOf(row, chosen, rejected, prompt.length);
+}
+
+function fieldOf(item: Json | undefined, key: string): Json {
+  return (isObject(item) ? item[key] : undefined) ?? null;
+}
+
+function readGeminiPair(row: RowReader): Preference {
+  return rankedPair(
+    row,
+    row.turns("messages"),
+    [row.list("completion", "a list of scored completions"), row.pathOf("completion")],
+    (item) => numberOf(fieldOf(item, "score")),
+    (item, path) => row.turnAt(fieldOf(item, "completion"), `${path}.completion`),
+  );
+}
+
+function readBedrockPair(row: RowReader): Preference {
+  const turns = row.list("messages", "a list of turns");
+  const path = `${row.pathOf("messages")}[${Math.max(turns.length - 1, 0)}].candidates`;
+  const candidates = fieldOf(turns.at(-1), "candidates");
+  if (!Array.isArray(candidates)) throw wrongKind(path, candidates ?? undefined, "a list of two answers");
+  return rankedPair(
+    row,
+    turns.slice(0, -1).flatMap((turn, index) => row.turnAt(turn, `${row.pathOf("messages")}[${index}]`)),
+    [candidates, path],
+    (item) => Number(fieldOf(item, "preferenceLabel") === "preferred"),
+    (item, at) => row.turnAt({ role: "assistant", content: fieldOf(item, "content") }, at),
+  );
 }
 
 function isPlainText(row: RowReader): boolean {
@@ -25,8 +103,8 @@ function readTextPair(row: RowReader): Preference {
   const prompt = isExplicit ? row.text("prompt") : chosen.slice(0, start);
   return {
     kind: "preference",
-    chosen: { kind: "completion", prompt, completion: chosen.slice(start) },
-    rejected: { kind: "completion", prompt, completion: rejected.slice(start) },
+    chosen: row.withMedia({ kind: "completion", prompt, completion: chosen.slice(start) }),
+    rejected: row.withMedia({ kind: "completion", prompt, completion: rejected.slice(start) }),
   };
 }
 
@@ -42,7 +120,9 @@ function readChatPair(row: RowReader): Preference {
   const [chosen, rejected] = (["chosen", "rejected"] as const).map((field) => {
     const value = row.get(field);
     const isWritten = row.shape.name === "transcript_preference" && isTranscript(value);
-    return isWritten ? readTranscript(value) : row.turnsOrText(field, "assistant");
+    return isWritten
+      ? readTranscript(value).map((turn) => row.placed(turn, row.pathOf(field)))
+      : row.turnsOrText(field, "assistant");
   });
   // A side that opens with the user's or the system's turn holds the prompt already.
   const isWhole = (side: Message[]): boolean => ["user", "system", "developer"].includes(side[0].role);
@@ -51,11 +131,7 @@ function readChatPair(row: RowReader): Preference {
     isWhole(side) && !(isWhole(chosen) && isWhole(rejected)) ? side : [...prompt, ...side],
   );
   const numPromptMessages = isWhole(chosen) || isWhole(rejected) ? sharedTurns(a, b) : prompt.length;
-  return {
-    kind: "preference",
-    chosen: row.conversation(a, numPromptMessages),
-    rejected: row.conversation(b, numPromptMessages),
-  };
+  return pairOf(row, a, b, numPromptMessages);
 }
 
 function readPrompt(row: RowReader): Message[] {

@@ -1,19 +1,24 @@
 // What `convert` does to a row.
 
 import { tryParseJson } from "../../json/cell";
-import { entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
-import { contentText } from "./content";
+import { entriesOf, isObject, type Json, type JsonObject, keysOf, objectOf } from "../../json/value";
+import { holdsBlocks } from "./blocks";
+import { valueAt } from "./column";
+import { contentText, partText } from "./content";
+import { lossOf } from "./loss";
 import type { Completion, Conversation, DataRecord, Message } from "./record";
 import type { Shape } from "./shape";
+import { GEMINI_SYSTEM_KEYS } from "./signatures";
 
 export interface RewriteOptions {
   parseToolArguments?: boolean;
   foldSystem?: boolean;
+  plainContent?: boolean;
 }
 
 /**
  * The row in the `messages` form, with its other fields as they were. A pair becomes TRL's `prompt`, `chosen` and
- * `rejected`, each a list of messages. Text and token ids have no such form, and give `undefined`.
+ * `rejected`, each a list of messages, and a prompt for RL its `prompt`. Text and token ids have no such form, and give `undefined`.
  */
 export function toMessagesRow(
   row: Json,
@@ -23,7 +28,8 @@ export function toMessagesRow(
 ): JsonObject | undefined {
   if (record.kind === "text" || record.kind === "tokenized") return undefined;
   const rewrite = (example: Conversation | Completion): Conversation => {
-    const conversation = asConversation(example);
+    const given = asConversation(example);
+    const conversation = options.plainContent ? plainContent(given) : given;
     const parsed = options.parseToolArguments ? parseToolArguments(conversation) : conversation;
     return options.foldSystem ? foldSystem(parsed) : parsed;
   };
@@ -37,7 +43,7 @@ export function toMessagesRow(
     fields.set("chosen", first.messages.slice(start));
     fields.set("rejected", rewrite(record.rejected).messages.slice(start));
     if (record.margin !== undefined && shape.columns.margin?.path !== "margin") fields.set("margin", record.margin);
-  } else fields.set("messages", first.messages);
+  } else fields.set(first.isPromptOnly ? "prompt" : "messages", first.messages);
   if (record.kind === "unpaired") fields.set("label", record.label);
   if (first.tools) fields.set("tools", first.tools);
   if (first.documents) fields.set("documents", first.documents);
@@ -46,22 +52,24 @@ export function toMessagesRow(
 }
 
 /** The top-level keys whose whole value went into the record. */
-function consumedKeys(row: Json, shape: Shape, { messages, documents }: Conversation): Set<string> {
-  const { margin: _, ...columns } = shape.columns;
+function consumedKeys(row: Json, shape: Shape, { messages, documents, tools }: Conversation): Set<string> {
+  const { margin: _, images: _images, audios: _audios, videos: _videos, ...columns } = shape.columns;
   if (!documents) delete columns.documents;
-  const keys = Object.values(columns).flatMap(({ steps, path }) => (steps.length === 1 ? [path] : []));
-  const isUnusedSystem = (key: string): boolean => {
-    const system = key === columns.system?.path && isObject(row) ? row[key] : undefined;
-    if (!system) return false;
-    return (
-      typeof system !== "string" || !contentText(messages[0]).startsWith(system) || shape.name === "prompt_completion"
-    );
-  };
-  const consumed = keys.filter((key) => !isUnusedSystem(key));
-  if (shape.name === "openai_preference" && isObject(row) && isObject(row.input)) {
-    if (Object.keys(row.input).every((key) => key === "messages" || key === "tools")) consumed.push("input");
+  if (!tools && columns.tools?.path === "functions") delete columns.tools;
+  const system = columns.system && valueAt(row, columns.system);
+  const isSystemUsed = (text: string): boolean =>
+    contentText(messages[0]).startsWith(text) || (holdsBlocks(text) && messages[0].role === "system");
+  if (system && (shape.name === "prompt_completion" || (typeof system === "string" && !isSystemUsed(system))))
+    delete columns.system;
+  const paths = Object.values(columns).flatMap(({ steps }) => (steps.length <= 2 ? [steps.join(".")] : []));
+  if (shape.name.startsWith("gemini")) paths.push(...GEMINI_SYSTEM_KEYS);
+  if (shape.name === "swift_preference") paths.push("rejected_response", "rejected_messages");
+  // Such as OpenAI's `input`, once its `messages` and `tools` are taken.
+  for (const [key, value] of isObject(row) ? entriesOf(row) : []) {
+    const inner = isObject(value) ? keysOf(value) : [];
+    if (inner.length > 0 && inner.every((name) => paths.includes(`${key}.${name}`))) paths.push(key);
   }
-  return new Set(consumed.map((key) => key.trim().toLowerCase()));
+  return new Set(paths.map((path) => path.trim().toLowerCase()));
 }
 
 /** A new field takes the place of its namesake, or else of the first column that it replaces. */
@@ -88,8 +96,38 @@ function asConversation(example: Conversation | Completion): Conversation {
   return { kind: "conversation", messages, numPromptMessages: 1 };
 }
 
-function withField<Value extends JsonObject>(object: Value, key: string, value: Json): Value {
+export function withField<Value extends JsonObject>(object: Value, key: string, value: Json): Value {
   return objectOf([...entriesOf(object), [key, value]]) as Value;
+}
+
+function isThinking(part: Json): part is { thinking: string } {
+  return isObject(part) && part.type === "thinking" && typeof part.thinking === "string";
+}
+
+/** Thinking parts become `reasoning_content`. */
+export function withReasoningApart(message: Message): Message {
+  const { content, reasoning_content: earlier } = message;
+  if (!Array.isArray(content) || !content.some(isThinking)) return message;
+  const reasoning = content.map((part) => (isThinking(part) ? part.thinking : "")).join("");
+  const rest = withField(
+    message,
+    "content",
+    content.filter((part) => !isThinking(part)),
+  );
+  return withField(rest, "reasoning_content", (typeof earlier === "string" ? earlier : "") + reasoning);
+}
+
+/** Content as a string, wherever nothing is lost by that. */
+export function withPlainContent(given: Message): Message {
+  const message = withReasoningApart(given);
+  const { content = null } = message;
+  const isText = Array.isArray(content) && content.every((part) => partText(part) !== undefined);
+  if (content !== null && (!isText || lossOf(message)?.untrained)) return message;
+  return withField(message, "content", contentText(message));
+}
+
+export function plainContent(conversation: Conversation): Conversation {
+  return { ...conversation, messages: conversation.messages.map(withPlainContent) };
 }
 
 /** Turns arguments that are a JSON object inside a string into that object. Any other string stays. */

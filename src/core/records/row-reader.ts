@@ -1,34 +1,81 @@
 import type { MapField } from "../../contracts/shapes";
 import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject } from "../../json/value";
-import { valueAt } from "./column";
-import type { Conversation, Message } from "./record";
+import { holdsBlocks } from "./blocks";
+import { columnAt, valueAt } from "./column";
+import { contentText } from "./content";
+import type { Origin } from "./drafts";
+import { MEDIA_OF_FIELD, mediaInCell, mediaInParts, mediaKindOfColumn } from "./media";
+import type { Completion, Conversation, Media, Message, PlainText } from "./record";
 import { wrongKind } from "./row-fault";
-import { holdsTurns, type Shape } from "./shape";
-import { readList, readTurn, readTurns } from "./turns";
+import type { Shape } from "./shape";
+import { GEMINI_SYSTEM_KEYS } from "./signatures";
+import { asFunctionTools } from "./tools";
+import { holdsTurns, isTurn, readList, readTurn, readTurns, type TurnReading } from "./turns";
+
+const DIALECT_SHAPES: ReadonlySet<Shape["name"]> = new Set([
+  "anthropic",
+  "openai_responses",
+  "gemini",
+  "gemini_preference",
+  "bedrock",
+  "bedrock_preference",
+  "swift",
+  "swift_preference",
+]);
+
+/** An empty cell is null in Parquet, "" in CSV and NaN from pandas. */
+function isFilled(value: Json | undefined): boolean {
+  return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
+}
 
 /** Reads the fields of one row, noting what it mends. Each method throws `RowFault`. */
 export class RowReader {
-  readonly mends: string[] = [];
+  readonly mends: string[];
+  private readonly reading: TurnReading;
 
   constructor(
     private readonly row: Json,
     readonly shape: Shape,
-  ) {}
+    origins?: Map<Message, Origin>,
+    reading?: TurnReading,
+  ) {
+    const isDialect = shape.name !== "messages" && DIALECT_SHAPES.has(shape.name);
+    this.reading = reading ?? {
+      keys: shape.turnKeys,
+      isDialect,
+      mends: [],
+      origins,
+      hasParts: false,
+      metDialect: false,
+    };
+    this.mends = this.reading.mends;
+  }
+
+  /** A reader that takes a field from the first of these keys that the row fills. */
+  with(field: MapField, keys: string[]): RowReader {
+    const key = keys.find((name) => isFilled(this.cell(name)));
+    if (key === undefined) return this;
+    const shape = { ...this.shape, columns: { ...this.shape.columns, [field]: columnAt(key) } };
+    return new RowReader(this.row, shape, undefined, this.reading);
+  }
 
   get(field: MapField): Json | undefined {
     const column = this.shape.columns[field];
     return column && valueAt(this.row, column, this.mends);
   }
 
+  /** A column that has one name, and is no field of `--map`. */
+  cell(key: string): Json | undefined {
+    return valueAt(this.row, columnAt(key), this.mends);
+  }
+
   pathOf(field: MapField): string {
     return this.shape.columns[field]?.path ?? field;
   }
 
-  /** An empty cell is null in Parquet, "" in CSV and NaN from pandas. */
   has(field: MapField): boolean {
-    const value = this.get(field);
-    return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
+    return isFilled(this.get(field));
   }
 
   text(field: MapField): string {
@@ -44,7 +91,20 @@ export class RowReader {
   }
 
   turns(field: MapField): Message[] {
-    return readTurns(this.get(field), this.pathOf(field), this.shape.turnKeys, this.mends);
+    return readTurns(this.get(field), this.pathOf(field), this.reading);
+  }
+
+  turnAt(turn: Json, path: string): Message[] {
+    return readTurn(turn, path, this.reading);
+  }
+
+  placed(message: Message, path: string): Message {
+    this.reading.origins?.set(message, { path });
+    return message;
+  }
+
+  private textTurn(field: MapField, role: string): Message {
+    return this.placed({ role, content: this.text(field) }, this.pathOf(field));
   }
 
   /** A list of turns, one turn, or the text of one turn by `role`. */
@@ -52,41 +112,57 @@ export class RowReader {
     const value = this.get(field);
     const isTurnCell = typeof value === "string" && this.shape.name === "sharegpt_preference";
     const single = isTurnCell ? parseCell(value) : value;
-    if (isObject(single)) return [readTurn(single, this.pathOf(field), this.shape.turnKeys, this.mends)];
-    return Array.isArray(value) || holdsTurns(value) ? this.turns(field) : [{ role, content: this.text(field) }];
+    if (isObject(single)) return this.turnAt(single, this.pathOf(field));
+    return Array.isArray(value) || holdsTurns(value) ? this.turns(field) : [this.textTurn(field, role)];
   }
 
   history(): Message[] {
     if (!this.has("history")) return [];
     return this.list("history", "a list of [user, assistant] pairs").flatMap((pair, index) => {
       const path = `${this.pathOf("history")}[${index}]`;
-      if (isObject(pair)) return [readTurn(pair, path, this.shape.turnKeys, this.mends)];
+      if (isObject(pair)) return this.turnAt(pair, path);
       if (!Array.isArray(pair) || pair.length !== 2 || pair.some((text) => typeof text !== "string"))
         throw wrongKind(path, pair, "a pair of strings");
-      return [
-        { role: "user", content: pair[0] },
-        { role: "assistant", content: pair[1] },
-      ];
+      return ["user", "assistant"].map((role, side) => this.placed({ role, content: pair[side] }, `${path}[${side}]`));
     });
   }
 
   /** Alpaca's turns before the answer. */
   instructionTurns(): Message[] {
     const content = this.text("instruction") + (this.has("input") ? `\n${this.text("input")}` : "");
-    return [...this.history(), { role: "user", content }];
+    return [...this.history(), this.placed({ role: "user", content }, this.pathOf("instruction"))];
   }
 
-  /** Adds what the row holds beside its turns: the system prompt, tools, documents and variables. */
-  conversation(messages: Message[], numPromptMessages?: number): Conversation {
+  /** Every turn of a row that holds one conversation, in whichever columns. */
+  allTurns(): Message[] {
+    const { columns, name } = this.shape;
+    if (columns.instruction) return [...this.instructionTurns(), this.textTurn("output", "assistant")];
+    if (columns.user)
+      return [...this.history(), this.textTurn("user", "user"), this.textTurn("assistant", "assistant")];
+    if (!columns.completion) return this.turns("messages");
+    const request = name === "openai_responses" ? this.turnsOrText("messages", "user") : this.turns("messages");
+    const answer = this.get("completion");
+    const isAnswered = isFilled(answer) && !(Array.isArray(answer) && answer.length === 0);
+    return isAnswered ? [...request, ...this.turnsOrText("completion", "assistant")] : request;
+  }
+
+  /** Adds what the row holds beside its turns: the system prompt, tools, documents, variables and media. */
+  conversation(messages: Message[], numPromptMessages?: number, side?: "rejected"): Conversation {
     const conversation: Conversation = { kind: "conversation", messages };
-    if (messages[0].role !== "system" && this.has("system")) {
-      conversation.messages = [{ role: "system", content: this.text("system") }, ...messages];
+    const { isDialect } = this.reading;
+    const reader = isDialect && !this.has("system") ? this.with("system", GEMINI_SYSTEM_KEYS) : this;
+    // A provider's API sends both the system prompt and a system turn.
+    if ((isDialect || messages[0].role !== "system") && reader.has("system")) {
+      const system = reader.systemTurns();
+      const isRepeated = messages[0].role === "system" && system.map(contentText).join("") === contentText(messages[0]);
+      if (!isRepeated) conversation.messages = [...system, ...messages];
       if (this.shape.name === "messages") this.mends.push(`"${this.pathOf("system")}" was read as the first turn.`);
     }
     if (numPromptMessages !== undefined)
       conversation.numPromptMessages = numPromptMessages + conversation.messages.length - messages.length;
-    if (this.has("tools")) {
-      const tools = this.tools();
+    const toolReader = side && isDialect ? this.with("tools", ["rejected_tools"]) : this;
+    if (toolReader.has("tools")) {
+      const tools = toolReader.tools();
       if (tools) conversation.tools = tools;
     }
     if (this.has("documents")) {
@@ -99,7 +175,47 @@ export class RowReader {
       if (!isObject(variables)) throw wrongKind(this.pathOf("chat_template_kwargs"), variables, "an object");
       conversation.variables = variables;
     }
-    return conversation;
+    return this.withMedia(conversation, side);
+  }
+
+  /** A string, a list of blocks, Gemini's `{parts}`, or whole turns. */
+  private systemTurns(): Message[] {
+    const given = this.get("system");
+    const isCell = typeof given === "string" && this.reading.isDialect && holdsBlocks(given);
+    const value = isCell ? (parseCell(given) ?? given) : given;
+    const path = this.pathOf("system");
+    if (Array.isArray(value) && isTurn(value[0])) return this.turns("system");
+    if (Array.isArray(value) && value.length === 0) return [];
+    const isBlocks = Array.isArray(value)
+      ? value.every(isObject)
+      : isObject(value) && isFilled(value.parts ?? value.text);
+    if (!isBlocks) return [this.textTurn("system", "system")];
+    const parts = isObject(value) ? (value.parts ?? value) : (value as Json);
+    const turns = readTurn({ role: "system", parts }, path, { keys: {}, isDialect: true, mends: this.mends });
+    this.reading.hasParts ||= turns.some(({ content }) => typeof content !== "string");
+    return turns.map((turn) => this.placed(turn, path));
+  }
+
+  withMedia<Holder extends Conversation | Completion | PlainText>(example: Holder, side?: "rejected"): Holder {
+    const { row } = this;
+    let media: Media[] | undefined;
+    if (this.reading.hasParts && example.kind === "conversation") media = mediaInParts(example.messages);
+    if (isObject(row)) {
+      const hasOwnImages = side !== undefined && isFilled(row.rejected_images);
+      for (const key in row) {
+        const kind = hasOwnImages && key === "rejected_images" ? "image" : mediaKindOfColumn(key);
+        if (kind === undefined || (kind === "image" && hasOwnImages && key !== "rejected_images")) continue;
+        if (Object.values(this.shape.columns).some(({ steps }) => steps[0] === key)) continue;
+        media = [...(media ?? []), ...mediaInCell(kind, row[key], key)];
+      }
+    }
+    const { images, audios, videos } = this.shape.columns;
+    if (images || audios || videos) {
+      for (const [field, kind] of Object.entries(MEDIA_OF_FIELD) as [MapField, Media["kind"]][])
+        media = [...(media ?? []), ...mediaInCell(kind, this.get(field), this.pathOf(field))];
+    }
+    if (media?.length) example.media = media;
+    return example;
   }
 
   /** Trainers parse these columns from JSON strings themselves, so that is no mend. */
@@ -109,15 +225,23 @@ export class RowReader {
   }
 
   private tools(): JsonObject[] | undefined {
-    const tools = this.structure("tools");
-    if (!Array.isArray(tools)) throw wrongKind(this.pathOf("tools"), tools, "a list of tools");
+    const { isDialect, metDialect } = this.reading;
+    const path = this.pathOf("tools");
+    const given = this.structure("tools");
+    const isLegacy = path === "functions";
+    // A column of this name may hold anything.
+    if (isLegacy && !(Array.isArray(given) && given.every((tool) => isObject(tool) && tool.name))) return undefined;
+    const list = isDialect && isObject(given) ? [given] : given;
+    if (!Array.isArray(list)) throw wrongKind(path, given, "a list of tools");
+    const tools = isDialect ? list.map((tool) => (typeof tool === "string" ? (parseCell(tool) ?? tool) : tool)) : list;
     if (!tools.every(isObject)) {
       const index = tools.findIndex((tool) => !isObject(tool));
-      throw wrongKind(`${this.pathOf("tools")}[${index}]`, tools[index], "an object");
+      throw wrongKind(`${path}[${index}]`, tools[index], "an object");
     }
-    if (!this.shape.name.startsWith("sharegpt") && this.shape.name !== "alpaca") return tools;
-    // These shapes list bare functions, and write "[]" for none.
-    if (tools.length === 0) return undefined;
-    return tools.map((tool) => (tool.function === undefined ? { type: "function", function: tool } : tool));
+    const { name } = this.shape;
+    if (isLegacy && name === "messages") this.mends.push('"functions" was read as "tools".');
+    if (!isDialect && !metDialect && !isLegacy && !name.startsWith("sharegpt") && name !== "alpaca") return tools;
+    // These shapes have forms of their own for a function, and write "[]" for none.
+    return tools.length === 0 ? undefined : tools.flatMap(asFunctionTools);
   }
 }

@@ -1,6 +1,18 @@
 import { parseCell } from "../../json/cell";
 import { entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
+import {
+  callBlock,
+  type Dialect,
+  dialectOfPart,
+  isValuePart,
+  readBlocks,
+  readCalls,
+  readItem,
+  resultBlock,
+} from "./blocks";
 import { keyMend, spellingOf } from "./column";
+import { type Draft, finish, type Origin, splitAtResults } from "./drafts";
+import { lossOf } from "./loss";
 import type { Message } from "./record";
 import { RowFault, wrongKind } from "./row-fault";
 
@@ -28,6 +40,35 @@ export interface TurnKeys {
   content?: string;
 }
 
+/** What reading a row's turns goes by, and what it notes. */
+export interface TurnReading {
+  keys: TurnKeys;
+  /** Whether the dataset's shape is a provider's or ms-swift's, so that reading its blocks is no mend. */
+  isDialect: boolean;
+  mends: string[];
+  /** Given where the caller wants to know where each message stands. */
+  origins?: Map<Message, Origin>;
+  /** Whether some turn was more than a role and a string, and so may hold media. */
+  hasParts?: boolean;
+  /** Whether some turn was in a dialect. */
+  metDialect?: boolean;
+}
+
+const DIALECT_NAMES: Record<Dialect, string> = {
+  anthropic: "Anthropic's blocks",
+  openai_responses: "Items of OpenAI's Responses",
+  gemini: "Gemini's parts",
+  bedrock: "Bedrock's blocks",
+  swift: "ms-swift's turns",
+};
+
+/** The keys of an object that holds a whole exchange, as ms-swift and XTuner write it. */
+const EXCHANGE_KEYS = {
+  system: ["system"],
+  user: ["human", "user", "input"],
+  assistant: ["assistant", "gpt", "bot", "output"],
+};
+
 const TURN_KEYS = new Set(["role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "weight"]);
 
 /** A list that may be held in a string, as a CSV cell holds it. */
@@ -39,12 +80,21 @@ export function readList(value: Json | undefined, path: string, expected: string
   return parsed;
 }
 
-/** Turns in OpenAI's or ShareGPT's form, as messages. A list that needs no change is given back itself. */
-export function readTurns(value: Json | undefined, path: string, keys: TurnKeys, mends: string[]): Message[] {
-  const turns = readList(value, path, "a list of turns", mends);
+/** Turns in any known form, as messages. A list that needs no change is given back itself. */
+export function readTurns(value: Json | undefined, path: string, reading: TurnReading): Message[] {
+  const turns = readList(value, path, "a list of turns", reading.mends);
   if (turns.length === 0) throw new RowFault(path, `"${path}" holds no turns.`, "Add the turns, or drop the row.");
-  if (keys.role === undefined && keys.content === undefined && turns.every(isPlainMessage)) return turns;
-  return turns.map((turn, index) => readTurn(turn, `${path}[${index}]`, keys, mends));
+  const { keys, origins } = reading;
+  if (!origins && keys.role === undefined && keys.content === undefined && turns.every(isPlainMessage)) return turns;
+  const messages = readEach(turns, (index) => `${path}[${index}]`, reading);
+  // Turns inside a string have no path of their own.
+  if (typeof value === "string") for (const message of messages) origins?.set(message, { path });
+  return messages;
+}
+
+/** One turn of the row may make several messages. */
+export function readTurn(turn: Json, path: string, reading: TurnReading): Message[] {
+  return readEach([turn], () => path, reading);
 }
 
 function isPlainMessage(turn: Json): turn is Message {
@@ -55,17 +105,150 @@ export function isShareGptTurn(turn: Json | undefined): boolean {
   return isObject(turn) && spellingOf(turn, "role") === undefined && spellingOf(turn, "from") !== undefined;
 }
 
-export function readTurn(turn: Json, path: string, keys: TurnKeys, mends: string[]): Message {
+function filledKey(turn: JsonObject, names: string[]): string | undefined {
+  for (const name of names) {
+    const key = spellingOf(turn, name);
+    if (key !== undefined && turn[key] !== null) return key;
+  }
+  return undefined;
+}
+
+/** What an object with no speaker is. */
+function formWithoutRole(turn: JsonObject): "item" | "exchange" | undefined {
+  if (typeof turn.role === "string" || filledKey(turn, ["role", "from", "parts"])) return undefined;
+  if (typeof turn.type === "string" && /^reasoning$|_(call|output|tools|request|response|reference)$/.test(turn.type))
+    return "item";
+  return filledKey(turn, EXCHANGE_KEYS.user) && filledKey(turn, EXCHANGE_KEYS.assistant) ? "exchange" : undefined;
+}
+
+function dialectOfContent({ role, content }: JsonObject): Dialect | undefined {
+  if (role === "tool_call" || role === "tool_response") return "swift";
+  if (!Array.isArray(content)) return undefined;
+  // A tool's structured result may look like anything.
+  if (role === "tool" && !content.every((part) => isObject(part) && (part.type || dialectOfPart(part))))
+    return undefined;
+  return content.map(dialectOfPart).find(Boolean);
+}
+
+function hasGeminiParts(turn: JsonObject): boolean {
+  return filledKey(turn, ["parts"]) !== undefined && filledKey(turn, ["content", "value"]) === undefined;
+}
+
+export function dialectOfTurn(turn: Json | undefined): Dialect | undefined {
+  if (!isObject(turn)) return undefined;
+  const form = formWithoutRole(turn);
+  if (form) return form === "item" ? "openai_responses" : "swift";
+  return hasGeminiParts(turn) ? "gemini" : dialectOfContent(turn);
+}
+
+/** `message` is there while it needs no rebuilding. A piece is a call or reasoning, which joins the answer beside it. */
+type Entry = { isPiece?: boolean } & ({ draft: Draft; message?: undefined } | { message: Message; origin: Origin });
+
+function readEach(turns: Json[], pathOf: (index: number) => string, reading: TurnReading): Message[] {
+  const entries: Entry[] = [];
+  for (let index = 0; index < turns.length; index++) {
+    for (const entry of entriesOfTurn(turns[index], pathOf(index), reading)) {
+      const last = entries.at(-1);
+      const joined = last && (last.isPiece || entry.isPiece) && join(draftOf(last), draftOf(entry));
+      if (joined) entries[entries.length - 1] = { draft: joined, isPiece: entry.isPiece };
+      else entries.push(entry);
+    }
+  }
+  return entries.map((entry) => {
+    const { message, origin } = entry.message ? entry : finish(entry.draft);
+    reading.origins?.set(message, origin);
+    if (typeof message.content !== "string") reading.hasParts = true;
+    return message;
+  });
+}
+
+/** Adds the second to the first, if both are the assistant's and they agree about the loss. */
+function join(first: Draft, second: Draft): Draft | undefined {
+  if (first.role !== "assistant" || second.role !== "assistant") return undefined;
+  const isTrained = ({ fields }: Draft): boolean =>
+    lossOf({ ...objectOf(fields), role: "assistant" })?.isTrained !== false;
+  if (isTrained(first) !== isTrained(second)) return undefined;
+  for (const block of second.blocks) first.blocks.push(block);
+  first.fields = [...new Map([...first.fields, ...second.fields.filter(([, value]) => value !== null)])];
+  return first;
+}
+
+function draftOf(entry: Entry): Draft {
+  if (!entry.message) return entry.draft;
+  const { message, origin } = entry;
+  const contentPath = origin.keys?.content ?? `${origin.path}.content`;
+  // These describe an item of OpenAI's Responses, and not the turn.
+  const taken = message.type === "message" ? ["role", "content", "type", "id", "status"] : ["role", "content"];
+  const fields = entriesOf(message).filter(([key, value]) => value !== null && !taken.includes(key));
+  return { ...origin, role: message.role, fields, blocks: readBlocks(message.content, contentPath) };
+}
+
+function entriesOfTurn(turn: Json, path: string, reading: TurnReading): Entry[] {
   if (!isObject(turn)) throw wrongKind(path, turn, 'an object with "role" and "content"');
-  const isForeign = keys.role !== undefined || keys.content !== undefined || isShareGptTurn(turn);
-  const message = isForeign ? fromShareGpt(turn, path, keys) : withUsualSpelling(turn, path, mends);
-  const { content, role } = message;
-  const isScalar = content !== undefined && typeof content !== "string" && !isContainerOrNull(content);
-  if (isScalar && role !== "tool")
-    throw wrongKind(`${path}.${isForeign ? (keys.content ?? "value") : "content"}`, content, "a string");
-  return Array.isArray(content) && content.length > 0 && content.every(isValuePart)
-    ? fromValueParts(message, content, path, mends)
-    : message;
+  const { keys } = reading;
+  const isMapped = keys.role !== undefined || keys.content !== undefined;
+  if (!isMapped && isPlainMessage(turn)) return [{ message: turn, origin: { path, turn } }];
+  const form = isMapped ? undefined : formWithoutRole(turn);
+  const isGemini = !isMapped && hasGeminiParts(turn);
+  if (form || isGemini) noteDialect(dialectOfTurn(turn), reading);
+  if (form === "exchange") return readExchange(turn, path);
+  if (form === "item") {
+    const draft = { role: "assistant", blocks: readItem(turn, turn.type as string, path), fields: [], path };
+    return splitAtResults(draft).map((piece) => ({ draft: piece, isPiece: true }));
+  }
+  const entry = isGemini
+    ? withOwnKeys({ ...turn, ...(!filledKey(turn, ["role"]) && { role: "user" }) }, path, { content: "parts" })
+    : isMapped || isShareGptTurn(turn)
+      ? withOwnKeys(turn, path, keys)
+      : { message: withUsualSpelling(turn, path, reading.mends), origin: { path, turn } as Origin };
+  entry.origin.turn = turn;
+  const { role, content } = entry.message;
+  const contentPath = entry.origin.keys?.content ?? `${path}.content`;
+  const dialect = dialectOfContent(entry.message);
+  if (!isGemini) noteDialect(dialect, reading);
+  if (dialect === "swift") return [readToolTurn(entry.message, entry.origin, contentPath)];
+  if (content !== undefined && typeof content !== "string" && !isContainerOrNull(content) && role !== "tool")
+    throw wrongKind(contentPath, content, "a string");
+  const hasValueParts = Array.isArray(content) && content.length > 0 && content.every(isValuePart);
+  if (hasValueParts)
+    reading.mends.push('Parts of the form {"type", "value"} were read as content, reasoning_content and tool_calls.');
+  const hasBlocks =
+    isGemini || dialect || hasValueParts || (reading.isDialect && role !== "tool" && Array.isArray(content));
+  return hasBlocks ? splitAtResults(draftOf(entry)).map((draft) => ({ draft })) : [entry];
+}
+
+function noteDialect(dialect: Dialect | undefined, reading: TurnReading): void {
+  if (!dialect) return;
+  reading.metDialect = true;
+  if (!reading.isDialect) reading.mends.push(`${DIALECT_NAMES[dialect]} were read as messages.`);
+}
+
+function readExchange(turn: JsonObject, path: string): Entry[] {
+  const used = Object.entries(EXCHANGE_KEYS).flatMap(([role, names]) => {
+    const key = filledKey(turn, names);
+    return key === undefined || (role === "system" && turn[key] === "") ? [] : [{ role, key }];
+  });
+  const others = entriesOf(turn).filter(([key, value]) => value !== null && !used.some((one) => one.key === key));
+  return used.map(({ role, key }) => {
+    const content = turn[key];
+    if (typeof content !== "string") throw wrongKind(`${path}.${key}`, content, "a string");
+    const blocks = readBlocks(content, `${path}.${key}`);
+    return { draft: { role, blocks, fields: role === "assistant" ? others : [], path, turn } };
+  });
+}
+
+/** ms-swift gives each call and each result a turn. */
+function readToolTurn(message: Message, origin: Origin, contentPath: string): Entry {
+  const draft = draftOf({ message: { ...message, content: null }, origin });
+  if (message.role === "tool_response") {
+    const blocks = [resultBlock({}, message.content, contentPath, origin.path)];
+    return { draft: { ...splitAtResults({ ...draft, blocks })[0], fields: draft.fields, turn: origin.turn } };
+  }
+  const blocks = readCalls(message.content ?? null, contentPath).map(({ call }) => {
+    const { id, name, arguments: given, parameters } = call.function as JsonObject;
+    return callBlock(id, name, given ?? parameters, contentPath);
+  });
+  return { draft: { ...draft, role: "assistant", blocks }, isPiece: true };
 }
 
 function isContainerOrNull(value: Json): boolean {
@@ -94,7 +277,8 @@ function usualRole(role: string): string {
   return KNOWN_ROLES.has(lower) ? lower : role;
 }
 
-function fromShareGpt(turn: JsonObject, path: string, keys: TurnKeys): Message {
+/** A turn whose speaker and text have other keys, such as ShareGPT's `from` and `value`. */
+function withOwnKeys(turn: JsonObject, path: string, keys: TurnKeys): { message: Message; origin: Origin } {
   const roleKey = keys.role ?? (isShareGptTurn(turn) ? "from" : "role");
   const contentKey = keys.content ?? (spellingOf(turn, "content") === undefined ? "value" : "content");
   const [ownRoleKey, ownContentKey] = [spellingOf(turn, roleKey), spellingOf(turn, contentKey)];
@@ -102,68 +286,43 @@ function fromShareGpt(turn: JsonObject, path: string, keys: TurnKeys): Message {
   if (typeof speaker !== "string") throw wrongKind(`${path}.${roleKey}`, speaker, "a string");
   if (ownContentKey === undefined) throw wrongKind(`${path}.${contentKey}`, undefined, "a string");
   const content = turn[ownContentKey] ?? null;
+  const contentPath = `${path}.${ownContentKey}`;
   const lower = speaker.trim().toLowerCase();
   const head: [string, Json][] =
     lower === "function_call"
       ? [
           ["role", "assistant"],
           ["content", ""],
-          ["tool_calls", readCalls(content, `${path}.${ownContentKey}`)],
+          ["tool_calls", readCalls(content, contentPath).map(({ call }) => call)],
         ]
       : [
           ["role", ROLE_ALIASES.get(lower) ?? usualRole(speaker)],
           ["content", content],
         ];
   const taken = [ownRoleKey, ownContentKey, ...head.map(([key]) => key)];
-  return objectOf([...head, ...entriesOf(turn).filter(([key]) => !taken.includes(key))]) as Message;
+  const message = objectOf([...head, ...entriesOf(turn).filter(([key]) => !taken.includes(key))]) as Message;
+  const origin = { path, keys: { content: contentPath } as Record<string, string> };
+  if (lower === "function_call") origin.keys.tool_calls = contentPath;
+  if (ownRoleKey !== "role") origin.keys.role = `${path}.${ownRoleKey}`;
+  return { message, origin };
 }
 
-/** One call or several, written as `{"name": …, "arguments": …}`. */
-function readCalls(value: Json, path: string): Json[] {
+export function firstTurn(value: Json | undefined): JsonObject | undefined {
   const parsed = typeof value === "string" ? parseCell(value) : value;
-  return (Array.isArray(parsed) ? parsed : [parsed]).map((call) => {
-    if (isObject(call) && typeof call.name === "string") return { type: "function", function: call };
-    throw new RowFault(
-      path,
-      `"${path}" holds no tool call that can be read.`,
-      'Write it as {"name": …, "arguments": {…}}, or drop the row.',
-    );
-  });
+  const first = Array.isArray(parsed) ? parsed[0] : parsed;
+  return isObject(first) ? first : undefined;
 }
 
-type ValuePart = { type: string; value: string };
-
-/** LLaMA-Factory's parts, which no chat template reads. */
-function isValuePart(part: Json): part is ValuePart {
-  return (
-    isObject(part) &&
-    typeof part.value === "string" &&
-    (part.type === "text" || part.type === "reasoning" || part.type === "tool_call")
-  );
+/** Whether an object is a turn for certain, in any known form. */
+export function isTurn(turn: Json | undefined): boolean {
+  if (!isObject(turn)) return false;
+  const has = (key: string): boolean => spellingOf(turn, key) !== undefined;
+  if ((has("role") && has("content")) || (has("from") && has("value"))) return true;
+  return formWithoutRole(turn) === "item" || hasGeminiParts(turn);
 }
 
-function fromValueParts(message: Message, parts: ValuePart[], path: string, mends: string[]): Message {
-  const valuesOf = (type: string): string[] => parts.filter((part) => part.type === type).map(({ value }) => value);
-  const [reasoning, calls] = [valuesOf("reasoning"), valuesOf("tool_call")];
-  const entries = entriesOf(message);
-  entries.push(["content", valuesOf("text").join("")]);
-  if (reasoning.length > 0) entries.push(["reasoning_content", reasoning.join("")]);
-  if (calls.length > 0) entries.push(["tool_calls", calls.flatMap((call) => readCalls(call, `${path}.content`))]);
-  mends.push('Parts of the form {"type", "value"} were read as content, reasoning_content and tool_calls.');
-  return objectOf(entries) as Message;
-}
-
-const SPEAKER = /(?:^|\n\n)(Human|Assistant):(?: |(?=\n|$))/;
-
-export function isTranscript(value: Json | undefined): value is string {
-  return typeof value === "string" && /^\s*Human: /.test(value) && value.includes("\n\nAssistant:");
-}
-
-/** Anthropic's `\n\nHuman: …\n\nAssistant: …`. */
-export function readTranscript(text: string): Message[] {
-  const pieces = text.trimStart().split(SPEAKER);
-  const messages: Message[] = [];
-  for (let index = 1; index < pieces.length; index += 2)
-    messages.push({ role: pieces[index] === "Human" ? "user" : "assistant", content: pieces[index + 1] });
-  return messages;
+/** Whether a value is turns, and not text. A string must parse as a list of turns, since any text may be JSON. */
+export function holdsTurns(value: Json | undefined): boolean {
+  if (typeof value !== "string") return firstTurn(value) !== undefined;
+  return /^\s*\[\s*\{/.test(value) && isTurn(firstTurn(value));
 }

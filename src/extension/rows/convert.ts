@@ -27,6 +27,11 @@ const CHANGES = [
     detail: "For templates that have no system role",
     option: "foldSystem",
   },
+  {
+    label: "Make each turn's content a string",
+    detail: "For templates that fail on a call with no content, or on a list of text parts",
+    option: "plainContent",
+  },
 ] as const;
 
 export async function convertDataset({ datasets, jobs, projects }: Services, target: DatasetTarget): Promise<void> {

@@ -21,14 +21,14 @@ import { type ConvertSetup, convertPass, parquetTask } from "./convert-rows";
 type Options = JobOptions<typeof convertJob>;
 
 export const run: JobHandler<typeof convertJob> = async (options, context) => {
-  const { out, parseToolArguments, foldSystem } = options;
+  const { out, parseToolArguments, foldSystem, plainContent } = options;
   const target = targetOf(options);
   const dataset = await openInput(options, context);
   const shape = await shapeToConvert(dataset, options);
   const [staged] = await context.declareOutputs([out], options);
   const typed = await dataset.types();
   const isTable = target === "parquet" && typed !== undefined;
-  const setup = { target, parseToolArguments, foldSystem, isTable };
+  const setup = { target, parseToolArguments, foldSystem, plainContent, isTable };
   // Rows that stay as they are need a look only at the columns whose type cannot be kept.
   const columns = isTable && !shape ? typed.flatMap(({ name, field }) => (field ? [] : name)) : undefined;
   const rows = runPass(convertPass, { sources: [{ dataset, reading: shape, columns }], setup }, options, context);
@@ -74,9 +74,14 @@ function targetOf({ out, format }: Options): ConvertSetup["target"] {
 
 async function shapeToConvert(dataset: Dataset, options: Options): Promise<Shape | undefined> {
   if (options.to === "same") {
-    if (!options.parseToolArguments && !options.foldSystem) return undefined;
-    const message = "--parse-tool-arguments and --fold-system change rows, and --to same keeps them as they are.";
-    throw new InputError({ code: "bad-option", message, fix: "Use --to messages." });
+    if (!options.parseToolArguments && !options.foldSystem && !options.plainContent) return undefined;
+    const message = "Rows cannot be changed while their shape is to stay the same.";
+    throw new InputError({
+      code: "bad-option",
+      message,
+      fix: "Write them as messages.",
+      action: { kind: "set-option", option: "to", value: "messages" },
+    });
   }
   const shape = await shapeOf(dataset, options);
   if (shape.name !== "text" && shape.name !== "tokenized") return shape;

@@ -193,7 +193,7 @@ describe("--map", () => {
 
   it.each([
     [undefined, "unknown-shape", /"question", "answer"/],
-    [{ prompt: "question" }, "unknown-shape", /only prompt mapped/],
+    [{ assistant: "answer" }, "unknown-shape", /only assistant mapped/],
     [{ question: "prompt" }, "bad-map", /no field "question"/],
     [{ text: "constructor" }, "bad-map", /no column "constructor"/],
   ])("refuses %j with the cause", (map, code, message) => {
