@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { bundleJob, inspectJob } from "../../../src/contracts/bundle";
 import { readSentencePieceModel } from "../../../src/core/tokenizer/sentencepiece/model-proto";
 import * as bundleHandler from "../../../src/features/bundle/bundle.job";
@@ -18,8 +18,6 @@ import {
   tokenizerFolder,
   tokenizerJson,
 } from "./support";
-
-vi.mock("../../../src/model/assets", () => ({ assetsFolder: `${import.meta.dirname}/../../dist/assets` }));
 
 const bundle = (options) => runHere(bundleJob, bundleHandler, { out: join(scratchFolder(), "out"), ...options });
 const inspect = (path, options) => runHere(inspectJob, inspectHandler, { bundle: path, ...options });

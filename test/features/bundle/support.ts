@@ -54,7 +54,7 @@ export function entriesOf(path) {
 export async function runHere(job, { run }, options) {
   const context = {
     signal: new AbortController().signal,
-    environment: { cacheFolder: process.env.TOKENLOOM_CACHE, hub: { offline: true } },
+    environment: { ...folders, cacheFolder: process.env.TOKENLOOM_CACHE, hub: { offline: true } },
     declareOutputs: async (outputs) => outputs.map((output) => output.path ?? output),
     progress() {},
     reads() {},
