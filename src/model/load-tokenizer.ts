@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { InputError } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import { loadTokenizerSpec, type TokenizerSpec } from "../core/tokenizer/load";
+import type { Watch } from "../core/tokenizer/locate";
 import { isHubId } from "../remote/hub-cache";
+import { type Adapter, adapterIn } from "./adapter";
 import { Kept, type LoadContext } from "./kept";
 
 const kept = new Kept<TokenizerSpec>();
@@ -10,18 +13,50 @@ const kept = new Kept<TokenizerSpec>();
 /** Loads `--tokenizer`: a path, a Hub id, or nothing for the built-in one. */
 export function loadTokenizer(source: string | undefined, context: LoadContext): Promise<TokenizerSpec> {
   const { environment } = context;
-  return kept.get(
-    [source, process.cwd(), environment.hub.endpoint, environment.hub.cacheFolder],
-    context,
-    async (watch) => {
-      if (source === undefined) return loadTokenizerSpec(undefined, environment, watch);
-      const fetched = isHubId(source)
-        ? await (await import("../remote/hub-tokenizer")).fetchTokenizer(source, environment.hub, context)
-        : { folder: source, warnings: [] };
-      const spec = await loadTokenizerSpec({ name: source, path: fetched.folder }, environment, watch);
-      return { ...spec, warnings: [...fetched.warnings, ...spec.warnings] };
+  return kept.get([source, process.cwd(), environment.hub.endpoint, environment.hub.cacheFolder], context, (watch) =>
+    source === undefined ? loadTokenizerSpec(undefined, environment, watch) : loadFrom(source, context, watch),
+  );
+}
+
+/** The file or folder of a path or a Hub id. */
+export async function fetchModel(
+  source: string,
+  context: LoadContext,
+): Promise<{ folder: string; warnings: Problem[] }> {
+  if (!isHubId(source)) return { folder: source, warnings: [] };
+  return (await import("../remote/hub-tokenizer")).fetchTokenizer(source, context.environment.hub, context);
+}
+
+async function loadFrom(source: string, context: LoadContext, watch: Watch, isBase = false): Promise<TokenizerSpec> {
+  const { folder: path, warnings } = await fetchModel(source, context);
+  const hubId = path === source ? undefined : source.split("@")[0];
+  const spec = await loadTokenizerSpec({ name: source, path, hubId }, context.environment, watch).catch(
+    async (error) => {
+      const isMissing = error instanceof InputError && error.problem.code === "tokenizer-not-found";
+      const adapter = isMissing && !isBase ? await adapterIn(path, watch) : undefined;
+      if (!adapter) throw error;
+      return loadBase(adapter, context, watch);
     },
   );
+  return { ...spec, warnings: [...warnings, ...spec.warnings] };
+}
+
+async function loadBase({ file, base }: Adapter, context: LoadContext, watch: Watch): Promise<TokenizerSpec> {
+  const refusal = (cause: string, problem?: Problem): InputError =>
+    new InputError({
+      code: "tokenizer-not-found",
+      fix: "Give the base model's folder or Hub id.",
+      ...problem,
+      message: `This adapter has no tokenizer of its own, and ${cause}`,
+      at: { file },
+    });
+  if (base === undefined) throw refusal("names no base model.");
+  const spec = await loadFrom(base, context, watch, true).catch((error) => {
+    if (!(error instanceof InputError)) throw error;
+    throw refusal(`that of its base, ${base}, cannot be loaded. ${error.message}`, error.problem);
+  });
+  const message = `This adapter has no tokenizer of its own, so that of its base, ${base}, is used.`;
+  return { ...spec, warnings: [{ code: "adapter-base", severity: "info", message, at: { file } }, ...spec.warnings] };
 }
 
 /** For a job whose output does not name its tokenizer. */

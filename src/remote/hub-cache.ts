@@ -4,16 +4,17 @@ import { existsSync } from "node:fs";
 import { copyFile, readdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { isRemote } from "../contracts/address";
+import { ADAPTER_FILE, VOCABULARY_FILES } from "../contracts/tokenizer-files";
 import { makeFolder } from "../io/folders";
 
-/** A folder with any of these holds a tokenizer. The first is the best. */
-export const VOCABULARY_FILES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"];
+/** A folder with any of these holds a tokenizer, or names one. The first is the best. */
+export const TOKENIZER_FILES = [...VOCABULARY_FILES, ADAPTER_FILE];
 
 /** Whether a tokenizer's source is for the Hub: `OWNER/NAME[@REVISION]`, or an address. A path that exists always wins. */
 export function isHubId(source: string): boolean {
   if (isRemote(source)) return true;
   const hasForm = /^\w[\w.-]*(\/\w[\w.-]*)?(@\w[\w./-]*)?$/.test(source);
-  return hasForm && !/\.\.|\.(json|model|gguf)$/.test(source) && !existsSync(source);
+  return hasForm && !/\.\.|\.(json|model|gguf|tiktoken|txt)$/.test(source) && !existsSync(source);
 }
 
 export class CachedModel {
@@ -35,7 +36,7 @@ export class CachedModel {
   async tokenizerAt(revision: string): Promise<string | undefined> {
     const commit = await readFile(join(this.folder, "refs", revision), "utf8").catch(() => revision);
     const snapshot = this.snapshot(commit.trim());
-    return VOCABULARY_FILES.some((name) => existsSync(join(snapshot, name))) ? snapshot : undefined;
+    return TOKENIZER_FILES.some((name) => existsSync(join(snapshot, name))) ? snapshot : undefined;
   }
 
   /** Whether the cache has the file, or knows that the commit does not. */

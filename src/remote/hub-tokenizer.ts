@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { InputError } from "../contracts/errors";
 import type { Control } from "../contracts/job";
 import type { Problem } from "../contracts/problem";
+import { MERGES_FILE } from "../contracts/tokenizer-files";
 import { download } from "./download";
 import type { Caller } from "./http";
 import { type HubAccess, HubRepository, REPOSITORY_ID } from "./hub";
 import { hubPageOf } from "./hub-address";
-import { CachedModel, VOCABULARY_FILES } from "./hub-cache";
+import { CachedModel, TOKENIZER_FILES } from "./hub-cache";
 
 const FILES_BESIDE = [
   "tokenizer_config.json",
@@ -84,7 +85,7 @@ function modelOf(source: string, endpoint: string): { id: string; revision?: str
 }
 
 async function commitOf(repository: HubRepository, revision: string): Promise<string> {
-  for (const name of VOCABULARY_FILES) {
+  for (const name of TOKENIZER_FILES) {
     const { commit, etag } = await repository.facts(revision, name);
     if (commit && etag) return commit;
   }
@@ -92,7 +93,7 @@ async function commitOf(repository: HubRepository, revision: string): Promise<st
   await repository.list(revision);
   throw new InputError({
     code: "tokenizer-not-found",
-    message: "This model has neither a tokenizer.json nor a SentencePiece model.",
+    message: "This model has neither a tokenizer.json nor a SentencePiece model, nor another vocabulary.",
     fix: "Name the model that it was made from, or save its tokenizer with transformers' save_pretrained.",
     at: { file: repository.id },
   });
@@ -112,10 +113,11 @@ async function fetchFiles(
     await cache.link(commit, name, etag);
   };
   const has = (name: string): boolean => existsSync(join(cache.snapshot(commit), name));
-  for (const name of VOCABULARY_FILES) {
+  for (const name of TOKENIZER_FILES) {
     await fetchFile(name);
     if (has(name)) break;
   }
+  if (has("vocab.json") && !has("tokenizer.json")) await fetchFile(MERGES_FILE);
   await Promise.all(FILES_BESIDE.map(fetchFile));
   // Named templates come before the default one, whose presence then says that all are there.
   if (!cache.knows(commit, DEFAULT_TEMPLATE)) {

@@ -1,10 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createTokenizer } from "../../src/core/tokenizer/load";
+import { loadTokenizer } from "../../src/model/load-tokenizer";
 import { isHubId, listCachedTokenizers } from "../../src/remote/hub-cache";
 import { fetchTokenizer } from "../../src/remote/hub-tokenizer";
+import { assetsFolder } from "../core/tokenizer/support";
 import { cli, cliJson } from "../support/cli";
-import { jsonl, parseJsonl, scratchFile } from "../support/files";
+import { jsonl, parseJsonl, scratchFile, scratchFolder } from "../support/files";
 import { callerWith, startHub } from "../support/hub";
 
 const files = {
@@ -105,4 +108,28 @@ test("the address of a model's page is that model, and any other is refused by n
   await expect(folderOf(`${page}/tree/main/checkpoint-5`)).rejects.toThrow("top of a model's repository");
   await expect(folderOf("https://huggingface.co/datasets/acme/set")).rejects.toThrow("a dataset's address");
   await expect(folderOf(`${hub.server.url}/a/b/c/tokenizer.json`)).rejects.toThrow("no address of a model");
+});
+
+test("an adapter with no tokenizer takes its base's, from the Hub or from where the trainer ran", async () => {
+  const adapterOf = (base) => JSON.stringify({ peft_type: "LORA", base_model_name_or_path: base });
+  const pairs = {
+    "config.json": '{"model_type": "gpt2"}',
+    "vocab.json": '{"a": 0, "b": 1, "ab": 2}',
+    "merges.txt": "a b\n",
+  };
+  const hub = await startHub({
+    "models/acme/base": { files: pairs },
+    "models/acme/lora": { files: { "adapter_config.json": adapterOf("acme/base") } },
+  });
+  const context = { ...callerWith(hub.env), reads() {}, warn() {} };
+  context.environment = { ...context.environment, assetsFolder };
+  const idsWith = async (source) => [...(await createTokenizer(await loadTokenizer(source, context))).encode("aba")];
+  expect(await idsWith("acme/lora")).toEqual([2, 0]);
+
+  const root = scratchFolder();
+  for (const [name, content] of Object.entries(pairs)) scratchFile(`models/base/${name}`, content, root);
+  scratchFile("out/checkpoint-5/adapter_config.json", adapterOf("models/base"), root);
+  expect(await idsWith(join(root, "out/checkpoint-5"))).toEqual([2, 0]);
+  scratchFile("lost/adapter_config.json", adapterOf(join(root, "gone")), root);
+  await expect(idsWith(join(root, "lost"))).rejects.toThrow(/its base, .*gone, cannot be loaded/);
 });

@@ -8,7 +8,7 @@ import type { Layout } from "./image";
 
 /** What tells that a cached file still serves. */
 interface Source {
-  /** Changes with the code that builds and reads the tables. */
+  /** Changes with the code that builds and reads the tables, and with the files beside the vocabulary. */
   builder: string;
   /** The tokenizer file's size, inode and times; absent when it changed too lately for them to be trusted. */
   stamp?: string;

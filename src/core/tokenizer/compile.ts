@@ -1,51 +1,49 @@
-import { InputError, messageOf } from "../../contracts/errors";
-import type { Compiled, Description } from "./compiled";
+import { readVocabulary, type VocabularyFiles } from "./auto/read-vocabulary";
+import { type Compiled, type Description, matchedTokens } from "./compiled";
 import { type BytePairModel, recognizeJson, recognizeModel } from "./fast/recognize";
 import { fastTables } from "./fast/tables";
 import { packImage, type Tables } from "./image";
 import { unigramTables } from "./models/unigram";
 import { CharacterMap } from "./sentencepiece/character-map";
-import { pieceTypes, readSentencePieceModel, type SentencePieceModel } from "./sentencepiece/model-proto";
+import { pieceTypes, type SentencePieceModel } from "./sentencepiece/model-proto";
 import { createNormalizer } from "./steps/normalizers";
 import { createPreTokenizer } from "./steps/pre-tokenizers";
 import type { FramePart } from "./tokenizer";
-import { badTokenizer, mergedPair, parseTokenizerJson, type Step, type TokenizerJson } from "./tokenizer-json";
+import {
+  type AddedTokenRule,
+  asBadTokenizer,
+  interpretFile,
+  mergedPair,
+  type RawFile,
+  type Step,
+  type TokenizerJson,
+} from "./tokenizer-json";
 import { vocabularyTables } from "./vocabulary";
 
-/** Tells a `tokenizer.json` from a SentencePiece model by its content, and builds its tables. */
-export function compileTokenizer(bytes: Uint8Array, file: string, engine: WebAssembly.Module): Compiled {
-  const head = Buffer.from(bytes.subarray(0, 256)).toString();
-  // A model begins with a line feed and the length of its first piece, which may be the code of `{`.
-  const isModel = bytes[0] === 0x0a && bytes[2] === 0x0a && !/^\s*\{\s*"/.test(head);
-  if (!isModel && !/^\s*\{/.test(head)) throw otherFile(head, file);
+/** Builds the tables of a tokenizer's files, whatever their kind. */
+export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Module): Compiled {
   try {
-    return isModel
-      ? compileModel(readSentencePieceModel(bytes, file), engine)
-      : compileJson(parseTokenizerJson(bytes, file), engine);
+    const read = readVocabulary(files);
+    const { autoClass, difference, assumption } = read;
+    const notes = { autoClass, difference, assumption };
+    if ("pieces" in read) return compileModel(read.pieces, notes, engine);
+    const json = interpretFile(read.json);
+    const splitsSpecialTokens = files.settings.options.split_special_tokens;
+    const isChanged = (own: RawFile): boolean =>
+      splitsSpecialTokens ||
+      JSON.stringify(rulesOf(own.added_tokens ?? [])) !== JSON.stringify(rulesOf(json.addedTokens));
+    const departure = !read.own ? "converted" : isChanged(read.own) ? "added-tokens" : undefined;
+    return compileJson(json, { ...notes, departure, splitsSpecialTokens }, engine);
   } catch (error) {
-    throw error instanceof InputError ? error : badTokenizer(file, messageOf(error));
+    throw asBadTokenizer(error, files.file);
   }
 }
 
-function otherFile(head: string, file: string): InputError {
-  const download = "Download the file itself, or give the model's Hub id.";
-  const [message, fix] =
-    head.trim() === ""
-      ? ["The tokenizer's file is empty.", download]
-      : head.startsWith("version https://git-lfs")
-        ? ["This is a Git LFS pointer, not the tokenizer.", "Run git lfs pull in its repository."]
-        : /^\s*</.test(head)
-          ? ["This is a web page, not the tokenizer.", download]
-          : /^[A-Za-z0-9+/=]+ \d+\r?\n/.test(head)
-            ? [
-                "This is a list of tiktoken ranks, which does not say how words are split.",
-                "Give the model's tokenizer.json.",
-              ]
-            : ["This is neither a tokenizer.json nor a SentencePiece model.", "Give one of those, or their folder."];
-  return new InputError({ code: "bad-tokenizer", message, fix, at: { file } });
-}
+/** What decides how added tokens are found and numbered. */
+const rulesOf = (tokens: AddedTokenRule[]): unknown[] =>
+  tokens.map((token) => [token.content, !token.lstrip, !token.rstrip, !token.single_word, !token.normalized]);
 
-function compileJson(json: TokenizerJson, engine: WebAssembly.Module): Compiled {
+function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: WebAssembly.Module): Compiled {
   const { normalizers, preTokenizers, decoders, frames, addedTokens, tokens } = json;
   const { vocab: _vocab, merges: _merges, ...model } = json.model;
   const unknownId = model.unk_id ?? (model.unk_token ? json.idOf(model.unk_token) : undefined);
@@ -63,8 +61,7 @@ function compileJson(json: TokenizerJson, engine: WebAssembly.Module): Compiled 
     decoders,
     unknownId,
     savedSettings: json.savedSettings,
-    splitsLikeGpt2: preTokenizers.length === 1 && byteLevel?.use_regex !== false,
-    prependsInNormalizer: normalizers.some(({ type }) => type === "Prepend"),
+    ...notes,
   };
   return (
     compileFast(description, recognizeJson(json), engine) ?? {
@@ -79,7 +76,7 @@ function compileFast(
   model: BytePairModel | undefined,
   engine: WebAssembly.Module,
 ): Compiled | undefined {
-  const tables = model && fastTables(model, general.addedTokens, engine);
+  const tables = model && fastTables(model, matchedTokens(general), engine);
   if (!tables) return undefined;
   return {
     description: { ...general, plan: model.plan, engine: "fast" },
@@ -106,7 +103,7 @@ function lowest(numbers: number[]): number {
   return numbers.reduce((a, b) => Math.min(a, b), 0);
 }
 
-function compileModel(model: SentencePieceModel, engine: WebAssembly.Module): Compiled {
+function compileModel(model: SentencePieceModel, notes: Partial<Description>, engine: WebAssembly.Module): Compiled {
   const { pieces, characterMap, bosPiece, eosPiece, padPiece, ...settings } = model;
   if (model.type === "word" || model.type === "char") {
     throw new Error(`it is a SentencePiece model of the type "${model.type}", and only BPE and unigram are supported`);
@@ -135,6 +132,7 @@ function compileModel(model: SentencePieceModel, engine: WebAssembly.Module): Co
       ...Object.fromEntries(named.filter(([, text]) => controlId(text) >= 0)),
       unk_token: pieces[unknownId].text,
     },
+    ...notes,
   };
   const texts = pieces.map(({ text }) => text);
   return (

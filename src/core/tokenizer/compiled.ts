@@ -1,3 +1,4 @@
+import type { AutoClass } from "./auto/class-of";
 import type { patterns, prefixes } from "./fast/wasm";
 import type { Image } from "./image";
 import type { SentencePieceModel } from "./sentencepiece/model-proto";
@@ -39,8 +40,20 @@ export interface Description {
   /** `bos_token` and its kin, where the file itself names them. */
   namedTokens?: Record<string, string>;
   savedSettings?: SavedSettings;
-  splitsLikeGpt2?: boolean;
-  prependsInNormalizer?: boolean;
+  /** The class that `AutoTokenizer` builds. Absent for the generic one. */
+  autoClass?: AutoClass;
+  /** What that class does otherwise than we do. */
+  difference?: string;
+  /** What the files leave unsaid, and what was taken for it. */
+  assumption?: string;
+  /** How its file falls short of being this tokenizer: the configs change its tokens, or it is of another kind. */
+  departure?: "added-tokens" | "converted";
+  splitsSpecialTokens?: boolean;
+}
+
+/** The added tokens that are looked for in a text. */
+export function matchedTokens({ addedTokens, splitsSpecialTokens }: Description): AddedTokenRule[] {
+  return splitsSpecialTokens ? addedTokens.filter(({ special }) => !special) : addedTokens;
 }
 
 /** A tokenizer's file, parsed and turned into tables. */

@@ -1,60 +1,9 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-import { InputError, messageOf } from "../../contracts/errors";
+// What the files beside a vocabulary say of named tokens, stop tokens and padding, and what to warn of.
 import type { Problem } from "../../contracts/problem";
+import type { AutoSettings } from "./auto/settings";
 import type { Description } from "./compiled";
-import type { Watch } from "./locate";
+import { type ConfigFiles, modelSetting } from "./config-files";
 import type { TokenizerConfig } from "./tokenizer";
-
-type Settings = Record<string, unknown>;
-
-/** `tokenizer_config.json`, `special_tokens_map.json` and `generation_config.json`; empty where a file is absent. */
-export interface ConfigFiles {
-  tokenizer: Settings;
-  specialTokens: Settings;
-  generation: Settings;
-}
-
-export const noConfigFiles: ConfigFiles = { tokenizer: {}, specialTokens: {}, generation: {} };
-
-export async function readConfigFiles(folder: string, watch: Watch): Promise<ConfigFiles> {
-  const [tokenizer, specialTokens, generation] = await Promise.all(
-    ["tokenizer_config.json", "special_tokens_map.json", "generation_config.json"].map((name) =>
-      readSettings(watch(join(folder, name))),
-    ),
-  );
-  return { tokenizer, specialTokens, generation };
-}
-
-async function readSettings(file: string): Promise<Settings> {
-  try {
-    // Python writes Infinity and NaN, which are not JSON.
-    const text = (await readFile(file, "utf8"))
-      .replace(/^\ufeff/, "")
-      .replace(/(?<=": )(-?Infinity|NaN)(?=,?\r?\n)/g, "null");
-    const settings: unknown = JSON.parse(text);
-    if (!isSettings(settings)) throw new Error("it does not hold a JSON object");
-    return settings;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return {};
-    throw new InputError({
-      code: "bad-tokenizer",
-      message: `This file of the tokenizer cannot be read: ${messageOf(error)}.`,
-      fix: "Mend it, or download it again.",
-      at: { file },
-    });
-  }
-}
-
-function isSettings(value: unknown): value is Settings {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** A token is written as its text, or as an object with `content`. */
-function contentOf(value: unknown): string | undefined {
-  const content = isSettings(value) ? value.content : value;
-  return typeof content === "string" ? content : undefined;
-}
 
 /** What transformers' classes assume when the files name nothing; the first set that the vocabulary holds serves. */
 const customaryTokens: Record<string, string>[] = [
@@ -81,79 +30,74 @@ function defaultTokens({ namedTokens, addedTokens }: Description): Record<string
   return customaryTokens.find((tokens) => Object.values(tokens).every((token) => special.includes(token))) ?? {};
 }
 
+const idsIn = (value: unknown): number[] => [value].flat().filter((id): id is number => Number.isInteger(id));
+
+function generateStopOf({ generation, model }: ConfigFiles): TokenizerConfig["generateStop"] {
+  if (generation) return { ids: idsIn(generation.eos_token_id), file: "generation_config.json" };
+  return model && { ids: idsIn(modelSetting(model, "eos_token_id")), file: "config.json" };
+}
+
 export function interpretConfig(
   files: ConfigFiles,
+  auto: AutoSettings,
   description: Description,
   idOf: (token: string) => number | undefined,
 ): TokenizerConfig {
-  // As in transformers, the older file counts only beside a config that predates `added_tokens_decoder`.
-  const settings = files.tokenizer.added_tokens_decoder
-    ? { ...files.specialTokens, ...files.tokenizer }
-    : { ...files.tokenizer, ...files.specialTokens };
-  const extra = settings.extra_special_tokens;
-  const named = Object.entries({ ...settings, ...(isSettings(extra) ? extra : {}) }).flatMap(([name, value]) => {
-    const content = name.endsWith("_token") ? contentOf(value) : undefined;
-    return content === undefined ? [] : [[name, content]];
-  });
-  const saved = description.savedSettings ?? {};
+  const { autoClass, savedSettings: saved = {} } = description;
+  const settings = files.tokenizer;
+  const ofClass = Object.entries(autoClass?.tokens ?? {}).filter(
+    ([name, token]) => !(name in auto.named) && idOf(token) !== undefined,
+  );
+  const stated = Object.entries(auto.named).flatMap(([name, entry]) => (entry ? [[name, entry.content]] : []));
+  const named = [...stated, ...ofClass];
   const specialTokens: Record<string, string> = {
     ...(saved.pad_token !== undefined && idOf(saved.pad_token) !== undefined && { pad_token: saved.pad_token }),
     ...(named.length > 0 ? Object.fromEntries(named) : defaultTokens(description)),
   };
-  const classPadsLeft = /^(Llama|CodeLlama|Gemma|Cohere|XLNet|Siglip2)Tokenizer$/.test(classOf(files) ?? "");
-  const paddingSide = settings.padding_side ?? saved.padding_side ?? (classPadsLeft ? "left" : "right");
-  const additional = [settings.additional_special_tokens, extra].flatMap((list) => (Array.isArray(list) ? list : []));
+  const paddingSide = settings.padding_side ?? saved.padding_side ?? (autoClass?.padsLeft ? "left" : "right");
   const eosId = specialTokens.eos_token === undefined ? undefined : idOf(specialTokens.eos_token);
-  const stopIds = [eosId, files.generation.eos_token_id].flat().filter((id): id is number => Number.isInteger(id));
+  const generateStop = generateStopOf(files);
   const { model_max_length: maxLength, model_input_names: inputs } = settings;
+  const classHasTypeIds = auto.declaredClass || autoClass ? autoClass?.hasTypeIds : description.family === "wordpiece";
   return {
     specialTokens,
-    additionalSpecialTokens: [...new Set(additional.flatMap((token) => contentOf(token) ?? []))],
-    stopIds: [...new Set(stopIds)],
+    additionalSpecialTokens: [...new Set(auto.extra?.map(({ content }) => content))],
+    stopIds: [...new Set([...idsIn(eosId), ...(generateStop?.ids ?? [])])],
+    ...(generateStop && { generateStop }),
     // transformers writes 1e30 for "no limit".
     ...(typeof maxLength === "number" && maxLength > 0 && maxLength < 1e9 ? { modelMaxLength: maxLength } : {}),
     paddingSide: paddingSide === "left" ? "left" : "right",
     truncationSide: (settings.truncation_side ?? saved.truncation_side) === "left" ? "left" : "right",
-    hasTypeIds: Array.isArray(inputs) ? inputs.includes("token_type_ids") : classHasTypeIds(files, description),
+    hasTypeIds: Array.isArray(inputs) ? inputs.includes("token_type_ids") : classHasTypeIds === true,
   };
 }
 
-function classOf(files: ConfigFiles): string | undefined {
-  const name = files.tokenizer.tokenizer_class;
-  return typeof name === "string" ? name.replace(/Fast$/, "") : undefined;
-}
-
-function classHasTypeIds(files: ConfigFiles, description: Description): boolean {
-  const name = classOf(files);
-  if (name === undefined) return description.family === "wordpiece";
-  return /^(Bert|Electra|Deberta(V2)?|MobileBert|SqueezeBert|ConvBert|Funnel|LayoutLM|RoFormer)Tokenizer$/.test(name);
-}
-
-/** Warns where transformers' `AutoTokenizer`, which rebuilds the pipeline from the class, is known to give other ids. */
-export function classWarnings(files: ConfigFiles, description: Description, file: string): Problem[] {
-  const name = classOf(files);
-  const { family, splitsLikeGpt2, prependsInNormalizer } = description;
-  const difference =
-    name === "LlamaTokenizer" && family === "byte-level"
-      ? "it loses the spaces of this byte-level vocabulary"
-      : name === "LlamaTokenizer" && family === "sentencepiece"
-        ? "it treats runs of spaces, leading spaces and special tokens in text otherwise"
-        : name === "LlamaTokenizer" && prependsInNormalizer
-          ? "it treats a space at the start of a text or after a special token otherwise"
-          : name === "GPT2Tokenizer" && family === "byte-level" && !splitsLikeGpt2
-            ? "it splits words by GPT-2's pattern"
-            : undefined;
-  if (!difference) return [];
-  return [
-    {
-      code: "tokenizer-class-differs",
-      severity: "warning",
-      message: `The trainer may see other ids: transformers 5 rebuilds this tokenizer as ${name}, and ${difference}. Tokenloom follows this file.`,
-      fix:
-        family === "sentencepiece"
-          ? "Give the tokenizer.json that the trainer saves."
+/** Where `AutoTokenizer` is known to give other ids, and where the files leave something unsaid. */
+export function loadingWarnings(description: Description, auto: AutoSettings, file: string): Problem[] {
+  const { autoClass, difference, assumption, family, splitsSpecialTokens } = description;
+  const warnings: Problem[] = [];
+  const warn = (code: string, message: string, fix: string): void =>
+    void warnings.push({ code, severity: "warning", message, fix, at: { file } });
+  const useSaved = "Give the tokenizer.json that the trainer saves.";
+  if (difference) {
+    const name = autoClass?.name ?? auto.declaredClass;
+    warn(
+      "tokenizer-class-differs",
+      `The trainer may see other ids: transformers 5 rebuilds this tokenizer${name ? ` as ${name}` : ""}, and ${difference}. Tokenloom follows this file.`,
+      family === "sentencepiece"
+        ? useSaved
+        : autoClass?.isForced
+          ? `The model_type "${auto.modelType}" decides that class. To train with these ids, load the tokenizer with PreTrainedTokenizerFast in place of AutoTokenizer.`
           : 'To train with these ids, set tokenizer_class to "PreTrainedTokenizerFast" in tokenizer_config.json.',
-      at: { file },
-    },
-  ];
+    );
+  }
+  if (assumption) warn("tokenizer-assumed", `${assumption}.`, useSaved);
+  if (splitsSpecialTokens) {
+    warn(
+      "special-tokens-split",
+      "split_special_tokens is on, so a special token in a text becomes ordinary pieces. So do a chat template's markers.",
+      "To train on chats, turn it off in tokenizer_config.json.",
+    );
+  }
+  return warnings;
 }

@@ -2,13 +2,15 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Problem } from "../../contracts/problem";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
+import { autoSettingsOf } from "./auto/settings";
 import type { Compiled, EngineParts, Loaded } from "./compiled";
-import { type ConfigFiles, classWarnings, interpretConfig, noConfigFiles, readConfigFiles } from "./config";
+import { interpretConfig, loadingWarnings } from "./config";
+import { noConfigFiles, readConfigFiles } from "./config-files";
 import { bytesOfToken, decodeTokens } from "./decode";
 import { createFastEngine } from "./fast/engine";
 import { engineModule, type Machine } from "./fast/wasm";
 import { locateTokenizer, type Watch } from "./locate";
-import { type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
+import { companionsOf, type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
 import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
 import { Vocabulary } from "./vocabulary";
 
@@ -23,29 +25,43 @@ export interface TokenizerSpec extends Compiled {
   fingerprint: string;
   /** Where its config files and chat template are. */
   folder?: string;
-  /** Its `tokenizer.json` or `.model`. */
+  /** Its vocabulary's file. */
   file?: string;
   /** For the fast engine. */
   machine?: Machine;
 }
 
 const builtInName = "o200k_base with ChatML";
+const noSettings = autoSettingsOf(noConfigFiles);
 
-/** Loads a folder, a `tokenizer.json` or a SentencePiece `.model`; with no source, the built-in tokenizer. */
+export interface TokenizerSource {
+  name: string;
+  path: string;
+  /** transformers treats some repositories by their name. */
+  hubId?: string;
+}
+
+/** Loads a model's folder or a vocabulary's file; with no source, the built-in tokenizer. */
 export async function loadTokenizerSpec(
-  source: { name: string; path: string } | undefined,
+  source: TokenizerSource | undefined,
   folders: Folders,
   watch: Watch = (path) => path,
 ): Promise<TokenizerSpec> {
   const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"), watch);
-  const loaded = await tablesOfFile(location.file, folders);
   const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder, watch);
-  const spec = specOf(loaded, files, source?.name ?? builtInName, folders);
+  const settings = autoSettingsOf(files, source?.hubId);
+  const companions = companionsOf(location, location.isForeign ? noSettings : settings);
+  const loaded = await tablesOfFile(location.file, companions, folders);
+  const { description } = loaded;
+  const config = interpretConfig(files, settings, description, lookUps(loaded).tokenToId);
+  const contentHash = loaded.contentHash + (description.departure ? companions.digest : "");
+  const spec = specOf({ ...loaded, contentHash }, config, source?.name ?? builtInName, folders);
   return {
     ...spec,
-    ...location,
+    file: location.file,
+    folder: location.folder,
     info: { ...spec.info, built_in: source === undefined },
-    warnings: classWarnings(files, loaded.description, location.file),
+    warnings: loadingWarnings(description, settings, location.file),
   };
 }
 
@@ -55,17 +71,18 @@ export async function tokenizerSpecFromBytes(
   name: string,
   folders: Folders,
 ): Promise<TokenizerSpec> {
-  return specOf(await tablesOfBytes(bytes, name, folders), noConfigFiles, name, folders);
+  const loaded = await tablesOfBytes({ file: name, bytes, settings: noSettings }, folders);
+  const config = interpretConfig(noConfigFiles, noSettings, loaded.description, lookUps(loaded).tokenToId);
+  return specOf(loaded, config, name, folders);
 }
 
 function specOf(
   { memory, contentHash, ...compiled }: Loaded,
-  files: ConfigFiles,
+  config: TokenizerConfig,
   name: string,
   folders: Folders,
 ): TokenizerSpec {
   const { description } = compiled;
-  const config = interpretConfig(files, description, lookUps(compiled).tokenToId);
   return {
     ...compiled,
     machine: memory && { module: engineModule(folders.assetsFolder), memory },

@@ -12,6 +12,9 @@ export const splitPatterns = {
   o200k: String.raw`${lead}${upper}*${lower}+${contraction}?|${lead}${upper}+${lower}*${contraction}?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|${whitespace}`,
 };
 
+/** Qwen 3.5 keeps combining marks with their letters. */
+export const qwen35Pattern = String.raw`${contraction}|${lead}[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|${whitespace}`;
+
 /** DeepSeek splits three times. Its line breaks are the characters themselves. */
 export const deepSeekPatterns = [
   String.raw`\p{N}{1,3}`,

@@ -1,6 +1,6 @@
 import { AddedTokenFinder } from "./added-tokens";
 import { type Alignment, alignTokens, finishSpans, type SpanLists } from "./align";
-import type { EngineParts } from "./compiled";
+import { type EngineParts, matchedTokens } from "./compiled";
 import type { Engine } from "./tokenizer";
 
 export interface SectionSteps extends Alignment {
@@ -11,11 +11,10 @@ export interface SectionSteps extends Alignment {
 
 /** Rust's outer loop: it cuts out added tokens, normalizes the rest, and cuts out the normalized added tokens. */
 export function createSectionEngine({ description, tokenBytes }: EngineParts, steps: SectionSteps): Engine {
-  const inRawText = new AddedTokenFinder(description.addedTokens.filter((token) => !token.normalized));
+  const matched = matchedTokens(description);
+  const inRawText = new AddedTokenFinder(matched.filter((token) => !token.normalized));
   const inNormalizedText = new AddedTokenFinder(
-    description.addedTokens
-      .filter((token) => token.normalized)
-      .map((token) => ({ ...token, content: steps.normalize(token.content) })),
+    matched.filter((token) => token.normalized).map((token) => ({ ...token, content: steps.normalize(token.content) })),
   );
 
   function appendSection(ids: number[], section: string, isFirst: boolean): void {

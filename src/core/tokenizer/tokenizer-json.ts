@@ -15,6 +15,7 @@ export interface Step {
   behavior?: string;
   invert?: boolean;
   add_prefix_space?: boolean;
+  trim_offsets?: boolean;
   use_regex?: boolean;
   individual_digits?: boolean;
   replacement?: string;
@@ -38,7 +39,7 @@ export interface Step {
   sep?: [string, number];
   single?: TemplatePart[];
   pair?: TemplatePart[];
-  special_tokens?: Record<string, { ids: number[] }>;
+  special_tokens?: Record<string, { ids: number[]; id?: string; tokens?: string[] }>;
 }
 
 type TemplatePart =
@@ -100,14 +101,20 @@ export function badTokenizer(file: string, cause: string): InputError {
 
 export function parseTokenizerJson(bytes: Uint8Array, file: string): TokenizerJson {
   try {
-    return interpret(JSON.parse(new TextDecoder().decode(bytes)));
+    return interpretFile(checkedFile(JSON.parse(new TextDecoder().decode(bytes))));
   } catch (error) {
-    const cause = messageOf(error);
-    throw badTokenizer(file, error instanceof SyntaxError ? `it is not valid JSON (${cause})` : cause);
+    throw asBadTokenizer(error, file);
   }
 }
 
-interface RawFile {
+export function asBadTokenizer(error: unknown, file: string): InputError {
+  if (error instanceof InputError) return error;
+  const cause = messageOf(error);
+  return badTokenizer(file, error instanceof SyntaxError ? `it is not valid JSON (${cause})` : cause);
+}
+
+/** A `tokenizer.json` as it is written. */
+export interface RawFile {
   model?: Model;
   normalizer?: Step | null;
   pre_tokenizer?: Step | null;
@@ -118,11 +125,19 @@ interface RawFile {
   truncation?: { direction?: string } | null;
 }
 
-function interpret(raw: RawFile | null): TokenizerJson {
-  const model = raw?.model;
-  if (!raw || typeof model?.vocab !== "object" || model.vocab === null) {
+export function checkedFile(raw: RawFile | null): RawFile {
+  if (typeof raw?.model?.vocab !== "object" || raw.model.vocab === null) {
     throw new Error("it has no model with a vocabulary, so it is not a tokenizer.json");
   }
+  const listed = raw.added_tokens ?? [];
+  if (!Array.isArray(listed) || listed.some((token) => typeof token?.content !== "string")) {
+    throw new Error("one of its added tokens has no content");
+  }
+  return raw;
+}
+
+export function interpretFile(raw: RawFile): TokenizerJson {
+  const model = raw.model as Model;
   const { vocab } = model;
   // Early files name no type.
   model.type ??= Array.isArray(vocab) ? "Unigram" : model.merges ? "BPE" : "WordPiece";
@@ -161,7 +176,7 @@ function interpret(raw: RawFile | null): TokenizerJson {
   };
 }
 
-function flatten(step: Step | null | undefined): Step[] {
+export function flatten(step: Step | null | undefined): Step[] {
   if (step === null || step === undefined) return [];
   if (typeof step.type !== "string") throw new Error("one of its steps has no type");
   if (step.type !== "Sequence") return [step];
@@ -169,14 +184,11 @@ function flatten(step: Step | null | undefined): Step[] {
 }
 
 /** Rust ignores the ids in the file: a token keeps its id in the model, or takes the next free one. */
-function numberAddedTokens(
+export function numberAddedTokens(
   listed: AddedTokenRule[],
   modelIds: Map<string, number>,
   modelSize: number,
 ): AddedTokenRule[] {
-  if (!Array.isArray(listed) || listed.some((token) => typeof token?.content !== "string")) {
-    throw new Error("one of its added tokens has no content");
-  }
   const byContent = new Map<string, AddedTokenRule>();
   let nextId = modelSize;
   for (const token of listed.filter(({ content }) => content !== "")) {

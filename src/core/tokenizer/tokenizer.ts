@@ -21,8 +21,10 @@ export interface TokenizerConfig {
   /** `bos_token`, `eos_token`, `pad_token` and every other named token: the variables that a template gets. */
   specialTokens: Record<string, string>;
   additionalSpecialTokens: string[];
-  /** The ids that end generation: `eos_token` and those of `generation_config.json`. */
+  /** The ids at which a server such as vLLM ends generation: `eos_token` and those of `generateStop`. */
   stopIds: number[];
+  /** Where transformers' `generate` stops, which never asks the tokenizer. Absent where the folder has neither file. */
+  generateStop?: { ids: number[]; file: "generation_config.json" | "config.json" };
   modelMaxLength?: number;
   paddingSide: "left" | "right";
   truncationSide: "left" | "right";

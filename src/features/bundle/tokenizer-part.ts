@@ -25,11 +25,12 @@ export async function locateTokenizerPart(
     const kind = await Region.withFiles(async (open) => identify(open(source)));
     return { file: source, describesTraining: kind === "json" };
   }
-  const { file, folder, config } = await loadTokenizer(source, context);
-  if (file === undefined) {
+  const { file, folder, config, description } = await loadTokenizer(source, context);
+  if (file === undefined || (description.departure === "converted" && !file.endsWith("tokenizer.model"))) {
     throw new InputError({
       code: "tokenizer-not-found",
-      message: "This tokenizer has no file to bundle.",
+      message: "This tokenizer has neither a tokenizer.json nor a SentencePiece model to bundle.",
+      fix: "Load it with transformers' AutoTokenizer and save it again, which writes a tokenizer.json.",
       at: { file: source },
     });
   }

@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { InputError } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
 import { formatCount, formatNumber } from "../../contracts/wording";
+import { tokenizerJsonText } from "../../core/tokenizer/as-json";
 import { createTokenizer } from "../../core/tokenizer/load";
 import { loadModel } from "../../model/load";
 import { tokenizerName } from "../../model/load-tokenizer";
@@ -28,8 +28,8 @@ export async function useExisting(
     throw new InputError({ code: "bad-option", message, fix: "Leave out one of them." });
   }
   const { tokenizer: spec, templates } = await loadModel({ tokenizer: source, trainOn: "all" }, context);
-  const json = spec.file ? (await readFile(spec.file, "utf8")).replace(/^\ufeff/, "") : "";
-  if (!/^\s*\{/.test(json)) {
+  const json = await tokenizerJsonText(spec);
+  if (json === undefined) {
     throw new InputError({
       code: "bad-tokenizer",
       message: "A prepared tokenizer needs a tokenizer.json, and this is a SentencePiece model.",

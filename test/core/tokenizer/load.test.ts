@@ -54,16 +54,12 @@ describe("a tokenizer.json", () => {
     });
   });
 
-  test("that is byte-level keeps its spaces under LlamaTokenizerFast, with a warning", async () => {
+  test("that is byte-level keeps its spaces under LlamaTokenizerFast", async () => {
     const spec = await loadSpec(
       variant("byte-level", gpt2, { "tokenizer_config.json": { tokenizer_class: "LlamaTokenizerFast" } }),
     );
     const tokenizer = await createTokenizer(spec);
     expect(tokenizer.decode(tokenizer.encode("a the x"))).toBe("a the x");
-    expect(spec.warnings).toMatchObject([
-      { code: "tokenizer-class-differs", message: expect.stringContaining("spaces") },
-    ]);
-    expect(spec.config.paddingSide).toBe("left");
   });
 
   test("gets no warning under the class that it was made for", async () => {
@@ -107,6 +103,7 @@ describe("the files beside a tokenizer", () => {
       specialTokens: { bos_token: "<s>", eos_token: "</s>", image_token: "<end>" },
       additionalSpecialTokens: ["<end>"],
       stopIds: [tokenizer.tokenToId("</s>"), 7, 8],
+      generateStop: { ids: [7, 8], file: "generation_config.json" },
       modelMaxLength: 512,
       paddingSide: "right",
       truncationSide: "right",
@@ -137,7 +134,7 @@ describe("a tokenizer that cannot be used", () => {
     ["", /is empty/],
     ["version https://git-lfs.github.com/spec/v1\noid sha256:00\n", /Git LFS pointer/],
     ["<!DOCTYPE html><html>", /web page/],
-    ["IQ== 0\nIg== 1\n", /tiktoken ranks/],
+    ["IQ== 0\nIg==\n", /line 2 is not a token/],
     [Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0]), /neither a tokenizer.json nor/],
     ['{"model": {"vocab": {"a"', /not valid JSON/],
     ['{"tokenizer_class": "GPT2Tokenizer"}', /no model with a vocabulary/],
@@ -156,7 +153,7 @@ describe("a tokenizer that cannot be used", () => {
 
   test("is told from a missing one and from a folder with none", async () => {
     expect(await problemOf(join(scratchFolder(), "nowhere"))).toMatchObject({ code: "tokenizer-not-found" });
-    expect((await problemOf(dirname(scratchFile("merges.txt", "")))).fix).toMatch(/save it again/);
+    expect((await problemOf(dirname(scratchFile("merges.txt", "")))).message).toMatch(/vocab.json/);
   });
 
   test("names the config file that is broken", async () => {
