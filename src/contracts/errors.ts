@@ -1,11 +1,12 @@
 // Job processes load this file, so it imports zod's types only: zod itself would add to every job's start-up.
 import type { Action, Position, Problem } from "./problem";
+import type { ProblemCode } from "./problem-codes";
 
 /** Bad usage or input that ends a job. Front ends show its problem, with no stack trace and no secret of a URL. */
 export class InputError extends Error {
   readonly problem: Problem;
 
-  constructor(problem: { code: string; message: string; fix?: string; action?: Action; at?: Position }) {
+  constructor(problem: { code: ProblemCode; message: string; fix?: string; action?: Action; at?: Position }) {
     super(problem.message);
     this.name = "InputError";
     const { code, message, fix, action, at = { file: "" } } = problem;
@@ -18,6 +19,11 @@ export class InputError extends Error {
       at: { ...at, file: withoutSecrets(at.file) },
     };
   }
+}
+
+/** The way on that most problems have. With no value, the user chooses one. */
+export function setOption(option: string, value?: unknown): Action {
+  return { kind: "set-option", option, ...(value === undefined ? {} : { value }) };
 }
 
 /** The caller cancelled the job. It is no failure. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { ProblemCode } from "./problem-codes";
 
 /** Lines and rows count from 1. `path` is a place inside the row, such as `messages[3].content`. */
 export const position = z.object({
@@ -22,7 +23,8 @@ export const action = z.discriminatedUnion("kind", [
 export type Action = z.infer<typeof action>;
 
 export const problem = z.object({
-  code: z.string(),
+  // A stored report may hold a code that this release no longer gives, so any text is read.
+  code: z.string() as z.ZodType<ProblemCode, string>,
   severity: z.enum(["error", "warning", "info"]),
   message: z.string(),
   fix: z.string().optional(),

@@ -1,13 +1,16 @@
 // A dataset together with how its rows are read, which also decides the columns that are decoded.
+
 import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
+import type { DataRecord } from "../core/records/record";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
 import { startSpareThread } from "../worker/threads";
 import { openInput } from "./input";
+import { readRow } from "./row";
 
 export interface Source<Reading = Shape> {
   dataset: Dataset;
@@ -22,21 +25,86 @@ export function readingOf<Reading>(source: Omit<Source<Reading>, "dataset">, fil
   return source.readingByFile?.[file] ?? source.reading;
 }
 
+export function shapesOf({ reading, readingByFile = {} }: Omit<Source, "dataset">): Shape[] {
+  return [reading, ...Object.values(readingByFile)];
+}
+
 export type ShapeOptions = Pick<DataOptions, "data" | "map">;
 
-/** Opens DATA for a pass over its records. `keep` names the columns that the pass needs beside the shape's. */
+export interface SourceNeeds {
+  /** The columns that the pass needs beside the shape's. */
+  keep?: string[] | "all";
+  detect?: typeof shapeOf;
+}
+
+/** Opens DATA for a pass over its records. */
 export async function openSource(
   options: SourceOptions & ShapeOptions & { workers?: number },
   context: JobContext,
-  { keep = [], detect = shapeOf }: { keep?: string[] | "all"; detect?: typeof shapeOf } = {},
+  needs?: SourceNeeds,
 ): Promise<Source> {
   const dataset = await openInput(options, context);
   startSpareThread(dataset.sizeInBytes, options.workers);
-  return sourceOf(dataset, await detect(dataset, options), keep);
+  return detectSource(dataset, options, needs);
 }
 
-export function sourceOf(dataset: Dataset, shape: Shape, keep: string[] | "all" = []): Source {
-  return { dataset, reading: shape, columns: keep === "all" ? undefined : [...columnsOf(shape), ...keep] };
+/** Each local file is read in its own shape. The files of a Hub dataset have one, and are not fetched to see. */
+export async function detectSource(
+  dataset: Dataset,
+  options: ShapeOptions,
+  { keep = [], detect = shapeOf }: SourceNeeds = {},
+): Promise<Source> {
+  const shape = await detect(dataset, options);
+  const readingByFile: Record<string, Shape> = {};
+  const kinds = new Map<string, string>();
+  for (const [index, file] of dataset.files.length > 1 ? dataset.files.entries() : []) {
+    if (!file.path) continue;
+    const sample = dataset.sample(columnsToDetect({ ...options.map, ...pathsOf(shape) }), index);
+    const alone = { ...dataset, files: [file], sample: () => sample };
+    // A file of no known shape stays with the others', and its rows are then reported one by one.
+    const own = await detect(alone, options).catch(unlessBadInput);
+    const rows = await sample;
+    if (!own || rows.length === 0) continue;
+    const numRead = (candidate: Shape): number => rows.filter((row) => !readRow(row, candidate).problem).length;
+    if (own.name !== shape.name || numRead(own) > numRead(shape)) readingByFile[file.name] = own;
+    const [read] = rows.map((row) => readRow(row, own)).filter((row) => !row.problem);
+    if (read && !kinds.has(kindOf(read.record))) kinds.set(kindOf(read.record), file.name);
+  }
+  if (kinds.size > 1) {
+    throw new InputError({
+      code: "mixed-kinds",
+      message: `These files cannot be read as one dataset: ${[...kinds].map(([kind, file]) => `${file} holds ${kind}`).join(", and ")}.`,
+      fix: "Name one file, or a glob of files of one kind.",
+      at: { file: options.data },
+    });
+  }
+  const shapes = shapesOf({ reading: shape, readingByFile });
+  return {
+    dataset,
+    reading: shape,
+    readingByFile,
+    columns: keep === "all" ? undefined : [...new Set([...shapes.flatMap(columnsOf), ...keep])],
+  };
+}
+
+const pathsOf = ({ columns }: Shape): Record<string, string> =>
+  Object.fromEntries(Object.entries(columns).map(([field, { path }]) => [field, path]));
+
+/** No trainer takes two of these together. */
+export function kindOf({ kind }: DataRecord): string {
+  return kind === "preference"
+    ? "preference pairs"
+    : kind === "unpaired"
+      ? "labelled answers"
+      : "texts or conversations";
+}
+
+function unlessBadInput(error: unknown): undefined {
+  if (!(error instanceof InputError)) throw error;
+}
+
+export function sourceOf(dataset: Dataset, shape: Shape): Source {
+  return { dataset, reading: shape, columns: columnsOf(shape) };
 }
 
 /** The first rows that can be read. Where there are rows and none can, the first one's fault is thrown. */
@@ -53,12 +121,12 @@ export async function shapeOf(dataset: Dataset, { data, map }: ShapeOptions): Pr
 }
 
 /** For a job that can do without: rows of no known shape can still be counted and browsed. */
-export async function shapeOrProblem(
+export async function sourceOrProblem(
   dataset: Dataset,
   options: ShapeOptions,
-): Promise<{ shape?: Shape; problem?: Problem }> {
+): Promise<{ source?: Source; problem?: Problem }> {
   try {
-    return { shape: await shapeOf(dataset, options) };
+    return { source: await detectSource(dataset, options) };
   } catch (error) {
     if (error instanceof InputError) return { problem: error.problem };
     throw error;

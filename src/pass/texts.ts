@@ -1,5 +1,5 @@
 // For jobs that read plain texts: where a row's text is.
-import { InputError } from "../contracts/errors";
+import { InputError, setOption } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
 import { columnAt, nestedColumn, valueAt } from "../core/records/column";
 import { columnsToDetect, type Shape } from "../core/records/shape";
@@ -23,8 +23,8 @@ export function textColumnIn(sample: Json[], options: TextOptions): Shape {
   throw new InputError({
     code: "missing-column",
     message: `There is no column "${name}". ${names.length > 0 ? `The columns are: ${names.join(", ")}.` : "The rows have no columns."}`,
-    fix: "Name the column of the text with --field.",
-    action: { kind: "set-option", option: "field" },
+    fix: "Name the column of the text.",
+    action: setOption("field"),
     at: { file: options.data },
   });
 }

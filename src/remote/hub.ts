@@ -1,6 +1,8 @@
 // The Hub's HTTP protocol. `@huggingface/hub` has no resume, no retry and no offline mode, so we speak it ourselves.
+
 import { InputError } from "../contracts/errors";
 import type { Action } from "../contracts/problem";
+import type { ProblemCode } from "../contracts/problem-codes";
 import type { JobEnvironment } from "../contracts/process";
 import { type Caller, type Reply, type RequestOptions, request, requestText, statusError } from "./http";
 import { RemoteFile } from "./remote-file";
@@ -145,7 +147,7 @@ export class HubRepository {
     const said = reply.headers.get("x-error-message")?.trim() ?? "";
     const quote =
       said && ` The Hub says: "${(token ? said.replaceAll(token, "[token]") : said).slice(0, LONGEST_QUOTE)}"`;
-    const error = (code: string, message: string, fix?: string, action?: Action): InputError =>
+    const error = (code: ProblemCode, message: string, fix?: string, action?: Action): InputError =>
       new InputError({ code, message: message + quote, fix, action, at: { file: this.id } });
     const giveToken = `give a token from ${endpoint}/settings/tokens: set HF_TOKEN, or run "Tokenloom: Set Hub Token…" in VS Code`;
     const withNoToken = withholdsToken

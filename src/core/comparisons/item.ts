@@ -66,7 +66,7 @@ export function sideAt(value: Json | undefined, path: string): Side {
 export function pairsOf(prompt: Side, answers: Side[], scores: number[], rules: PairingRules): Item[] {
   if (rules.pairing === "all" && answers.length > MAX_ANSWERS_FOR_ALL_PAIRS) {
     const message = `The row has ${answers.length} answers, too many to pair each with each.`;
-    throw new RowFault("", message, "Use --pairing adjacent or best-worst.");
+    throw new RowFault("", message, "Choose the adjacent or best-worst pairing.");
   }
   return pairUp(scores, rules).map(({ winner, loser, margin, dropped }) => ({
     kind: "pair",

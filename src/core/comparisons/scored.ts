@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
 import { valueAt as columnValue, nestedColumn, spellingOf } from "../records/column";
@@ -40,7 +40,8 @@ export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): 
     throw new InputError({
       code: "bad-map",
       message: "Scored answers need a prompt, the answers, and one of scores, ranks and choice.",
-      fix: "Give, for example, --map prompt=question --map answers=replies --map scores=ratings.",
+      fix: "Map, for example, prompt=question, answers=replies and scores=ratings.",
+      action: setOption("map"),
     });
   }
   const columns = { prompt, answers, judge: JUDGES[judges[0]], judgement: map[judges[0]], isOnePerRow };
@@ -55,7 +56,7 @@ function requireColumns(paths: string, rows: JsonObject[]): void {
   const missing = paths.split(",").find((path) => !has(path) && !has(path.split(/[.[]/)[0]));
   if (missing === undefined) return;
   const message = `There is no column "${missing}". The columns are: ${names.join(", ")}.`;
-  throw new InputError({ code: "bad-map", message, fix: "Name one of them in --map." });
+  throw new InputError({ code: "bad-map", message, fix: "Map one of them.", action: setOption("map") });
 }
 
 /** The columns of a row that uses the usual names, as UltraFeedback and Nectar do. */

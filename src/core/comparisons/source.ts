@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { SourceName } from "../../contracts/pair-reasons";
 import { isObject, type Json } from "../../json/value";
 import { spellingOf } from "../records/column";
@@ -48,25 +48,23 @@ export function detectSource(sample: Json[], map: Record<string, string> = {}): 
 }
 
 function shapeWithAnswers(sample: Json[], map: Record<string, string>): Shape {
-  const fix =
-    "Name the columns, as in --map prompt=A --map chosen=B --map rejected=C, or --map prompt=A --map answers=B,C --map scores=D,E.";
+  const advice = {
+    fix: "Map the columns, as in prompt=A, chosen=B and rejected=C, or prompt=A, answers=B,C and scores=D,E.",
+    action: setOption("map"),
+  };
   let shape: Shape;
   try {
     shape = detectShape(sample, map);
   } catch (error) {
-    const isUnknown = error instanceof InputError && error.problem.code === "unknown-shape";
-    const { value } =
-      isUnknown && error.problem.action?.kind === "set-option" ? error.problem.action : { value: undefined };
+    if (!(error instanceof InputError) || error.problem.code !== "unknown-shape") throw error;
+    const { action = advice.action } = error.problem;
     // A suggestion stands only if it names two answers.
-    if (!isUnknown || (isObject(value) && "chosen" in value)) throw error;
-    const action =
-      error.problem.action?.kind === "set-option"
-        ? ({ kind: "set-option", option: "map" } as const)
-        : error.problem.action;
-    throw new InputError({ ...error.problem, fix, action });
+    const stands = action.kind !== "set-option" || (isObject(action.value) && "chosen" in action.value);
+    throw stands ? error : new InputError({ ...error.problem, ...advice });
   }
   if (!["text", "tokenized", "prompt_only"].includes(shape.name)) return shape;
-  throw new InputError({ code: "unknown-shape", message: "The rows have no prompt with answers to compare.", fix });
+  const message = "The rows have no prompt with answers to compare.";
+  throw new InputError({ code: "unknown-shape", message, ...advice });
 }
 
 export function detectGenerations(sample: Json[], model?: string): GenerationSource {

@@ -1,6 +1,8 @@
 // A trainer's config, with the place of each key and an account of the keys that were read.
+
 import { InputError } from "../../contracts/errors";
 import type { Position, Problem } from "../../contracts/problem";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import { field, isObject, type Json, type JsonObject, keysOf, kindOf, numberOf } from "../../json/value";
 
 /** What the sections of a config share. A path is written `datasets.0.type`. */
@@ -101,7 +103,7 @@ export class Section {
     return { file };
   }
 
-  fail(key: string, message: string, fix?: string, code = "bad-trainer-config"): never {
+  fail(key: string, message: string, fix?: string, code: ProblemCode = "bad-trainer-config"): never {
     throw new InputError({ code, message, fix, at: this.at(key) });
   }
 

@@ -3,7 +3,7 @@ import type { Control } from "../../contracts/job";
 import type { Dataset } from "../../core/datasets/dataset";
 import { readChunk } from "../../core/datasets/read-chunk";
 import { openInput } from "../../pass/input";
-import { shapeOrProblem } from "../../pass/source";
+import { sourceOrProblem } from "../../pass/source";
 import type { JobHandler } from "../../worker/context";
 
 const CHEAP_COUNT_IN_BYTES = 32 << 20;
@@ -11,11 +11,11 @@ const CHEAP_COUNT_IN_BYTES = 32 << 20;
 export const run: JobHandler<typeof describeJob> = async (options, context) => {
   const dataset = await openInput(options, context);
   const { format, files, sizeInBytes } = dataset;
-  const { shape, problem } = await shapeOrProblem(dataset, options);
+  const { source, problem } = await sourceOrProblem(dataset, options);
   const isCheap = files.every(({ path }) => path) && (sizeInBytes ?? Infinity) <= CHEAP_COUNT_IN_BYTES;
   return {
     format,
-    shape: shape?.name ?? null,
+    shape: source?.reading.name ?? null,
     problem,
     num_rows: dataset.numRows ?? (options.count || isCheap ? await countRows(dataset, context) : null),
     num_files: files.length,

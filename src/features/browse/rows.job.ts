@@ -10,7 +10,7 @@ import type { Encoder } from "../../core/encode/encoder";
 import type { Shape } from "../../core/records/shape";
 import { readFileRange } from "../../io/local";
 import { openInput } from "../../pass/input";
-import { shapeOrProblem } from "../../pass/source";
+import { readingOf, type Source, sourceOrProblem } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { draftOf, folderOf, keyOf, sweep } from "./cache";
 import { detailOf, summaryOf } from "./present";
@@ -31,7 +31,7 @@ interface Session {
   failure?: Problem;
   isStale: boolean;
   checkedInMs: number;
-  reading?: { map: string; shape?: Shape };
+  reading?: { map: string; source?: Source };
 }
 
 /** A warm process serves one browser. */
@@ -40,7 +40,8 @@ let current: Session | undefined;
 export const run: JobHandler<typeof rowsJob> = async (options, context) => {
   const session = await sessionFor(options, context);
   const folder = folderOf(session.key, context);
-  const shape = await shapeFor(session, options);
+  const source = await sourceFor(session, options);
+  const shapeOf = ({ at }: Row): Shape | undefined => source && readingOf(source, at.file);
   const encoder = options.countTokens ? await encoderFor(options, context) : undefined;
   const deadline = performance.now() + SLICE_IN_MS;
   await extend(session, options.indexTo ?? 1, context, () => performance.now() < deadline);
@@ -61,12 +62,16 @@ export const run: JobHandler<typeof rowsJob> = async (options, context) => {
     // In the order of the file, so that rows of one chunk come from one read.
     for (const index of indexes.toSorted((a, b) => a - b)) {
       const row = await rowAt(index);
-      if (row) summaries.set(index, summaryOf(row, search, shape, encoder));
+      if (row) summaries.set(index, summaryOf(row, search, shapeOf(row), encoder));
     }
     page = indexes.flatMap((index) => summaries.get(index) ?? []);
   }
   const row = options.row === undefined ? undefined : await rowAt(options.row - 1);
-  return { status: statusOf(session, encoder), page, detail: row && detailOf(row, options.wholeText, shape, encoder) };
+  return {
+    status: statusOf(session, encoder),
+    page,
+    detail: row && detailOf(row, options.wholeText, shapeOf(row), encoder),
+  };
 };
 
 async function sessionFor({ data, config, split }: Options, context: JobContext): Promise<Session> {
@@ -93,11 +98,11 @@ async function sessionFor({ data, config, split }: Options, context: JobContext)
   return current;
 }
 
-async function shapeFor(session: Session, options: Options): Promise<Shape | undefined> {
+async function sourceFor(session: Session, options: Options): Promise<Source | undefined> {
   const map = JSON.stringify(options.map ?? {});
   if (session.reading?.map !== map)
-    session.reading = { map, shape: (await shapeOrProblem(session.dataset, options)).shape };
-  return session.reading.shape;
+    session.reading = { map, source: (await sourceOrProblem(session.dataset, options)).source };
+  return session.reading.source;
 }
 
 /** The first rows are shown before any of this code is loaded. */
@@ -151,7 +156,7 @@ function statusOf(session: Session, encoder?: Encoder): RowsStatus {
   return {
     key,
     format: dataset.format,
-    shape: session.reading?.shape?.name,
+    shape: session.reading?.source?.reading.name,
     numFiles: dataset.files.length,
     sizeInBytes: dataset.sizeInBytes,
     isLocal,

@@ -12,7 +12,7 @@ import { readFileRange } from "../../io/local";
 import { loadModel } from "../../model/load";
 import { openInput } from "../../pass/input";
 import { runPass } from "../../pass/pass";
-import { type Source, shapeOf, sourceOf } from "../../pass/source";
+import { detectSource, type Source } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { defineTask } from "../../worker/task";
@@ -47,9 +47,9 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
     : undefined;
   let name = found;
   if (name === undefined || needsLengths(query)) {
-    const source = sourceOf(dataset, await shapeOf(dataset, options));
+    const source = await detectSource(dataset, options);
     const model = await loadModel(options, { ...context, warn: () => {} });
-    const lengths = await cached(["lengths", source.reading, model.fingerprint], (draft) =>
+    const lengths = await cached(["lengths", source.reading, source.readingByFile, model.fingerprint], (draft) =>
       measure(draft, source, model, options, context),
     );
     name = await cached([lengths, query], async (draft) => {

@@ -1,5 +1,5 @@
 import type { BundleFormat, bundleJob } from "../../contracts/bundle";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { assemble } from "./assemble";
@@ -22,12 +22,16 @@ type Open = (path: string) => Region;
 
 function requireParts({ from, tfliteModel, tokenizerModel, tokenizer, template }: Options): void {
   if (from && template && !(tokenizer ?? tokenizerModel)) {
-    throw new InputError({ code: "bad-option", message: "--template needs --tokenizer, the tokenizer of training." });
+    const message = "A template can be compared only with the tokenizer of training.";
+    throw new InputError({ code: "bad-option", message, action: setOption("tokenizer") });
   }
-  const missing = tfliteModel ? !(tokenizerModel ?? tokenizer) && "--tokenizer-model" : "--tflite-model";
-  if (from || !missing) return;
-  const fix = "Give the model and its tokenizer, or a bundle to rebuild with --from.";
-  throw new InputError({ code: "bad-option", message: `${missing} is missing.`, fix });
+  if (from || (tfliteModel && (tokenizerModel ?? tokenizer))) return;
+  throw new InputError({
+    code: "bad-option",
+    message: `The ${tfliteModel ? "tokenizer" : "TFLite model"} is missing, and no bundle to rebuild was given.`,
+    fix: "Give it.",
+    action: setOption(tfliteModel ? "tokenizerModel" : "tfliteModel"),
+  });
 }
 
 function formatOf({ format, out }: Options, from: Container | undefined): BundleFormat {
@@ -50,7 +54,16 @@ function refuseErrors(findings: Findings, context: JobContext): void {
   const [first, ...others] = findings.list();
   if (first?.severity !== "error") return;
   for (const problem of others) context.warn(problem);
-  throw new InputError({ ...first, fix: `${first.fix ?? ""} (--no-check writes the bundle anyway.)`.trim() });
+  const message = "The bundle was not written, because it would not work.";
+  context.warn({
+    code: "bundle-refused",
+    severity: "info",
+    message,
+    fix: "Turn the check off to write it anyway.",
+    action: setOption("check", false),
+    at: first.at,
+  });
+  throw new InputError(first);
 }
 
 async function build(options: Options, open: Open, context: JobContext): ReturnType<typeof run> {
@@ -89,7 +102,7 @@ async function build(options: Options, open: Open, context: JobContext): ReturnT
   const original = training?.tokenizer ?? (converted && (await loadDeviceTokenizer(converted, false, folders)).plain);
   const reference = { training, tokenizer: isTrainingsOwn ? undefined : original, prompt: options.prompt, texts };
   if (texts && !reference.tokenizer) {
-    findings.note("data-unused", "The tokenizer is bundled unchanged, so there is nothing to measure on --data.");
+    findings.note("data-unused", "The tokenizer is bundled unchanged, so there is nothing to measure on the data.");
   }
   const found = await examine(container, reference, folders, findings);
   if (options.check) refuseErrors(findings, context);

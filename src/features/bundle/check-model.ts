@@ -1,5 +1,7 @@
 // What the runtimes expect of a language model's signatures.
+
 import type { ModelFacts, Signature } from "../../contracts/bundle";
+import { setOption } from "../../contracts/errors";
 import { formatNumber } from "../../contracts/wording";
 import { type Findings, quote } from "./findings";
 
@@ -72,7 +74,7 @@ export function checkSignatures(signatures: Signature[], hasEmbedder: boolean, f
   }
   if (shapeOf(decode.inputs, ["embeddings"]) && !hasEmbedder) {
     const message = "The model takes embeddings in place of tokens, and the bundle has no embedder.";
-    findings.error("embedder-missing", message, "Give it with --tflite-embedder.");
+    findings.error("embedder-missing", message, "Add the embedder.", setOption("tfliteEmbedder"));
   }
 }
 
@@ -87,10 +89,11 @@ export function checkMaxTokens(signatures: Signature[], maxNumTokens: number | u
     findings.warn(
       "max-tokens-unset",
       message,
-      `Set --max-num-tokens to ${context_length ?? "the length of the cache"}.`,
+      `Set it to ${context_length ?? "the length of the cache"}.`,
+      setOption("maxNumTokens", context_length ?? undefined),
     );
   } else if (maxNumTokens !== undefined && limit !== undefined && maxNumTokens > limit) {
     const message = `The bundle allows ${formatNumber(maxNumTokens)} tokens, but the model's cache holds at most ${formatNumber(limit)}.`;
-    findings.warn("max-tokens-over-cache", message, `Set --max-num-tokens to ${limit} or less.`);
+    findings.warn("max-tokens-over-cache", message, `Allow ${limit} or fewer.`, setOption("maxNumTokens", limit));
   }
 }

@@ -1,5 +1,7 @@
 // All checks of a bundle: the same before it is written as when it is inspected.
+
 import type { BundleReport, Signature } from "../../contracts/bundle";
+import { setOption } from "../../contracts/errors";
 import type { Folders } from "../../core/tokenizer/load";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 import { checkAgreement, measureAgreement } from "./agreement";
@@ -67,14 +69,24 @@ function describeSettings({ startToken, stopTokens, ...settings }: Settings): Bu
 function checkPresence({ format, settings, otherFields }: Metadata, findings: Findings): void {
   const count = settings.stopTokens?.length ?? 0;
   if (count === 0 && !otherFields.includes("stop_token_ids")) {
-    findings.error("no-stop-token", "The bundle has no stop token, and the runtime needs one.", "Give --stop-token.");
+    findings.error(
+      "no-stop-token",
+      "The bundle has no stop token, and the runtime needs one.",
+      "Name one.",
+      setOption("stopTokens"),
+    );
   }
   if (count > MAX_STOP_TOKENS) {
     findings.warn("too-many-stop-tokens", `Only the first ${MAX_STOP_TOKENS} of ${count} stop tokens are checked.`);
   }
   if (format === "task" && !settings.startToken) {
     const message = "The bundle has no start token, and MediaPipe starts every session with one.";
-    findings.warn("no-start-token", message, "Give --start-token, or build a .litertlm, which needs none.");
+    findings.warn(
+      "no-start-token",
+      message,
+      "Build a .litertlm, which needs none, or name one.",
+      setOption("startToken"),
+    );
   }
 }
 
@@ -82,12 +94,11 @@ function checkMapping({ format, settings }: Metadata, device: DeviceTokenizer, f
   if (device.spellsBytes && !settings.bytesToUnicode) {
     const message =
       "The tokenizer spells a space as Ġ, so without the bytes-to-unicode mapping every space is unknown.";
-    const fix =
-      format === "task" ? "Give --bytes-to-unicode." : "A .litertlm has no mapping: bundle the tokenizer.json.";
-    findings.error("mapping-needed", message, fix);
+    if (format === "task") findings.error("mapping-needed", message, "Turn it on.", setOption("bytesToUnicode", true));
+    else findings.error("mapping-needed", message, "A .litertlm has no mapping: bundle the tokenizer.json.");
   } else if (settings.bytesToUnicode && !device.spellsBytes) {
     const message = "The bytes-to-unicode mapping turns each space into Ġ, and this tokenizer does not spell it so.";
-    findings.warn("mapping-unneeded", message, "Leave out --bytes-to-unicode.");
+    findings.warn("mapping-unneeded", message, "Turn it off.", setOption("bytesToUnicode", false));
   } else if (settings.bytesToUnicode) {
     const message =
       "The tokenizer needs the bytes-to-unicode mapping, which LiteRT-LM ignores: there, every space is unknown.";
@@ -114,16 +125,17 @@ function checkEndOfTurn(
   if (token === undefined) return;
   const ids = idsOf(token, device).join();
   if (stopIds.some((stop) => stop.join() === ids)) return;
-  const [cause, fix] = [
-    `The model ends its turn with ${quote(token)}, which is not a stop token`,
-    `Add --stop-token ${quote(token)}.`,
-  ];
+  const cause = `The model ends its turn with ${quote(token)}, which is not a stop token`;
+  const advice = [
+    "Add it to the stop tokens.",
+    setOption("stopTokens", [...(settings.stopTokens ?? []), token]),
+  ] as const;
   const stopsLater = settings.stopTokens
     ?.slice(0, MAX_STOP_TOKENS)
     .some((stop) => suffix?.includes(spellingOf(stop, device)));
   if (stopsLater)
-    findings.note("turn-end-printed", `${cause}. A later token stops the reply, which may show this one.`, fix);
-  else findings.warn("turn-end-not-stop", `${cause}, so a reply never ends.`, fix);
+    findings.note("turn-end-printed", `${cause}. A later token stops the reply, which may show this one.`, ...advice);
+  else findings.warn("turn-end-not-stop", `${cause}, so a reply never ends.`, ...advice);
 }
 
 /** All that needs both the tokenizer and the metadata. */

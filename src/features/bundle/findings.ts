@@ -1,5 +1,6 @@
 import { InputError } from "../../contracts/errors";
-import type { Position, Problem } from "../../contracts/problem";
+import type { Action, Position, Problem } from "../../contracts/problem";
+import type { ProblemCode } from "../../contracts/problem-codes";
 
 const RANK = { error: 0, warning: 1, info: 2 };
 
@@ -19,16 +20,16 @@ export class Findings {
     this.found.push(...problems);
   }
 
-  error(code: string, message: string, fix?: string): void {
-    this.add({ code, severity: "error", message, fix, at: this.place });
+  error(code: ProblemCode, message: string, fix?: string, action?: Action): void {
+    this.add({ code, severity: "error", message, fix, action, at: this.place });
   }
 
-  warn(code: string, message: string, fix?: string): void {
-    this.add({ code, severity: "warning", message, fix, at: this.place });
+  warn(code: ProblemCode, message: string, fix?: string, action?: Action): void {
+    this.add({ code, severity: "warning", message, fix, action, at: this.place });
   }
 
-  note(code: string, message: string, fix?: string): void {
-    this.add({ code, severity: "info", message, fix, at: this.place });
+  note(code: ProblemCode, message: string, fix?: string, action?: Action): void {
+    this.add({ code, severity: "info", message, fix, action, at: this.place });
   }
 
   /** Bad input in one part becomes a problem, so that the other parts are still examined. */

@@ -1,4 +1,5 @@
 import type { InputError } from "../../contracts/errors";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import type { Region } from "./region";
 
 /** What people hand over by mistake, and what to do about each. */
@@ -6,7 +7,7 @@ const KINDS = {
   empty: { noun: "an empty file", fix: "Download or export it again." },
   tflite: { noun: "a TFLite model", fix: "The model and the tokenizer may be swapped." },
   zip: { noun: "a zip archive, such as a .task bundle or a PyTorch checkpoint", fix: "Give the part itself." },
-  litertlm: { noun: "a .litertlm bundle", fix: "Extract its parts, or rebuild it with --from." },
+  litertlm: { noun: "a .litertlm bundle", fix: "Extract its parts, or give it as the bundle to rebuild." },
   lfs: { noun: "a Git LFS pointer", fix: "Fetch the real file with git lfs pull." },
   html: { noun: "a saved web page", fix: "Download the file itself; a gated model needs a login first." },
   gguf: { noun: "a GGUF model", fix: "Convert the original checkpoint to TFLite, with litert-torch for example." },
@@ -37,7 +38,7 @@ export function identify(region: Region): FileKind {
   return text.startsWith("{") ? "json" : "unknown";
 }
 
-export function wrongKind(region: Region, code: string, wanted: string, fix?: string): InputError {
+export function wrongKind(region: Region, code: ProblemCode, wanted: string, fix?: string): InputError {
   const kind = KINDS[identify(region)];
   return region.fault(code, `This is ${kind.noun}, not ${wanted}.`, fix ?? kind.fix);
 }

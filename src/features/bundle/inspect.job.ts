@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { inspectJob } from "../../contracts/bundle";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { JobHandler } from "../../worker/context";
 import type { Container } from "./container";
 import { Copier } from "./copy";
@@ -17,8 +17,8 @@ const ALWAYS_VERIFIED_SIZE = 2 ** 26;
 export const run: JobHandler<typeof inspectJob> = (options, context) =>
   Region.withFiles(async (open) => {
     if (!options.tokenizer && (options.template || options.data)) {
-      const message = `${options.template ? "--template" : "--data"} needs --tokenizer, the tokenizer of training.`;
-      throw new InputError({ code: "bad-option", message });
+      const message = `${options.template ? "A template" : "Data"} can be compared only with the tokenizer of training.`;
+      throw new InputError({ code: "bad-option", message, action: setOption("tokenizer") });
     }
     context.reads([options.bundle]);
     const file = open(options.bundle);

@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, openSync, read, readSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { InputError } from "../../contracts/errors";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import { formatCount, formatNumber } from "../../contracts/wording";
 
 const readLater = promisify(read);
@@ -52,7 +53,7 @@ export class Region {
   }
 
   /** The error for a file whose content cannot be used. */
-  fault(code: string, message: string, fix?: string): InputError {
+  fault(code: ProblemCode, message: string, fix?: string): InputError {
     return new InputError({ code, message, fix, at: this.at });
   }
 

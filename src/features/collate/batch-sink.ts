@@ -1,6 +1,6 @@
 // Where batches go: to the caller as lines, to a JSONL file, or to a safetensors file.
 import { appendFile, writeFile } from "node:fs/promises";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { ByteBuilder } from "../../io/byte-builder";
 import { Spool } from "../../io/spool";
 import type { JobContext } from "../../worker/context";
@@ -63,14 +63,14 @@ export async function openBatchSink(
 ): Promise<BatchSink> {
   const asJson = (builder: ByteBuilder, sequences: Sequence[]): void => writeBatchJson(builder, plan, sequences);
   if (out === undefined) return buffered(asJson, (bytes) => context.emit(bytes.toString("latin1")));
-  const refusal = (message: string, fix: string): InputError =>
-    new InputError({ code: "bad-output", message, fix, at: { file: out } });
+  const refusal = (message: string, fix: string, option: string): InputError =>
+    new InputError({ code: "bad-output", message, fix, action: setOption(option), at: { file: out } });
   const isTensors = /\.safetensors$/i.test(out);
   if (!isTensors && !/\.(jsonl|ndjson|json)$/i.test(out)) {
-    throw refusal("Batches are written as JSONL or safetensors.", "Name a .jsonl or .safetensors file.");
+    throw refusal("Batches are written as JSONL or safetensors.", "Name a .jsonl or .safetensors file.", "out");
   }
   if (isTensors && plan.padding === "none") {
-    throw refusal("A tensor's rows must have one length.", "Use --padding longest or max_length, or write .jsonl.");
+    throw refusal("A tensor's rows must have one length.", "Write .jsonl, or choose a padding.", "padding");
   }
   const [path] = await context.declareOutputs([out], { force, data });
   return isTensors

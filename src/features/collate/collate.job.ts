@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { collateJob } from "../../contracts/pairs";
 import { formatCount } from "../../contracts/wording";
 import { createTokenizer } from "../../core/tokenizer/load";
@@ -17,8 +17,9 @@ export const run: JobHandler<typeof collateJob> = async (options, context) => {
   const dataset = await openInput(options, context);
   const source = comparisonsIn(await nonEmptySampleOf(dataset, options.data), options);
   if (source.name !== "preference" && source.name !== "grouped") {
-    const fix = "Make pairs of them first, with tokenloom pairs.";
-    throw new InputError({ code: "wrong-shape", message: "The rows are not preference pairs.", fix, at });
+    const fix = "Make pairs of them first.";
+    const action = { kind: "run-job", job: "pairs" } as const;
+    throw new InputError({ code: "wrong-shape", message: "The rows are not preference pairs.", fix, action, at });
   }
   const tokenizer = await loadTokenizer(options.tokenizer, context);
   noteIfBuiltIn(tokenizer, context);
@@ -57,7 +58,8 @@ export const run: JobHandler<typeof collateJob> = async (options, context) => {
     throw new InputError({
       code: "no-pairs",
       message: `${identical}, and no other is left.`,
-      fix: "Raise --max-length.",
+      fix: "Raise the maximum length.",
+      action: setOption("maxLength"),
       at,
     });
   await sink.close();
@@ -69,7 +71,8 @@ export const run: JobHandler<typeof collateJob> = async (options, context) => {
       : {
           severity: "warning" as const,
           message: `${identical}.`,
-          fix: "Raise --max-length, or pass --drop-identical-after-cut.",
+          fix: "Raise the maximum length, or drop these pairs.",
+          action: setOption("dropIdenticalAfterCut", true),
         };
     context.warn({ code: "identical-after-cut", ...advice, at });
   }

@@ -1,6 +1,6 @@
 // Batches for a reward model, as Open-Assistant's DataCollatorForPairRank makes them with transformers.
 import type { CollatorOptions, PairBatch, PromptPairs } from "../../contracts/collator";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { haveSameIds } from "../../core/comparisons/pair";
 import { applyFrame, type Framed, frameLength } from "../../core/tokenizer/frame";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
@@ -30,11 +30,11 @@ function padIdOf(tokenizer: Tokenizer, given: string | undefined): number {
   const token = given ?? pad_token;
   const id = token === undefined ? undefined : tokenizer.tokenToId(token);
   if (id !== undefined) return id;
-  const example = eos_token === undefined ? "" : `, such as its end token: --pad-token '${eos_token}'`;
   throw new InputError({
     code: "no-pad-token",
     message: `${tokenizer.info.name} has no ${token === undefined ? "pad token" : `token ${token} to pad with`}.`,
-    fix: `Name one of its tokens with --pad-token${example}. Or use --padding none.`,
+    fix: `Turn padding off, or name one of its tokens${eos_token === undefined ? "" : ", such as its end token"}.`,
+    action: setOption("padToken", eos_token),
   });
 }
 
@@ -44,11 +44,11 @@ export function planCollation(tokenizer: Tokenizer, options: CollatorOptions): C
   const padding = options.padding ?? "longest";
   if (padding === "max_length" && maxLength === Infinity) {
     const message = `${tokenizer.info.name} names no maximum length to pad to.`;
-    throw new InputError({ code: "no-max-length", message, fix: "Give --max-length." });
+    throw new InputError({ code: "no-max-length", message, fix: "Give one.", action: setOption("maxLength") });
   }
   if (maxLength < frameLength(frames.pair)) {
     const message = `A maximum length of ${maxLength} cannot hold a pair's ${frameLength(frames.pair)} special tokens.`;
-    throw new InputError({ code: "max-length-too-small", message, fix: "Raise --max-length." });
+    throw new InputError({ code: "max-length-too-small", message, fix: "Raise it.", action: setOption("maxLength") });
   }
   return {
     maxLength,

@@ -1,5 +1,5 @@
 // The safetensors format: the header's size in 8 bytes, a JSON header, and the tensors' bytes, all little-endian.
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { ByteBuilder } from "../../io/byte-builder";
 import { type CollationPlan, paddingOf, type Sequence } from "./collator";
 
@@ -40,7 +40,12 @@ export class BatchTensors {
     this.numBatches++;
     if (this.members.length > MAX_HEADER_SIZE - 1000) {
       const message = `A safetensors file cannot hold more than ${this.numBatches} such batches.`;
-      throw new InputError({ code: "too-many-batches", message, fix: "Raise --batch-size, or write .jsonl." });
+      throw new InputError({
+        code: "too-many-batches",
+        message,
+        fix: "Write .jsonl, or raise the batch size.",
+        action: setOption("batchSize"),
+      });
     }
   }
 

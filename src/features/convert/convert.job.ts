@@ -1,6 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { convertJob } from "../../contracts/datasets";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { Dataset } from "../../core/datasets/dataset";
@@ -13,7 +13,7 @@ import type { Shape } from "../../core/records/shape";
 import { fileSource } from "../../io/local";
 import { openInput } from "../../pass/input";
 import { runPass } from "../../pass/pass";
-import { type Source, shapeOf } from "../../pass/source";
+import { detectSource, type Source, shapesOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { type ConvertSetup, convertPass, parquetTask } from "./convert-rows";
@@ -24,14 +24,15 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   const { out, parseToolArguments, foldSystem, plainContent } = options;
   const target = targetOf(options);
   const dataset = await openInput(options, context);
-  const shape = await shapeToConvert(dataset, options);
+  const input = await sourceToConvert(dataset, options);
+  const shape = input.reading;
   const [staged] = await context.declareOutputs([out], options);
   const typed = await dataset.types();
   const isTable = target === "parquet" && typed !== undefined;
   const setup = { target, parseToolArguments, foldSystem, plainContent, isTable };
   // Rows that stay as they are need a look only at the columns whose type cannot be kept.
   const columns = isTable && !shape ? typed.flatMap(({ name, field }) => (field ? [] : name)) : undefined;
-  const rows = runPass(convertPass, { sources: [{ dataset, reading: shape, columns }], setup }, options, context);
+  const rows = runPass(convertPass, { sources: [{ ...input, columns }], setup }, options, context);
   let seen = NOTHING_SEEN;
   const changed = new Set<string>();
 
@@ -54,7 +55,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
       (name) => kept.find((column) => column.name === name)?.field ?? inferred.get(name) ?? [],
     );
     const source = isTable
-      ? { dataset, reading: shape }
+      ? input
       : { dataset: await openDataset([await fileSource(jsonlPath)], { isJsonl: true }), reading: undefined };
     const written = kept.filter(({ name }) => names.includes(name));
     await writeParquet(source, staged, { ...setup, schema, kept: written }, options, context);
@@ -72,23 +73,26 @@ function targetOf({ out, format }: Options): ConvertSetup["target"] {
   return /\.gz$/i.test(out) ? "gzip" : "jsonl";
 }
 
-async function shapeToConvert(dataset: Dataset, options: Options): Promise<Shape | undefined> {
+async function sourceToConvert(dataset: Dataset, options: Options): Promise<Source<Shape | undefined>> {
   if (options.to === "same") {
-    if (!options.parseToolArguments && !options.foldSystem && !options.plainContent) return undefined;
+    const changesRows = options.parseToolArguments || options.foldSystem || options.plainContent;
+    if (!changesRows) return { dataset, reading: undefined };
     const message = "Rows cannot be changed while their shape is to stay the same.";
     throw new InputError({
       code: "bad-option",
       message,
       fix: "Write them as messages.",
-      action: { kind: "set-option", option: "to", value: "messages" },
+      action: setOption("to", "messages"),
     });
   }
-  const shape = await shapeOf(dataset, options);
-  if (shape.name !== "text" && shape.name !== "tokenized") return shape;
+  const source = await detectSource(dataset, options, { keep: "all" });
+  const other = shapesOf(source).find(({ name }) => name === "text" || name === "tokenized");
+  if (!other) return source;
   throw new InputError({
     code: "wrong-shape",
-    message: `Rows of the shape "${SHAPE_LABELS[shape.name]}" have no turns, so they cannot be written as messages.`,
-    fix: "Use --to same to change only the format.",
+    message: `Rows of the shape "${SHAPE_LABELS[other.name]}" have no turns, so they cannot be written as messages.`,
+    fix: "Change only the format.",
+    action: setOption("to", "same"),
     at: { file: options.data },
   });
 }

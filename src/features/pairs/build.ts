@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT } from "../../contracts/pair-reasons";
 import type { PairsOptions, PairsReport } from "../../contracts/pairs";
 import type { ProblemLog } from "../../contracts/problem-log";
@@ -58,8 +58,8 @@ export function rulesOf(options: Omit<PairsOptions, "out" | "force">, sample: Js
 export async function openInputs(options: PairsOptions, context: JobContext): Promise<Inputs> {
   const { data, maxLength, generations, server } = options;
   if (options.dropIdenticalAfterCut && maxLength === undefined) {
-    const message = "--drop-identical-after-cut needs the length that the trainer cuts to.";
-    throw new InputError({ code: "bad-option", message, fix: "Give --max-length." });
+    const message = "Dropping pairs that are identical after the cut needs the length that the trainer cuts to.";
+    throw new InputError({ code: "bad-option", message, action: setOption("maxLength") });
   }
   const dataset = await openComparisons(options, context);
   const sample = await nonEmptySampleOf(dataset, data);
@@ -68,7 +68,8 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
     throw new InputError({
       code: "no-comparisons",
       message: "Each row has one answer, so there is nothing to compare it with.",
-      fix: "Take rejected answers from another model with --server or --generations, or name the columns with --map.",
+      fix: "Take rejected answers from a server or a file of generations, or say which columns hold the answers.",
+      action: setOption("map"),
       at: { file: data },
     });
   }
@@ -93,7 +94,8 @@ function requireSplit(options: PairsOptions, numRows: number, otherSplits: Map<s
   throw new InputError({
     code: "empty-split",
     message: `No row is in the split ${options.split ?? DEFAULT_SUMMARY_SPLIT}.`,
-    fix: `Choose one that has rows with --split: ${names.join(", ")}.`,
+    fix: `Choose one that has rows: ${names.join(", ")}.`,
+    action: setOption("split"),
     at: { file: options.data },
   });
 }

@@ -1,5 +1,5 @@
 // Makes the pairs whose answers come from different rows: scored answers, and generations.
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { PairsOptions } from "../../contracts/pairs";
 import { isSameAnswer } from "../../core/comparisons/generations";
 import { MAX_ANSWERS_FOR_ALL_PAIRS, type PairingRules, pairUp } from "../../core/comparisons/pairing";
@@ -17,7 +17,8 @@ export function joinScored(comparisons: Comparisons, rules: PairingRules & Pick<
       throw new InputError({
         code: "too-many-answers",
         message: `${answers.length} rows share this prompt, too many to pair each with each.`,
-        fix: "Check which column holds the prompt, or use --pairing adjacent or best-worst.",
+        fix: "Check which column holds the prompt, or choose the adjacent or best-worst pairing.",
+        action: setOption("pairing"),
         at: table.positionOf(answers[0]),
       });
     }

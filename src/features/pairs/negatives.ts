@@ -151,7 +151,12 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
   if (failures.length === negatives.numRequests) throw giveUp();
   for (const { request, message } of failures.sort((a, b) => a.request.reference - b.request.reference)) {
     const at = comparisons.table.positionOf(request.reference);
-    const problem = { code: "generation-failed", message, fix: "Run this again to ask for what is missing.", at };
+    const problem = {
+      code: "generation-failed",
+      message,
+      fix: "Run this again to ask for what is missing.",
+      at,
+    } as const;
     if (setup.strict) throw new InputError(problem);
     setup.log.add({ ...problem, severity: "warning" });
   }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { type DropReason, listDrops } from "../../contracts/pair-reasons";
 import type { PairsOptions, PairsReport, pairsJob } from "../../contracts/pairs";
+import type { Problem } from "../../contracts/problem";
 import { isObject } from "../../json/value";
 import { warnOfStaleSplit } from "../../pass/stale-split";
 import type { JobHandler } from "../../worker/context";
@@ -41,21 +42,23 @@ function hasMarginColumn({ source, sample }: Inputs): boolean {
   return ["preference", "grouped"].includes(source.name) && sample.some((row) => isObject(row) && "margin" in row);
 }
 
-const FIXES: Partial<Record<DropReason, string>> = {
-  "no-comparison":
-    "Rows are compared only if their prompts are equal. To pair each with a generation, --map prompt and completion.",
-  tie: "--ties keep lets the second answer win.",
-  "small-margin": "Lower --min-margin.",
-  "low-confidence": "Lower --conf-threshold.",
-  "no-generation": "A generation's prompt must equal the data's exactly.",
-  "cut-off-generation": "Raise --max-new-tokens.",
-  "identical-after-cut": "Raise --max-length.",
+const FIXES: Partial<Record<DropReason, Pick<Problem, "fix" | "action">>> = {
+  "no-comparison": {
+    fix: "Rows are compared only if their prompts are equal. To pair each with a generation, map prompt and completion.",
+    action: setOption("map"),
+  },
+  tie: { fix: "Keep ties, which the second answer then wins.", action: setOption("ties", "keep") },
+  "small-margin": { fix: "Lower the minimum margin.", action: setOption("minMargin") },
+  "low-confidence": { fix: "Lower the confidence threshold.", action: setOption("confThreshold") },
+  "no-generation": { fix: "A generation's prompt must equal the data's exactly." },
+  "cut-off-generation": { fix: "Allow more new tokens.", action: setOption("maxNewTokens") },
+  "identical-after-cut": { fix: "Raise the maximum length.", action: setOption("maxLength") },
 };
 
 function noPairs(dropped: PairsReport["dropped"], file: string): InputError {
   const [[commonest]] = Object.entries(dropped).sort((a, b) => b[1] - a[1]);
   const message = `No pair is left. Dropped: ${listDrops(dropped)}.`;
-  return new InputError({ code: "no-pairs", message, fix: FIXES[commonest as DropReason], at: { file } });
+  return new InputError({ code: "no-pairs", message, ...FIXES[commonest as DropReason], at: { file } });
 }
 
 export const run: JobHandler<typeof pairsJob> = async (options, context) => {
@@ -82,7 +85,8 @@ export const run: JobHandler<typeof pairsJob> = async (options, context) => {
     throw new InputError({
       code: "one-prompt",
       message,
-      fix: "Leave out --validation-share.",
+      fix: "Write no validation split.",
+      action: setOption("validation", 0),
       at: { file: options.data },
     });
   }

@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import { answerIn, type Form, haveSameIds, type Pair, promptIn, type Side } from "../../core/comparisons/pair";
 import type { Encoder } from "../../core/encode/encoder";
 import type { Example, Message } from "../../core/records/record";
@@ -28,7 +28,8 @@ export function createCutCheck(encoder: Encoder, form: Form, maxLength: number):
     throw new InputError({
       code: encoded.problem.code,
       message: `A pair cannot be measured against the maximum length. ${encoded.problem.message}`,
-      fix: "Use --form standard, another --template, or no --max-length; tokenloom check lists such pairs.",
+      fix: "Use another template or no maximum length, or write the standard form.",
+      action: setOption("form", "standard"),
     });
   };
   return (pair) => {

@@ -1,3 +1,4 @@
+import { setOption } from "../../contracts/errors";
 import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
@@ -27,11 +28,18 @@ export interface EncodedRows {
 
 type Fault = Omit<Problem, "at">;
 
-const fault = (code: string, severity: Problem["severity"], message: string, fix: string): Fault => ({
+const fault = (
+  code: Fault["code"],
+  severity: Fault["severity"],
+  message: string,
+  fix: string,
+  action?: Fault["action"],
+): Fault => ({
   code,
   severity,
   message,
   fix,
+  action,
 });
 
 export const tokenizePass = definePass({
@@ -83,7 +91,13 @@ class RowEncoder {
     const { maxLength, overflow } = this.rules;
     if (!mask) {
       const message = "The tokens of the answers cannot be told from the rest with this tokenizer and template.";
-      return fault("no-mask", "error", message, "Add generation blocks to the template, or pass --train-on all.");
+      return fault(
+        "no-mask",
+        "error",
+        message,
+        "Add generation blocks to the template, or train on all tokens.",
+        setOption("trainOn", "all"),
+      );
     }
     const { start, end } = keptRange(
       ids.length,
@@ -91,7 +105,13 @@ class RowEncoder {
     );
     if (end === 0 && ids.length > 0) {
       const message = `The row has ${formatNumber(ids.length)} tokens, more than the maximum length, and is dropped.`;
-      return fault("too-long", "warning", message, "Raise --max-length, or choose another --overflow.");
+      return fault(
+        "too-long",
+        "warning",
+        message,
+        "Cut such rows instead, or raise the maximum length.",
+        setOption("maxLength"),
+      );
     }
     const before = this.list.numTokens;
     for (let from = start, step = maxLength ?? ids.length; from < end; from += step) {
@@ -108,7 +128,8 @@ class RowEncoder {
             "no-trained-tokens",
             "warning",
             "The cut leaves no trained token, so the row is dropped.",
-            "Raise --max-length.",
+            "Raise the maximum length.",
+            setOption("maxLength"),
           )
         : fault("no-trained-tokens", "warning", "The row has no trained token, and is dropped.", "Give it an answer.");
     }

@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { JobOptions, JobResult } from "../../contracts/job";
 import type { tokenizeJob } from "../../contracts/prepare";
 import type { ProblemTally } from "../../contracts/problem-log";
@@ -12,7 +12,7 @@ import { tokenizerName } from "../../model/load-tokenizer";
 import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
-import { openSource } from "../../pass/source";
+import { openSource, shapesOf } from "../../pass/source";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import { type EncodedRows, type TokenizeSetup, tokenizePass } from "./encode-rows";
 import { layoutOf, stageOutputs } from "./token-outputs";
@@ -54,16 +54,18 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
   async plan(options, context) {
     const { maxLength, overflow } = options;
     if (maxLength === undefined && (options.pack || overflow === "split")) {
-      const message = `${options.pack ? "--pack" : "--overflow split"} needs --max-length.`;
-      throw new InputError({ code: "bad-option", message });
+      const message = `${options.pack ? "Packing" : "Splitting long rows"} needs a maximum length.`;
+      throw new InputError({ code: "bad-option", message, action: setOption("maxLength") });
     }
     const source = await openSource(options, context);
     const { dataset, reading: shape } = source;
+    const shapes = shapesOf(source).map(({ name }) => name);
     if (shape.name.endsWith("preference")) {
       throw new InputError({
         code: "wrong-shape",
         message: "These rows are preferences, and tokenize writes one sequence for each row.",
-        fix: "Use collate for pairs, or train on one side: --map messages=chosen.",
+        fix: "Use collate for pairs, or train on one side.",
+        action: setOption("map", { messages: "chosen" }),
         at: { file: options.data },
       });
     }
@@ -72,7 +74,10 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       describeInputs(options, dataset, { hashFiles: true }),
     ]);
     const { info, config, description } = model.tokenizer;
-    if (config.specialTokens.eos_token === undefined && /^(text|prompt_completion)$/.test(shape.name)) {
+    if (
+      config.specialTokens.eos_token === undefined &&
+      shapes.some((name) => /^(text|prompt_completion)$/.test(name))
+    ) {
       const message = "The tokenizer names no eos token, so nothing marks where a row ends.";
       const fix = "Set eos_token in its tokenizer_config.json.";
       context.warn({ code: "missing-eos", severity: "warning", message, fix, at: { file: info.name } });
@@ -84,7 +89,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
         tokenizer: info,
         model: { name: tokenizerName(info.name), fingerprint: model.fingerprint },
         numIds,
-        hasMask: shape.name !== "text" && options.trainOn !== "all",
+        hasMask: shapes.some((name) => name !== "text") && options.trainOn !== "all",
       },
       work: workOf(tokenizePass, { sources: [source], setup: { model, maxLength, overflow, numIds } }, options),
       fingerprint: model.fingerprint,
@@ -96,8 +101,15 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     const { splits, manifest } = await stageOutputs(options, layout, context);
     if (layout.format === "bin" && plan.hasMask) {
       const message = "A .bin file holds no labels, so the model will be trained on the prompts too.";
-      const fix = "Write a folder or a .parquet file to keep the mask, or pass --train-on all.";
-      context.warn({ code: "mask-lost", severity: "warning", message, fix, at: { file: options.out } });
+      const fix = "Write a folder or a .parquet file to keep the mask, or train on all tokens.";
+      context.warn({
+        code: "mask-lost",
+        severity: "warning",
+        message,
+        fix,
+        action: setOption("trainOn", "all"),
+        at: { file: options.out },
+      });
     }
     const writers: SplitWriter[] = [];
     try {
@@ -168,7 +180,8 @@ function requireRows(rows: PassRun<EncodedRows>, writers: SplitWriter[], { data 
   throw new InputError({
     code: "empty-split",
     message: `With ${formatCount(rows.numUsed, "row")}, the ${empty === 0 ? "train" : "validation"} split is empty.`,
-    fix: "Change --validation, or leave it out.",
+    fix: "Change the validation share, or leave it out.",
+    action: setOption("validation"),
     at: { file: data },
   });
 }

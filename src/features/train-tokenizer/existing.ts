@@ -1,5 +1,6 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import { tokenizerJsonText } from "../../core/tokenizer/as-json";
 import { createTokenizer } from "../../core/tokenizer/load";
@@ -9,11 +10,11 @@ import type { JobContext } from "../../worker/context";
 import { extendedFolder } from "./extend";
 import type { TokenizerFolder } from "./tokenizer-files";
 
-const TRAINING_FLAGS = {
-  vocabSize: "--vocab-size",
-  minFrequency: "--min-frequency",
-  pattern: "--pattern",
-  curve: "--curve",
+const TRAINING_OPTIONS = {
+  vocabSize: "A vocabulary size",
+  minFrequency: "A minimum frequency",
+  pattern: "A pattern",
+  curve: "A curve",
 } as const;
 
 /** The tokenizer that `prepare` saves in place of training one, and what the manifest says of it. */
@@ -22,10 +23,10 @@ export async function useExisting(
   options: TrainingOptions,
   context: JobContext,
 ): Promise<{ folder: TokenizerFolder; optionsUsed: Record<string, unknown> }> {
-  for (const [name, flag] of Object.entries(TRAINING_FLAGS)) {
-    if ((options[name as keyof typeof TRAINING_FLAGS] ?? false) === false) continue;
-    const message = `${flag} is for training, but --tokenizer uses an existing tokenizer.`;
-    throw new InputError({ code: "bad-option", message, fix: "Leave out one of them." });
+  for (const [name, label] of Object.entries(TRAINING_OPTIONS)) {
+    if ((options[name as keyof typeof TRAINING_OPTIONS] ?? false) === false) continue;
+    const message = `${label} is for training a tokenizer, but an existing one was given.`;
+    throw new InputError({ code: "bad-option", message, fix: "Leave out one of them.", action: setOption(name) });
   }
   const { tokenizer: spec, templates } = await loadModel({ tokenizer: source, trainOn: "all" }, context);
   const json = await tokenizerJsonText(spec);
@@ -39,7 +40,7 @@ export async function useExisting(
   }
   const folder = extendedFolder({ tokenizer: await createTokenizer(spec), json, templates }, options);
   const { added_tokens: added = [], vocab_size: size } = folder.summary;
-  const warn = (code: string, message: string, fix: string): void =>
+  const warn = (code: ProblemCode, message: string, fix: string): void =>
     context.warn({ code, severity: "warning", message, fix, at: { file: "" } });
   if (added.length > 0) {
     warn(
@@ -52,7 +53,7 @@ export async function useExisting(
     warn(
       "template-replaced",
       "The instruct template replaces the tokenizer's own.",
-      "Leave out --instruct to keep it.",
+      "Turn the instruct option off to keep it.",
     );
   }
   const optionsUsed = {

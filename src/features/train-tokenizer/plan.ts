@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
 import { type BpeSettings, baseVocabulary } from "./train";
 
@@ -36,7 +36,8 @@ export function planTraining(options: TrainingOptions): TrainingPlan {
     throw new InputError({
       code: "vocab-too-small",
       message: `A vocabulary of ${vocabSize} cannot hold the 256 bytes and ${specialTokens.length} special tokens.`,
-      fix: `Give a --vocab-size of at least ${least}.`,
+      fix: `Choose a vocabulary of at least ${least}.`,
+      action: setOption("vocabSize"),
     });
   }
   return { vocabSize, minFrequency, pattern, specialTokens, namedTokens, instruct };

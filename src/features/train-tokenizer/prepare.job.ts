@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { prepareJob } from "../../contracts/prepare";
 import { formatCount, formatNumber } from "../../contracts/wording";
@@ -23,7 +23,11 @@ const TOKENIZER = "prepared_tokenizer";
 export const run: JobHandler<typeof prepareJob> = async (options, context) => {
   const { out, data, shardIndex, shardSize } = options;
   if (shardIndex > 0 && shardSize === undefined) {
-    throw new InputError({ code: "bad-option", message: "--shard-index needs --shard-size." });
+    throw new InputError({
+      code: "bad-option",
+      message: "A shard index needs a shard size.",
+      action: setOption("shardSize"),
+    });
   }
   const origin =
     options.tokenizer === undefined

@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import type { Dataset } from "../../core/datasets/dataset";
@@ -77,7 +77,8 @@ function pastTheEnd({ start, end }: Slice, numRows: number, data: string): Input
   return new InputError({
     code: "slice-past-end",
     message: `The slice starts after ${formatCount(start, "row")}, but the data has only ${formatCount(numRows, "row")}.`,
-    fix: lastIndex < 0 ? undefined : `The last --shard-index of this size is ${formatNumber(lastIndex)}.`,
+    fix: lastIndex < 0 ? undefined : `The last shard index of this size is ${formatNumber(lastIndex)}.`,
+    action: lastIndex < 0 ? undefined : setOption("shardIndex"),
     at: { file: data },
   });
 }

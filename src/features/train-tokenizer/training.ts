@@ -2,6 +2,7 @@
 
 import type { DataOptions } from "../../contracts/options";
 import type { CompressionCurve, TrainingOptions } from "../../contracts/prepare";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import { formatNumber } from "../../contracts/wording";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
@@ -34,7 +35,7 @@ export async function learn(
   options: Options,
   context: JobContext,
 ): Promise<TokenizerFolder & { rows: PassRun<number> }> {
-  const warn = (code: string, message: string, fix: string): void =>
+  const warn = (code: ProblemCode, message: string, fix: string): void =>
     context.warn({ code, severity: "warning", message, fix, at: { file: "" } });
   const [table, heldOut] = [new WordTable(), new WordTable()];
   let numHeldOut = 0;
@@ -59,7 +60,7 @@ export async function learn(
     warn(
       "small-corpus",
       `The corpus is too small for a vocabulary of ${formatNumber(plan.vocabSize)}: it gives ${formatNumber(bpe.tokens.length)} tokens.`,
-      plan.minFrequency > 1 ? "Train on more text, or lower --min-frequency." : "Train on more text.",
+      plan.minFrequency > 1 ? "Train on more text, or lower the minimum frequency." : "Train on more text.",
     );
   }
   const { files, summary } = trainedFolder(bpe, plan);

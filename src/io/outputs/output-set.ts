@@ -222,7 +222,7 @@ export class OutputSet {
       const names = needed.map((path) => (path !== file && isWithin(file, path) ? path.slice(file.length + 1) : path));
       const all = needed.some((path) => path !== file) ? ` These would be replaced: ${listOf(names)}.` : "";
       const action = { kind: "replace" as const, paths: needed };
-      const fix = "Choose another path, or pass --force.";
+      const fix = "Choose another path, or replace it.";
       throw refusal("output-exists", file, `The output exists already.${all}`, fix, action);
     }
     if (!(await confirmReplace(needed))) throw new CancelledError();

@@ -1,16 +1,18 @@
 // The rule for outputs: what writing one would replace, or why it may not be written.
+
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { FolderContents, Output } from "../../contracts/outputs";
 import type { Action, Problem } from "../../contracts/problem";
+import type { ProblemCode } from "../../contracts/problem-codes";
 import type { WrittenFiles } from "./earlier-run";
 import { entryAt, filesAt, followLinks, isWithin } from "./files";
 import { STAGING_PREFIX } from "./staging";
 
 const MOST_NAMES_SHOWN = 10;
 
-export function refusal(code: string, file: string, message: string, fix: string, action?: Action): InputError {
+export function refusal(code: ProblemCode, file: string, message: string, fix: string, action?: Action): InputError {
   return new InputError({ code, message, fix, action, at: { file } });
 }
 

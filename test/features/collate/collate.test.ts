@@ -55,7 +55,7 @@ test("pairs that the cut makes identical are counted, and can be dropped", async
   const { result, warnings } = await collate(rows, { maxLength: 16 });
   expect(result).toMatchObject({ num_pairs: 2, num_identical_after_cut: 1 });
   expect(warnings).toMatchObject([
-    { code: "identical-after-cut", fix: expect.stringContaining("--drop-identical-after-cut") },
+    { code: "identical-after-cut", action: { option: "dropIdenticalAfterCut", value: true } },
   ]);
   expect((await collate(rows, { maxLength: 16, dropIdenticalAfterCut: true })).batches[0].input_ids).toHaveLength(2);
 });
@@ -63,7 +63,7 @@ test("pairs that the cut makes identical are counted, and can be dropped", async
 test("a tokenizer with no pad token gets the fix", async () => {
   const failure = collate(golden.lines, { tokenizer: packagedTokenizer("llama2") });
   await expect(failure).rejects.toMatchObject({
-    problem: { code: "no-pad-token", fix: expect.stringContaining("--pad-token '</s>'") },
+    problem: { code: "no-pad-token", action: { option: "padToken", value: "</s>" } },
   });
 });
 

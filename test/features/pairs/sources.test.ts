@@ -276,9 +276,9 @@ describe("scored answers", () => {
 });
 
 test.each([
-  [{ messages: [user("q"), assistant("a")] }, "--server or --generations"],
-  [{ left: "a", right: "b" }, "--map answers="],
-  [{ text: "a" }, "--map answers="],
+  [{ messages: [user("q"), assistant("a")] }, "a server or a file of generations"],
+  [{ left: "a", right: "b" }, "answers=B,C"],
+  [{ text: "a" }, "answers=B,C"],
 ])("%j holds no comparison, and the error says what to do", async (row, fix) => {
   expect((await failureOf([row])).fix).toContain(fix);
 });

@@ -94,7 +94,7 @@ test("parts merge to the bytes of a single run, with packing and a validation sp
 });
 
 test.each([
-  [[{ text: "a" }], "out", ["--pack"], "--pack needs --max-length"],
+  [[{ text: "a" }], "out", ["--pack"], "Packing needs a maximum length. Try --max-length"],
   [[{ text: "a" }], "a.bin", ["--pack", "--max-length", 8], "no rows to pack"],
   [[{ text: "a" }], "out", ["--validation", 0.001], "validation split is empty"],
   [[{ text: "a b c d" }], "out", ["--max-length", 1, "--overflow", "drop"], "No row is left"],

@@ -67,7 +67,7 @@ test("a slice past the end gives the row count, and leaves the earlier output wh
   const before = contentsOf(out);
   const { code, stderr } = await cli(["prepare", corpus, "--out", out, ...slice(2, 24), "--force"]);
   expect(code).toBe(2);
-  expect(stderr).toContain("only 48 rows. The last --shard-index of this size is 1.");
+  expect(stderr).toContain("only 48 rows. The last shard index of this size is 1 (--shard-index).");
   expect(contentsOf(out)).toEqual(before);
 });
 
@@ -113,8 +113,8 @@ test("an existing tokenizer is saved with its templates, in the form that old ve
 });
 
 test.each([
-  [["--shard-index", 1], "--shard-index needs --shard-size"],
-  [["--tokenizer", "x", "--vocab-size", 500], "--vocab-size is for training"],
+  [["--shard-index", 1], "needs a shard size. Try --shard-size"],
+  [["--tokenizer", "x", "--vocab-size", 500], "A vocabulary size is for training"],
   [["--field", "body"], "The columns are: text."],
 ])("%j is refused", async (flags, message) => {
   const { code, stderr } = await cli(["prepare", corpus, "--out", scratchFolder(), ...flags]);

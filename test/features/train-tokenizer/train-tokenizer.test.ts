@@ -47,7 +47,7 @@ test("a small corpus gives a smaller vocabulary and a warning, and rows with no 
   const { stdout, stderr } = await cli(["train-tokenizer", data, "--out", fresh(), "--json"]);
   expect(stderr).toContain("too small for a vocabulary of 32,000: it gives 262");
   const result = JSON.parse(stdout);
-  expect(result).toMatchObject({ vocab_size: 262, num_rows: 1, num_skipped: 4, problem_counts: { "null-text": 2 } });
+  expect(result).toMatchObject({ vocab_size: 262, num_rows: 2, num_skipped: 3, problem_counts: { "null-text": 2 } });
   expect(result.problems[0].at).toMatchObject({ line: 2, path: "text" });
 });
 

@@ -1,10 +1,11 @@
 import { InputError } from "../../../contracts/errors";
+import type { ProblemCode } from "../../../contracts/problem-codes";
 
 const UNPACK = "Unpack it first. Only gzip and zstd are read as they are.";
 const EXPORT = "Export its rows as JSONL, Parquet or CSV.";
 
 /** What people pass for a dataset by mistake: its first bytes as Latin-1, a code, what it is, and what to do. */
-const FOREIGN_FILES: [RegExp, string, string, string][] = [
+const FOREIGN_FILES: [RegExp, ProblemCode, string, string][] = [
   [
     /^version https:\/\/git-lfs/,
     "lfs-pointer",
@@ -37,7 +38,7 @@ const FOREIGN_FILES: [RegExp, string, string, string][] = [
 /** Throws for the start of a file that holds no rows of text. */
 export function refuseForeignFile(head: Buffer, file: string, isUtf16: boolean): void {
   const start = head.toString("latin1", 0, 4096);
-  const refuse = (code: string, kind: string, fix: string): never => {
+  const refuse = (code: ProblemCode, kind: string, fix: string): never => {
     throw new InputError({ code, message: `The file is ${kind}.`, fix, at: { file } });
   };
   for (const [pattern, ...refusal] of FOREIGN_FILES) if (pattern.test(start)) refuse(...refusal);

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { ProblemCode } from "../../../contracts/problem-codes";
 import { JsonSyntaxError, parseJson } from "../../../json/parse";
 import type { Row } from "../dataset";
 
@@ -8,7 +9,7 @@ const USUAL_FAULTS: [RegExp, string][] = [
   [/,\s*[\]}]\s*\}?\s*$/, "Remove the comma after the last item."],
 ];
 
-export function brokenRow(at: Row["at"], code: string, message: string, fix: string, path?: string): Row {
+export function brokenRow(at: Row["at"], code: ProblemCode, message: string, fix: string, path?: string): Row {
   return { at, problem: { code, severity: "error", message, fix, at: path === undefined ? at : { ...at, path } } };
 }
 
