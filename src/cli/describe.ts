@@ -3,13 +3,15 @@ import type { z } from "zod";
 import { describeProblem } from "../contracts/errors";
 import { jobs } from "../contracts/jobs";
 import { flagOf, layersOf } from "../contracts/parse-options";
-import type { Action, Problem } from "../contracts/problem";
+import { type Action, type Problem, problem } from "../contracts/problem";
 
 /** Users' text stays one word of a shell's command. */
 const quoted = (text: string): string => (/^[\w.,:=/@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 function flagsFor(option: string, value: unknown): string {
-  const schema = jobs.map((job): z.ZodType | undefined => (job.options.shape as z.ZodRawShape)[option] as z.ZodType).find(Boolean);
+  const schema = jobs
+    .map((job): z.ZodType | undefined => (job.options.shape as z.ZodRawShape)[option] as z.ZodType)
+    .find(Boolean);
   const flag = flagOf(option, schema);
   if (value === false) return `--no-${flag}`;
   if (value === undefined || layersOf(schema).at(-1)?.def.type === "boolean") return `--${flag}`;
@@ -25,7 +27,10 @@ function wordsFor(action: Action): string {
     case "replace":
       return "--force";
     case "run-job":
-      return [`tokenloom ${action.job}`, ...Object.entries(action.options ?? {}).map((entry) => flagsFor(...entry))].join(" ");
+      return [
+        `tokenloom ${action.job}`,
+        ...Object.entries(action.options ?? {}).map((entry) => flagsFor(...entry)),
+      ].join(" ");
     case "set-secret":
       return action.secret === "hub-token" ? "HF_TOKEN" : "TOKENLOOM_API_KEY";
   }
@@ -38,4 +43,10 @@ export function fixWithFlags({ fix, action }: Pick<Problem, "fix" | "action">): 
   return fix?.includes(words) ? fix : fix ? `${fix.replace(/\.$/, "")} (${words}).` : `Try ${words}.`;
 }
 
-export const describeWithFlags = (problem: Problem): string => describeProblem({ ...problem, fix: fixWithFlags(problem) });
+export const describeWithFlags = (found: Problem): string => describeProblem({ ...found, fix: fixWithFlags(found) });
+
+/** For `JSON.stringify`: the fix of each problem in a result names its flag, as the text form does. */
+export function wordingActions(_: string, value: unknown): unknown {
+  const parsed = typeof value === "object" && value && "action" in value ? problem.safeParse(value) : undefined;
+  return parsed?.success ? { ...(value as Problem), fix: fixWithFlags(parsed.data) } : value;
+}

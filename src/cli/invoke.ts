@@ -8,7 +8,7 @@ import { parseOptions } from "../contracts/parse-options";
 import { type MergeResult, mergeJob, partJob } from "../contracts/parts";
 import { execute } from "../runner/execute";
 import type { JobProcess } from "../runner/process";
-import { describeWithFlags } from "./describe";
+import { describeWithFlags, wordingActions } from "./describe";
 import type { CliOptions } from "./flags";
 import { printerOf } from "./print/printers";
 import { ProgressBar, print, printable, printOrStop } from "./terminal";
@@ -63,7 +63,7 @@ async function show(job: Job, result: unknown, options: unknown, json: boolean):
   const printer = printerOf(job);
   // With --out the lines went to a file, and the result is all there is to print.
   const printedLines = job.emitsLines && (options as CliOptions).out === undefined;
-  const asJson = (): string | undefined => (printedLines ? undefined : JSON.stringify(result));
+  const asJson = (): string | undefined => (printedLines ? undefined : JSON.stringify(result, wordingActions));
   const text =
     printer.fixed?.(result, options) ?? (json ? asJson() : printer.text && printable(printer.text(result, options)));
   if (text) await print(text.endsWith("\n") ? text : `${text}\n`);

@@ -3,6 +3,7 @@ import { ALL_CODES, type CheckCode } from "./check-codes";
 
 /** The codes of `check` come from its rules. These are the others, in alphabetical order. */
 const OTHER_CODES = [
+  "adapter-base",
   "bad-dataset-card",
   "bad-log",
   "bad-map",

@@ -269,7 +269,9 @@ describe("training against serving", () => {
 
   test("a turn's end that is no stop token is proposed", async () => {
     const { problems } = await bundle({ ...chat, stopTokens: ["<|endoftext|>"] });
-    expect(problems).toMatchObject([{ code: "turn-end-not-stop", action: { option: "stopTokens", value: expect.arrayContaining(["<|im_end|>"]) } }]);
+    expect(problems).toMatchObject([
+      { code: "turn-end-not-stop", action: { option: "stopTokens", value: expect.arrayContaining(["<|im_end|>"]) } },
+    ]);
   });
 
   test("a bos that training never sends is no start token, and a .task shows it as extra", async () => {
