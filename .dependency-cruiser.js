@@ -29,7 +29,8 @@ const MAY_IMPORT = {
     readdirSync(`${__dirname}/src/features`).map((name) => [`src/features/${name}`, BELOW_FEATURES]),
   ),
   "src/runner": ["src/io"],
-  "src/cli": ["src/runner", "src/project", "src/measures", "src/io/system-errors"],
+  "src/mcp": ["src/runner"],
+  "src/cli": ["src/runner", "src/mcp", "src/project", "src/measures", "src/io/system-errors"],
   "src/extension": [
     "src/runner",
     "src/project",

@@ -53,10 +53,11 @@ const builds = [
     entryPoints: {
       cli: "src/cli/main.ts",
       "cli-program": "src/cli/program.ts",
+      mcp: "src/mcp/server.ts",
       index: "src/index.ts",
       "jobs/child": "src/worker/child.ts",
     },
-    plugins: [apart({ "./program": "./cli-program.js" })],
+    plugins: [apart({ "./program": "./cli-program.js", "../mcp/server": "./mcp.js" })],
   },
   {
     ...commonJs,

@@ -1,18 +1,8 @@
 // The JSON schema of tokenloom.json, from the contracts.
 import { contracts } from "./contracts.mjs";
 
-const { z, jobs, project } = contracts;
-
-function toSchema(type) {
-  const override = ({ jsonSchema }) => {
-    // These serve the command line alone.
-    delete jsonSchema.flag;
-    delete jsonSchema.value;
-    delete jsonSchema.holds;
-    if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  };
-  return z.toJSONSchema(type, { io: "input", target: "draft-7", override });
-}
+const { jsonSchemaOf, jobs, project } = contracts;
+const toSchema = (type) => jsonSchemaOf(type, "draft-7");
 
 /** Conditions in place of a union, so that the editor completes and faults only the options of the named job. */
 function optionsOf(job) {

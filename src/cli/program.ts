@@ -28,6 +28,10 @@ export async function runProgram(args: string[], child: JobProcess): Promise<num
     addFlags(command, job).action(async () => finish(await invoke(job, optionsOf(command, job), child)));
   }
   addRunCommand(program, finish);
+  program
+    .command("mcp")
+    .description("Serve the jobs to a coding agent, by the Model Context Protocol on standard input and output.")
+    .action(async () => (await import("../mcp/server")).serve());
   try {
     const [name, ...flags] = args;
     const command = program.commands.find((candidate) => candidate.name() === name);

@@ -9,6 +9,8 @@ export interface OptionMeta {
   holds?: "data" | "tokenizer" | "file" | "folder" | "path";
   /** The value's name in the help, where `holds` or its type does not give it: `TOKEN`. */
   value?: string;
+  /** It imitates another program's command line, so the editor and agents are not offered it. */
+  terminalOnly?: boolean;
 }
 
 /** A job is declared once. The CLI's flags, the tasks, the recipes' schema and the reference follow from it. */

@@ -27,9 +27,9 @@ export function metaOf(schema: z.ZodType | undefined): OptionMeta {
   return { value: meta.holds && PLACEHOLDERS[meta.holds], ...meta };
 }
 
-/** Checks a job's options and fills in their defaults. */
-export function parseOptions<J extends Job>(job: J, input: unknown): JobOptions<J> {
-  const fix = `Run "tokenloom ${job.name} --help" for the options.`;
+/** Checks a job's options and fills in their defaults. An error names an option by its flag, or else by its key. */
+export function parseOptions<J extends Job>(job: J, input: unknown, { byFlag = true } = {}): JobOptions<J> {
+  const fix = byFlag ? `Run "tokenloom ${job.name} --help" for the options.` : undefined;
   const unknown = Object.entries(input ?? {}).find(
     ([name, value]) => value !== undefined && !(name in job.options.shape),
   );
@@ -41,7 +41,8 @@ export function parseOptions<J extends Job>(job: J, input: unknown): JobOptions<
     if (path.length === 0) return message;
     const name = String(path[0]);
     const schema = job.options.shape[name];
-    const label = name === job.positional ? (metaOf(schema).value ?? name) : `--${flagOf(name, schema)}`;
+    const flag = name === job.positional ? (metaOf(schema).value ?? name) : `--${flagOf(name, schema)}`;
+    const label = byFlag ? flag : name;
     return value === undefined ? `${label} is missing.` : `${label} cannot be ${JSON.stringify(value)} (${message}).`;
   });
   throw new InputError({ code: "bad-option", message: causes.join(" "), fix });

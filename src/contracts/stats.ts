@@ -109,7 +109,7 @@ const openInstructFlag = (flag: string, meta: OptionMeta, description: string): 
     .string()
     .min(1)
     .optional()
-    .meta({ flag, ...meta, description });
+    .meta({ flag, ...meta, description, terminalOnly: true });
 
 export const statsJob = defineJob({
   name: "stats",

@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import * as agents from "./agents";
 import * as bundle from "./bundle";
 import * as check from "./check";
 import * as datasets from "./datasets";
@@ -19,6 +20,6 @@ export function activate(context: vscode.ExtensionContext): void {
   const reports = new ReportStore(services);
   report.register(services, reports);
   tree.register(services, reports);
-  for (const feature of [datasets, recipes, walkthrough, rows, preview, check, prepare, pairs, bundle])
+  for (const feature of [datasets, recipes, walkthrough, rows, preview, check, prepare, pairs, bundle, agents])
     feature.register(services);
 }

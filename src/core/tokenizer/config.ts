@@ -76,7 +76,7 @@ export function interpretConfig(
 export function loadingWarnings(description: Description, auto: AutoSettings, file: string): Problem[] {
   const { autoClass, difference, assumption, family, splitsSpecialTokens } = description;
   const warnings: Problem[] = [];
-  const warn = (code: string, message: string, fix: string): void =>
+  const warn = (code: Problem["code"], message: string, fix: string): void =>
     void warnings.push({ code, severity: "warning", message, fix, at: { file } });
   const useSaved = "Give the tokenizer.json that the trainer saves.";
   if (difference) {
