@@ -8,7 +8,7 @@ import type { Sequences } from "./sequences";
 
 const IGNORED_LABEL = -100;
 
-export type Layout = { format: TableFormat; packed: boolean } | { format: "bin"; dtype: "uint16" | "uint32" };
+export type SequenceFormat = { format: TableFormat; packed: boolean } | { format: "bin"; dtype: "uint16" | "uint32" };
 
 export interface SequenceFile {
   /** Copies what it needs, and gives the step that writes it. Packed row `i` starts at sequence `firstOfRow[i]`. */
@@ -18,8 +18,8 @@ export interface SequenceFile {
   abandon(): Promise<void>;
 }
 
-export function openSequenceFile(path: string, layout: Layout): Promise<SequenceFile> {
-  return layout.format === "bin" ? openFlat(path, layout.dtype) : openTable(path, layout.format, layout.packed);
+export function openSequenceFile(path: string, written: SequenceFormat): Promise<SequenceFile> {
+  return written.format === "bin" ? openFlat(path, written.dtype) : openTable(path, written.format, written.packed);
 }
 
 async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<SequenceFile> {

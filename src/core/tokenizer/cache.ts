@@ -4,7 +4,7 @@ import { closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, rmSync
 import { dirname, join, resolve } from "node:path";
 import type { Description, Loaded } from "./compiled";
 import { imageMemory } from "./fast/wasm";
-import type { Layout } from "./image";
+import type { TableOffsets } from "./image";
 
 /** What tells that a cached file still serves. */
 interface Source {
@@ -18,7 +18,7 @@ interface Header extends Source {
   format_version: number;
   contentHash: string;
   description: Description;
-  layout: Layout;
+  layout: TableOffsets;
 }
 
 const formatVersion = 1;

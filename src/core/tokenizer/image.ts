@@ -1,10 +1,10 @@
 /** Where each named table lies in an image: its offset and its length, in bytes. */
-export type Layout = Record<string, [number, number]>;
+export type TableOffsets = Record<string, [number, number]>;
 
 /** A tokenizer's tables in one run of bytes, which is written to the cache as it is and shared between threads. */
 export interface Image {
   bytes: Uint8Array;
-  layout: Layout;
+  layout: TableOffsets;
 }
 
 export type Tables = Record<string, ArrayBufferView>;
@@ -12,7 +12,7 @@ export type Tables = Record<string, ArrayBufferView>;
 const cacheLine = 64;
 
 export function packImage(tables: Tables): Image {
-  const layout: Layout = {};
+  const layout: TableOffsets = {};
   let size = 0;
   for (const [name, table] of Object.entries(tables)) {
     layout[name] = [size, table.byteLength];

@@ -5,8 +5,8 @@ const PAGE_SIZE = 4096;
 const MAX_PAGES = 1024;
 
 /** What a table's slots point to, for `Table.verify`. A number is a vector whose items have that many bytes. */
-export interface Layout {
-  [slot: number]: number | "string" | Layout | [Layout];
+export interface TableSchema {
+  [slot: number]: number | "string" | TableSchema | [TableSchema];
 }
 
 /** Positioned reads, with a budget: tables may share children, so a small file can describe endless work. */
@@ -108,10 +108,10 @@ export class Table {
     for (let i = 0; i < length; i++) yield new Table(this.reader, this.reader.follow(start + 4 * i));
   }
 
-  /** Throws unless all that the layout names ends inside the file. */
-  verify(layout: Layout): void {
-    for (const key in layout) {
-      const [slot, kind] = [Number(key), layout[key]];
+  /** Throws unless all that the schema names ends inside the file. */
+  verify(schema: TableSchema): void {
+    for (const key in schema) {
+      const [slot, kind] = [Number(key), schema[key]];
       if (typeof kind === "number") this.vector(slot, kind);
       else if (kind === "string") {
         const { start, length } = this.vector(slot, 1);

@@ -1,5 +1,5 @@
 import type { Signature } from "../../contracts/bundle";
-import { type Layout, Table } from "./flatbuffer";
+import { Table, type TableSchema } from "./flatbuffer";
 import { identify, wrongKind } from "./identify";
 import type { Region } from "./region";
 
@@ -9,10 +9,10 @@ const MAX_PORTS = 4096;
 const MAX_NAMES_LENGTH = 2 ** 22;
 
 // The slots of TFLite's schema.fbs. A writer may put any of these last, so each may be what a cut has removed.
-const TENSOR: Layout = { 0: 4, 3: "string", 4: { 0: 4, 1: 4, 2: 4, 3: 8 }, 7: 4 };
-const OPERATOR: Layout = { 1: 4, 2: 4, 4: {}, 5: 1 };
-const PORTS: [Layout] = [{ 0: "string" }];
-const MODEL: Layout = {
+const TENSOR: TableSchema = { 0: 4, 3: "string", 4: { 0: 4, 1: 4, 2: 4, 3: 8 }, 7: 4 };
+const OPERATOR: TableSchema = { 1: 4, 2: 4, 4: {}, 5: 1 };
+const PORTS: [TableSchema] = [{ 0: "string" }];
+const MODEL: TableSchema = {
   1: [{ 1: "string" }],
   2: [{ 0: [TENSOR], 1: 4, 2: 4, 3: [OPERATOR], 4: "string" }],
   3: "string",

@@ -7,7 +7,7 @@ import type { Comparisons } from "./comparisons";
 import { promptJson } from "./entries";
 import { marginOf } from "./report";
 
-export interface Layout extends Pick<PairsOptions, "format" | "withMargin"> {
+export interface PairFormat extends Pick<PairsOptions, "format" | "withMargin"> {
   form: Form;
   /** Whether lines have `synthetic` and `model`. All have, or none: `datasets` wants the same columns throughout. */
   withModel: boolean;
@@ -20,7 +20,7 @@ export class LineWriter {
 
   constructor(
     private readonly comparisons: Comparisons,
-    private readonly layout: Layout,
+    private readonly pairFormat: PairFormat,
   ) {}
 
   /** Adds the line of one pair, or of all the pairs of one prompt. */
@@ -47,19 +47,19 @@ export class LineWriter {
   }
 
   private prompt(entry: number): void {
-    const { comparisons, out, layout } = this;
+    const { comparisons, out, pairFormat } = this;
     const { promptAt, promptSize } = comparisons.table.columns;
     out.append(OPEN);
-    if (layout.form === comparisons.form) comparisons.spool.copyTo(out, promptAt[entry], promptSize[entry]);
-    else out.text(promptJson(layout.form, comparisons.promptOf(entry)));
+    if (pairFormat.form === comparisons.form) comparisons.spool.copyTo(out, promptAt[entry], promptSize[entry]);
+    else out.text(promptJson(pairFormat.form, comparisons.promptOf(entry)));
   }
 
   private answer(entry: number, isWinner: boolean): void {
-    const { comparisons, out, layout } = this;
+    const { comparisons, out, pairFormat } = this;
     const { columns } = comparisons.table;
     const isChosen = isWinner !== Boolean(columns.isSwapped[entry]);
-    if (layout.form !== comparisons.form) {
-      out.text(stringifyJson(answerIn(layout.form, comparisons.pairOf(entry)[isChosen ? "chosen" : "rejected"])));
+    if (pairFormat.form !== comparisons.form) {
+      out.text(stringifyJson(answerIn(pairFormat.form, comparisons.pairOf(entry)[isChosen ? "chosen" : "rejected"])));
     } else if (isChosen) comparisons.spool.copyTo(out, columns.chosenAt[entry], columns.chosenSize[entry]);
     else comparisons.spool.copyTo(out, columns.rejectedAt[entry], columns.rejectedSize[entry]);
   }
@@ -68,8 +68,9 @@ export class LineWriter {
   private close(cell: (value: (entry: number) => string) => string): void {
     const { table } = this.comparisons;
     const { model } = table.columns;
-    if (this.layout.withMargin) this.out.text(`,"margin":${cell((entry) => floatText(marginOf(table, entry) || 0))}`);
-    if (this.layout.withModel) {
+    if (this.pairFormat.withMargin)
+      this.out.text(`,"margin":${cell((entry) => floatText(marginOf(table, entry) || 0))}`);
+    if (this.pairFormat.withModel) {
       this.out.text(`,"synthetic":${cell((entry) => String(model[entry] > 0))}`);
       this.out.text(`,"model":${cell((entry) => JSON.stringify(table.names[model[entry]]))}`);
     }

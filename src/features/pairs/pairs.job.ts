@@ -94,11 +94,11 @@ export const run: JobHandler<typeof pairsJob> = async (options, context) => {
   const models = modelsOf(table);
   const form = options.form ?? inputs.rules.form;
   const withMargin = options.withMargin || hasMarginColumn(inputs);
-  const layout = { format: options.format, form, withMargin, withModel: models.length > 0 };
+  const pairFormat = { format: options.format, form, withMargin, withModel: models.length > 0 };
   const outputs: PairsReport["outputs"] = [];
   for (const [place, path] of staged.entries()) {
     const hasGroup = (group: number): boolean => !isHeldOut || isHeldOut[group] === place;
-    const written = await writePairs(build, { path, layout, hasGroup }, context);
+    const written = await writePairs(build, { path, pairFormat, hasGroup }, context);
     outputs.push({ split: place === 0 ? "train" : "validation", path: resolve(paths[place]), ...written });
   }
   build.comparisons.spool.close();

@@ -3,7 +3,7 @@ import { format, parse } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
 import type { Build } from "./build";
-import { type Layout, LineWriter } from "./lines";
+import { LineWriter, type PairFormat } from "./lines";
 
 const PIECE_SIZE_IN_BYTES = 4 << 20;
 
@@ -34,12 +34,12 @@ export function validationPathOf(out: string): string {
 /** Writes the kept pairs of the groups that pass the test. */
 export async function writePairs(
   { comparisons, table, groups }: Build,
-  target: { path: string; layout: Layout; hasGroup(group: number): boolean },
+  target: { path: string; pairFormat: PairFormat; hasGroup(group: number): boolean },
   control: Control,
 ): Promise<Written> {
   let written: Written = { num_prompts: 0, num_pairs: 0 };
   function* pieces(): Generator<Buffer> {
-    const writer = new LineWriter(comparisons, target.layout);
+    const writer = new LineWriter(comparisons, target.pairFormat);
     const { out } = writer;
     const isKept = (entry: number): boolean => table.isKeptPair(entry);
     written = { num_prompts: 0, num_pairs: 0 };
@@ -48,7 +48,7 @@ export async function writePairs(
       if (entries.length === 0) continue;
       written.num_prompts++;
       written.num_pairs += entries.length;
-      for (const line of target.layout.format === "grouped" ? [entries] : entries) {
+      for (const line of target.pairFormat.format === "grouped" ? [entries] : entries) {
         writer.write(line);
         if (out.size < PIECE_SIZE_IN_BYTES) continue;
         yield out.bytes.subarray(0, out.size);

@@ -8,7 +8,7 @@ import type { tokenizeJob } from "../../contracts/prepare";
 import type { Action } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
 import { SAVED_DATA_FILE } from "../../core/datasets/write";
-import type { Layout } from "../../core/sequences/sequence-file";
+import type { SequenceFormat } from "../../core/sequences/sequence-file";
 import { MANIFEST_NAME, savedDatasetFiles } from "../../pass/manifest";
 import { warnOfStaleSplit } from "../../pass/stale-split";
 import type { JobContext } from "../../worker/context";
@@ -26,7 +26,7 @@ export interface SplitOutput {
 
 const FILE_FORMATS = ["parquet", "arrow", "jsonl", "bin"] as const;
 
-export function layoutOf({ out, pack, dtype }: Options, numIds: number): Layout {
+export function sequenceFormatOf({ out, pack, dtype }: Options, numIds: number): SequenceFormat {
   const format = FILE_FORMATS.find((name) => extname(out).toLowerCase() === `.${name}`) ?? "saved";
   const refuse = (message: string, fix: string, action: Action): never => {
     throw new InputError({ code: "bad-option", message, fix, action });
@@ -55,7 +55,7 @@ export function layoutOf({ out, pack, dtype }: Options, numIds: number): Layout 
 
 export async function stageOutputs(
   options: Options,
-  { format }: Layout,
+  { format }: SequenceFormat,
   context: JobContext,
 ): Promise<{ splits: SplitOutput[]; manifest: string }> {
   const { out } = options;

@@ -4,7 +4,7 @@ import type { tokenizeJob } from "../../contracts/prepare";
 import type { ProblemTally } from "../../contracts/problem-log";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
 import { formatCount } from "../../contracts/wording";
-import { type Layout, openSequenceFile } from "../../core/sequences/sequence-file";
+import { openSequenceFile, type SequenceFormat } from "../../core/sequences/sequence-file";
 import { SplitWriter } from "../../core/sequences/split-writer";
 import { isValidationRow } from "../../core/sequences/validation-split";
 import { loadModel } from "../../model/load";
@@ -15,7 +15,7 @@ import { type Counted, PassRun } from "../../pass/pass-run";
 import { openSource, shapesOf } from "../../pass/source";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import { type EncodedRows, type TokenizeSetup, tokenizePass } from "./encode-rows";
-import { layoutOf, stageOutputs } from "./token-outputs";
+import { sequenceFormatOf, stageOutputs } from "./token-outputs";
 
 type Options = JobOptions<typeof tokenizeJob>;
 type Result = JobResult<typeof tokenizeJob>;
@@ -97,9 +97,9 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
   },
 
   async reduce(plan, read, options, context) {
-    const layout = layoutOf(options, plan.numIds);
-    const { splits, manifest } = await stageOutputs(options, layout, context);
-    if (layout.format === "bin" && plan.hasMask) {
+    const written = sequenceFormatOf(options, plan.numIds);
+    const { splits, manifest } = await stageOutputs(options, written, context);
+    if (written.format === "bin" && plan.hasMask) {
       const message = "A .bin file holds no labels, so the model will be trained on the prompts too.";
       const fix = "Write a folder or a .parquet file to keep the mask, or train on all tokens.";
       context.warn({
@@ -115,7 +115,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     try {
       for (const { staged } of splits) {
         writers.push(
-          new SplitWriter(await openSequenceFile(staged, layout), options.pack ? options.maxLength : undefined),
+          new SplitWriter(await openSequenceFile(staged, written), options.pack ? options.maxLength : undefined),
         );
       }
       const rows = new PassRun(read(), options);
@@ -123,7 +123,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       const sha256: Record<string, string> = {};
       for (const [index, writer] of writers.entries()) sha256[splits[index].dataFile] = await writer.close();
       requireRows(rows, writers, options);
-      const figures = figuresOf(writers, totals, rows, layout, options);
+      const figures = figuresOf(writers, totals, rows, written, options);
       const bySplit = (pathOf: (split: (typeof splits)[number]) => string): Result["splits"] => {
         const [train, validation] = writers.map(({ numRows, numSequences, numTokens }, index) => ({
           path: pathOf(splits[index]),
@@ -190,21 +190,21 @@ function figuresOf(
   writers: SplitWriter[],
   totals: EncodedRows["totals"],
   { counts, numUsed }: PassRun<EncodedRows>,
-  layout: Layout,
+  written: SequenceFormat,
   { maxLength }: Options,
 ): Omit<Result, "path" | "tokenizer" | "splits" | "problem_counts" | "problems" | "num_skipped"> {
   const sum = (name: "numRows" | "numSequences" | "numTokens"): number =>
     writers.reduce((total, writer) => total + writer[name], 0);
   const room = sum("numRows") * (maxLength ?? Math.max(...writers.map(({ longestRow }) => longestRow)));
   return {
-    format: layout.format === "saved" ? "dataset" : layout.format,
-    dtype: layout.format === "bin" ? layout.dtype : undefined,
+    format: written.format === "saved" ? "dataset" : written.format,
+    dtype: written.format === "bin" ? written.dtype : undefined,
     num_instances: numUsed,
     num_rows: sum("numRows"),
     num_sequences: sum("numSequences"),
     num_tokens: sum("numTokens"),
-    num_trained_tokens: layout.format === "bin" ? sum("numTokens") : totals.trainedTokens,
-    padding_share: layout.format === "bin" ? 0 : (room - sum("numTokens")) / room,
+    num_trained_tokens: written.format === "bin" ? sum("numTokens") : totals.trainedTokens,
+    padding_share: written.format === "bin" ? 0 : (room - sum("numTokens")) / room,
     num_truncated: totals.truncated,
     num_tokens_cut: totals.tokensCut,
     dropped: { too_long: counts["too-long"] ?? 0, nothing_to_train: counts["no-trained-tokens"] ?? 0 },
