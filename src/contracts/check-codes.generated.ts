@@ -46,7 +46,7 @@ export const DESCRIPTIONS = {
     "needsTokens": false,
     "summary": "The conversation has no answer",
     "why": "The model has no answer to learn, and a batch of such rows has a loss of NaN.",
-    "fix": "Add the answer or drop the row."
+    "fix": "Add the answer or drop the row. If the rows are prompts for RL, map their column to prompt."
   },
   "role-order": {
     "severity": "warning",

@@ -5,6 +5,7 @@ import type { RowToCheck } from "../core/checks/row-checker";
 import type { Row } from "../core/datasets/dataset";
 import { namesOfLosses } from "../core/encode/audit";
 import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
+import { unfollowedIn } from "../core/records/loss";
 import { toRecord } from "../core/records/read";
 import { type DataRecord, examplesOf } from "../core/records/record";
 import type { Shape } from "../core/records/shape";
@@ -44,7 +45,7 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
   const sides: Encoded[] = [];
   let { mends } = row;
   for (const example of examplesOf(record)) {
-    const encoded = encoder.encode(example, options);
+    const encoded = encoder.encode(example, { ...options, mend: true });
     if ("problem" in encoded) return { ...encoded, problem: { ...encoded.problem, at }, sideIndex: sides.length };
     if (encoded.mends.length > 0) mends = [...new Set([...mends, ...encoded.mends])];
     sides.push(encoded);
@@ -56,9 +57,11 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
 export function rowToCheck(read: RecordRow, encoder?: Encoder): RowToCheck {
   const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder ? encodeRow(read, encoder) : read;
   const { at, value, record } = read;
-  return row.problem
-    ? { at, value, record, failure: row, warnings: warningsOf(read) }
-    : { at, value, record, sides: row.sides, warnings: warningsOf(row) };
+  if (row.problem) return { at, value, record, failure: row, warnings: warningsOf(read) };
+  const sideIndex = row.sides?.findIndex(({ rawFailure }) => rawFailure) ?? -1;
+  const raw = row.sides?.[sideIndex]?.rawFailure;
+  const failure = raw && { problem: { ...raw, at }, sideIndex };
+  return { at, value, record, sides: row.sides, failure, warnings: warningsOf(row) };
 }
 
 export function sideName(index: number, { sides }: EncodedRow): "chosen" | "rejected" | undefined {
@@ -68,6 +71,8 @@ export function sideName(index: number, { sides }: EncodedRow): "chosen" | "reje
 /** What every job and view says of a row that it uses. */
 export function warningsOf({ at, record, mends, sides }: RecordRow & Partial<EncodedRow>): Problem[] {
   const warnings: Problem[] = [];
+  const raw = sides?.find(({ rawFailure }) => rawFailure)?.rawFailure;
+  if (raw) warnings.push({ ...raw, at });
   if (mends.length > 0) warnings.push({ code: "row-mended", severity: "warning", message: mends.join(" "), at });
   if (record.kind !== "tokenized" && !isWellFormed(record)) {
     warnings.push({
@@ -76,6 +81,18 @@ export function warningsOf({ at, record, mends, sides }: RecordRow & Partial<Enc
       message:
         "The row holds half of a character (a lone surrogate), which counts as U+FFFD. Python's tokenizers refuse it.",
       fix: "Mend the text; it was probably cut inside an emoji.",
+      at,
+    });
+  }
+  const [unfollowed] = sides ? examplesOf(record).flatMap(unfollowedIn) : [];
+  if (unfollowed) warnings.push({ code: "loss-not-followed", severity: "warning", message: unfollowed.what, at });
+  if (record.kind === "tokenized" && sides?.[0]?.labels) {
+    const message = "Some labels differ from the ids in their places, as shifted labels do. They are kept as they are.";
+    warnings.push({
+      code: "shifted-labels",
+      severity: "warning",
+      message,
+      action: { kind: "run-job", job: "check" },
       at,
     });
   }

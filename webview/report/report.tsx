@@ -200,6 +200,8 @@ function Caveats(props: ViewProps): VNode | null {
   const { report } = props.entries[0];
   const { unknown = 0 } = report.mask_sources;
   const contextLength = report.model_max_length ?? Infinity;
+  const numMended = (report.problem_counts["template-error"] ?? 0) - report.num_template_errors;
+  const mended = report.problems.find(({ code, action }) => code === "template-error" && action?.kind === "run-job");
   const notices = [
     ...report.problems
       .filter(({ at }) => at.row === undefined)
@@ -207,6 +209,10 @@ function Caveats(props: ViewProps): VNode | null {
     report.num_template_errors > 0 && {
       severity: "error" as const,
       text: `The template refuses ${formatCount(report.num_template_errors, "row")}, which the lengths above leave out.`,
+    },
+    numMended > 0 && {
+      severity: "error" as const,
+      text: `A trainer will fail on ${formatCount(numMended, "row")}, which the lengths above count as mended. ${mended?.message ?? ""} Convert Dataset writes the mended file.`,
     },
     props.limit.maxLength > contextLength && {
       severity: "warning" as const,

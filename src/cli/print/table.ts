@@ -37,20 +37,19 @@ export function problemLines(problems: Problem[], limit = 10, total = problems.l
   return lines.join("\n");
 }
 
-/** As `problemLines`, for a job's account of its rows. Lost content is said once, with its count. */
+/** As `problemLines`, for a job's account of its rows. Lost content and one template's error are said once. */
 export function rowProblemLines(problems: Problem[], counts: Record<string, number>, numSaid = 0): string {
-  const { "content-dropped": numLost, ...rest } = counts;
-  const total = Object.values(rest).reduce((sum, count) => sum + count, -numSaid);
-  const first = problems.find(({ code }) => code === "content-dropped");
-  const lost = first && `${formatCount(numLost, "row")} lost content. The first:\n${problemLines([first])}`;
-  return sections(
-    problemLines(
-      problems.filter(({ code }) => code !== "content-dropped"),
-      10,
-      total,
-    ),
-    lost,
-  );
+  const failures = problems.filter(({ code }) => code === "template-error");
+  const isOneCause = failures.length > 1 && failures.every(({ message }) => message === failures[0].message);
+  const once: Record<string, string> = { "content-dropped": "lost content" };
+  if (isOneCause) once["template-error"] = "made the template fail";
+  const total = Object.entries(counts).reduce((sum, [code, count]) => sum + (code in once ? 0 : count), -numSaid);
+  const summaries = Object.entries(once).map(([code, what]) => {
+    const first = problems.find((problem) => problem.code === code);
+    return first && `${formatCount(counts[code], "row")} ${what}. The first:\n${problemLines([first])}`;
+  });
+  const others = problems.filter(({ code }) => !(code in once));
+  return sections(problemLines(others, 10, total), ...summaries);
 }
 
 /** The parts of an output that are not empty, with a blank line between them. */

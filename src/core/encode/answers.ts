@@ -1,8 +1,11 @@
 // Finds what the assistant wrote in a template's output, where the template does not mark it.
 //
 // The engine notes what each turn of a loop over the messages wrote, so one rendering of the whole conversation is
-// enough, and a template that rewrites earlier turns cannot mislead it. Shorter renderings are only the fallback.
-import type { Conversation } from "../records/record";
+// enough, and a template that rewrites earlier turns cannot mislead it. A template with no such loop takes one more.
+// Shorter renderings are left only for its calls and reasoning.
+import { callsOf } from "../records/calls";
+import { REASONING_KEYS } from "../records/content";
+import type { Conversation, Message } from "../records/record";
 import type { ChatRendering } from "../templates/chat";
 import type { Stretch } from "../templates/scope";
 import { attempt } from "./failures";
@@ -23,18 +26,38 @@ export interface Derivation {
   endTokens: readonly string[];
 }
 
+const RESULT_ROLES: ReadonlySet<string> = new Set(["tool", "function", "ipython"]);
+
 /** For each message, the longest stretch that a loop wrote for it. */
 export function turnsByMessage({ turns, messages }: ChatRendering): (Stretch | undefined)[] {
   const found = new Array<Stretch | undefined>(messages.length).fill(undefined);
   const objects: readonly unknown[] = messages;
+  const copies: ChatRendering["turns"] = [];
   let index = 0;
+  let indices: Map<unknown, number> | undefined;
   for (const turn of turns) {
-    index = objects.indexOf(turn.message, Math.max(index, 0));
-    if (index < 0) index = objects.indexOf(turn.message);
+    if (objects[index] !== turn.message && objects[++index] !== turn.message) {
+      indices ??= new Map(objects.map((message, position) => [message, position]));
+      index = indices.get(turn.message) ?? -1;
+    }
     const known = found[index];
-    if (index >= 0 && (!known || turn.end - turn.start > known.end - known.start)) found[index] = turn;
+    if (index < 0) copies.push(turn);
+    else if (!known || turn.end - turn.start > known.end - known.start) found[index] = turn;
   }
+  if (copies.length > 0) addCopies(found, copies, messages);
   return found;
+}
+
+/** Mistral's templates loop over messages of their own making, one for each run of turns by the same speaker. */
+function addCopies(found: (Stretch | undefined)[], copies: ChatRendering["turns"], messages: Message[]): void {
+  for (const role of ["user", "assistant"]) {
+    const own = copies.filter(({ message }) => (message as Message).role === role);
+    const all = [...messages.keys()].filter((index) => messages[index].role === role);
+    const lasts = own.length === all.length ? all : all.filter((index) => messages[index + 1]?.role !== role);
+    if (lasts.length !== own.length || all.some((index) => found[index])) continue;
+    for (const index of all) found[index] = { start: 0, end: 0 };
+    for (const [position, index] of lasts.entries()) found[index] = own[position];
+  }
 }
 
 /** In the order of the text, or nothing where an answer cannot be found for certain. */
@@ -42,13 +65,16 @@ export function deriveAnswers(derivation: Derivation): Answer[] | undefined {
   const { rendering, style } = derivation;
   const turns = turnsByMessage(rendering);
   const answers: Answer[] = [];
+  let located: (Stretch | undefined)[] | undefined;
   for (let message = 0; message < turns.length; message++) {
     if (rendering.messages[message].role !== "assistant") continue;
     const turn = turns[message];
+    if (turn?.end === 0) continue;
     const isTraced = turn && style && (turns[message + 1] || !holdsNextMessage(rendering, turn, message));
+    if (!isTraced) located ??= byMarkedRendering(derivation);
     const whole = isTraced
-      ? { start: turn.start + headerLength(derivation, style, turn, message), end: turn.end }
-      : byShorterRenderings(derivation, message);
+      ? { start: turn.start + headerLength(rendering, style, turn, message), end: turn.end }
+      : (located?.[message] ?? byShorterRenderings(derivation, message));
     if (!whole) return undefined;
     let { start } = whole;
     // Gemma 4 writes tools' results inside the assistant's turn.
@@ -58,7 +84,10 @@ export function deriveAnswers(derivation: Derivation): Answer[] | undefined {
       inner = turns[++next]
     ) {
       if (rendering.messages[next].role === "assistant") break;
-      answers.push({ message, start, end: inner.start });
+      // The model stops by writing the tag that opens the first of them.
+      const stop = start < inner.start ? (style?.callEnd ?? "") : "";
+      const end = inner.start + (rendering.text.startsWith(stop, inner.start) ? stop.length : 0);
+      answers.push({ message, start, end });
       start = inner.end;
     }
     if (start < whole.end || start === turn?.end)
@@ -85,23 +114,49 @@ function firstMessages(
   );
 }
 
-function headerLength(derivation: Derivation, { header }: TurnStyle, turn: Stretch, index: number): number {
-  const { text, messages } = derivation.rendering;
+function headerLength({ text, messages }: ChatRendering, style: TurnStyle, turn: Stretch, index: number): number {
+  const before = messages[index - 1]?.role;
+  const whole = RESULT_ROLES.has(before) ? style.headerAfterResult : style.header;
+  if (text.startsWith(whole, turn.start)) return Math.min(whole.length, turn.end - turn.start);
+  const header = whole.trimStart();
   let start = turn.start;
   while (start < turn.end && text.charCodeAt(start) <= 32) start++;
   let shared = sharedLength(text, start, header);
   // A loop's first turn may write BOS or a system prompt of its own before the header.
-  if (shared < header.length && (index === 0 || messages[index - 1].role === "system")) {
+  if (shared < header.length && (index === 0 || before === "system")) {
     for (let at = text.indexOf(header[0], start + 1); at >= 0 && at < turn.end; at = text.indexOf(header[0], at + 1)) {
       const length = sharedLength(text, at, header);
       if (length > shared) [start, shared] = [at, length];
     }
   }
-  if (shared > 0) return Math.min(start + shared, turn.end) - turn.start;
-  if (header === "" || index === 0 || messages[index - 1].role === "user") return 0;
-  // After a tool's result some templates prompt in other words.
-  const prompt = firstMessages(derivation, index, true) ?? "";
-  return Math.max(Math.min(sharedLength(text, 0, prompt), turn.end) - turn.start, 0);
+  return shared > 0 ? Math.min(start + shared, turn.end) - turn.start : 0;
+}
+
+/** Renders once more with each plain answer's text between two marks. It counts if the text is otherwise the same. */
+function byMarkedRendering(derivation: Derivation): (Stretch | undefined)[] {
+  const { conversation, rendering, render, style, generationPrompt } = derivation;
+  if (!style?.around) return [];
+  const messages = conversation.messages.map((message, index) => {
+    const { role, content } = message;
+    const isPlain = callsOf(message).length === 0 && !REASONING_KEYS.some((key) => message[key]);
+    if (role !== "assistant" || typeof content !== "string" || !isPlain || content !== content.trim()) return message;
+    return { ...message, content: `\ufdd0${index}\ufdd0${content}\ufdd1` };
+  });
+  const marked = attempt(() => render({ ...conversation, messages }, generationPrompt).text) ?? "";
+  const [before, after] = style.around;
+  const { text } = rendering;
+  const found: (Stretch | undefined)[] = [];
+  let numMarks = 0;
+  const unmarked = marked.replace(/\ufdd0(\d+)\ufdd0([^\ufdd0\ufdd1]*)\ufdd1/g, (all, index, content, at) => {
+    const [start, end] = [at - numMarks, at - numMarks + content.length];
+    numMarks += all.length - content.length;
+    found[index] = {
+      start: text.endsWith(before, start) ? start - before.length : start,
+      end: end + sharedLength(text, end, after),
+    };
+    return content;
+  });
+  return unmarked === text ? found : [];
 }
 
 /** Sound only where the conversation up to the answer renders as the start of the whole. */

@@ -6,12 +6,13 @@ import type { Conversation, Message } from "../records/record";
 import { type ChatRendering, renderChat } from "../templates/chat";
 import type { Template } from "../templates/template";
 import type { Tokenizer } from "../tokenizer/tokenizer";
-import { type Answer, deriveAnswers, markedAnswers, turnsByMessage } from "./answers";
+import { type Answer, deriveAnswers, markedAnswers } from "./answers";
 import { ContentAudit } from "./audit";
 import type { Encoded, EncodeOptions, TrainOn } from "./encoder";
 import { type Leak, leakedValues } from "./leaks";
-import { isUnweighted, maskOf, tokensOf, trainedAnswers } from "./mask";
+import { maskOf, tokensOf } from "./mask";
 import { ANSWER, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
+import { trainedText, untrainedText } from "./trained-text";
 
 const PARTS_JOINED = "Text parts were joined into one string, which is what the template takes.";
 /** Rows can have endless different variables. */
@@ -45,16 +46,22 @@ export class ConversationEncoder {
     renderChat(this.template, conversation, { generationPrompt, variables: this.variables });
 
   render(conversation: Conversation, generationPrompt?: boolean): string {
-    return this.renderAsGiven(this.mended(conversation), generationPrompt).text;
+    return this.renderAsGiven(this.mended(conversation), generationPrompt || conversation.isPromptOnly).text;
   }
 
-  encode(given: Conversation, { generationPrompt = false, spans: wantsSpans }: EncodeOptions): Encoded {
+  encode(given: Conversation, options: EncodeOptions): Encoded {
+    const { spans: wantsSpans } = options;
+    const generationPrompt = Boolean(options.generationPrompt || given.isPromptOnly);
     const conversation = this.mended(given);
     const mends = conversation === given ? [] : [PARTS_JOINED];
     const rendering = this.renderAsGiven(conversation, generationPrompt);
     const { text } = rendering;
-    const isAll = this.trainOn === "all";
-    const stretches = isAll ? unweightedTurns(rendering) : this.trainedText(conversation, rendering, generationPrompt);
+    const isAll = this.trainOn === "all" && !given.isPromptOnly;
+    const answers = isAll || given.isPromptOnly ? [] : this.answersIn(conversation, rendering, generationPrompt);
+    // What parts say of their loss is gone once they are joined, so the turns are read as given.
+    const stretches = isAll
+      ? untrainedText(given, rendering)
+      : answers && trainedText(answers, given, rendering, this.trainOn, this.endTokens);
     const { ids, spans } =
       wantsSpans || stretches?.length
         ? this.tokenizer.encodeWithSpans(text)
@@ -66,7 +73,8 @@ export class ConversationEncoder {
     if (wantsSpans) encoded.spans = spans;
     if (!tokens) return encoded;
     encoded.mask = maskOf(ids.length, tokens, isAll ? 0 : 1);
-    encoded.maskSource = isAll ? "row" : this.template.hasGenerationBlocks ? "template" : "derived";
+    encoded.maskSource =
+      isAll || given.isPromptOnly ? "row" : this.template.hasGenerationBlocks ? "template" : "derived";
     if (!isAll) encoded.trainedTurns = tokens;
     return encoded;
   }
@@ -94,15 +102,14 @@ export class ConversationEncoder {
     return this.tokenizer.addedTokens.find((token) => token.id === id);
   }
 
-  private trainedText(
+  private answersIn(
     conversation: Conversation,
     rendering: ChatRendering,
     generationPrompt: boolean,
   ): Answer[] | undefined {
-    const answers = this.template.hasGenerationBlocks
+    return this.template.hasGenerationBlocks
       ? markedAnswers(rendering)
       : this.derive(conversation, rendering, generationPrompt);
-    return answers && trainedAnswers(answers, conversation, this.trainOn);
   }
 
   private derive(
@@ -141,13 +148,6 @@ export class ConversationEncoder {
     );
     return { ...conversation, messages };
   }
-}
-
-/** The turns that `--train-on all` leaves out, or nothing if one of them cannot be found. */
-function unweightedTurns(rendering: ChatRendering): Answer[] | undefined {
-  if (!rendering.messages.some(isUnweighted)) return [];
-  const turns = turnsByMessage(rendering).filter((_, index) => isUnweighted(rendering.messages[index]));
-  return turns.every((turn) => turn !== undefined) ? turns.map(({ start, end }) => ({ start, end })) : undefined;
 }
 
 function settingsOf({ tools, variables }: Conversation): string {

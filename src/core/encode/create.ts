@@ -4,8 +4,9 @@ import type { Conversation } from "../records/record";
 import { createTokenizer } from "../tokenizer/load";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { ConversationEncoder } from "./conversation";
-import type { EncodeFailure, Encoder } from "./encoder";
+import type { Encoded, EncodeFailure, Encoder } from "./encoder";
 import { compileSource, failureOf } from "./failures";
+import { encodeMended } from "./mends";
 import type { EncoderSpec } from "./spec";
 import { encodeText, encodeTokenized } from "./untemplated";
 
@@ -68,7 +69,12 @@ export function encoderWith(
     tokenizer,
     hasTemplate: spec.templates.length > 0,
     encode(example, options = {}) {
-      if (example.kind === "conversation") return using(example, (encoder) => encoder.encode(example, options));
+      if (example.kind === "conversation") {
+        const encode = (conversation: Conversation): Encoded | EncodeFailure =>
+          using(conversation, (encoder) => encoder.encode(conversation, options));
+        const encoded = encode(example);
+        return "problem" in encoded && options.mend ? encodeMended(example, encoded, encode) : encoded;
+      }
       return example.kind === "tokenized"
         ? encodeTokenized(example, tokenizer)
         : encodeText(example, tokenizer, spec.trainOn, options);

@@ -20,13 +20,15 @@ export interface Encoded {
   spans?: Spans;
   /** What was mended before rendering, in words. */
   mends: string[];
+  /** The template fails on the row as it stands. All else here is of the row as the fix would write it. */
+  rawFailure?: RowNote;
   /** What the template left out. Absent if nothing. */
   lost?: Loss[];
   /** For a conversation with a mask, the tokens `[start, end)` of each trained stretch, and the index of its message. */
   trainedTurns?: { message?: number; start: number; end: number }[];
   /** What a trainer's own cut keeps, in order. It stands in for the maximum length and the overflow. */
   kept?: TokenRange[];
-  /** A trainer's labels, with -100 outside the mask, if some label is not its token's id. */
+  /** The labels, with -100 outside the mask, if some label is not its token's id. */
   labels?: Int32Array;
 }
 
@@ -41,6 +43,8 @@ export type TrainOn = ModelOptions["trainOn"];
 
 export interface EncodeOptions {
   generationPrompt?: boolean;
+  /** Where the template fails and a mend is certain, encode the mended row and give `rawFailure`. */
+  mend?: boolean;
   /** Give `spans` too. */
   spans?: boolean;
 }

@@ -1,27 +1,6 @@
 // From stretches of text to a mask over tokens.
-import { numberOf } from "../../json/value";
-import type { Conversation, Message } from "../records/record";
 import type { Spans } from "../tokenizer/tokenizer";
 import type { Answer } from "./answers";
-import type { TrainOn } from "./encoder";
-
-export function isUnweighted({ weight }: Message): boolean {
-  return weight !== undefined && (weight === false || numberOf(weight) === 0);
-}
-
-/** The answers that are trained, or nothing if that depends on which message an answer is and that is not known. */
-export function trainedAnswers(answers: Answer[], conversation: Conversation, trainOn: TrainOn): Answer[] | undefined {
-  const { messages, numPromptMessages = 0 } = conversation;
-  const last = trainOn === "last" ? messages.findLastIndex(({ role }) => role === "assistant") : 0;
-  const first = Math.max(last, numPromptMessages);
-  const isLeftOut = (index: number): boolean => index < first || isUnweighted(messages[index]);
-  if (
-    answers.some(({ message }) => message === undefined) &&
-    messages.some(({ role }, index) => role === "assistant" && isLeftOut(index))
-  )
-    return undefined;
-  return answers.filter(({ message }) => message === undefined || !isLeftOut(message));
-}
 
 function firstAbove(sorted: Uint32Array, value: number): number {
   let low = 0;

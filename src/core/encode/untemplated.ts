@@ -9,7 +9,11 @@ const IGNORED_LABEL = -100;
 
 export function encodeTokenized({ inputIds, labels }: Tokenized, tokenizer: Tokenizer): Encoded {
   const mask = Uint8Array.from(inputIds, (_, index) => Number(labels?.[index] !== IGNORED_LABEL));
-  return { text: tokenizer.decode(inputIds), ids: Uint32Array.from(inputIds), mask, maskSource: "row", mends: [] };
+  const ids = Uint32Array.from(inputIds);
+  const encoded: Encoded = { text: tokenizer.decode(inputIds), ids, mask, maskSource: "row", mends: [] };
+  if (labels?.some((label, index) => mask[index] === 1 && label !== ids[index]))
+    encoded.labels = Int32Array.from(labels);
+  return encoded;
 }
 
 /** As TRL does: eos is added unless it is there, and the post-processor adds its own tokens, such as BOS. */

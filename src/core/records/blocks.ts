@@ -32,6 +32,7 @@ export function dialectOfPart(part: Json): Dialect | undefined {
   const { type } = part;
   if (typeof type === "string") {
     if (type === "text") return undefined;
+    if (type === "tool_call" && typeof part.name === "string") return "anthropic";
     if (RESPONSES_TYPES.test(type)) return "openai_responses";
     const isMarked = type === "thinking" ? typeof part.signature === "string" : isObject(part.source);
     return isMarked || /tool_(use|result)$|^redacted_thinking$/.test(type) ? "anthropic" : undefined;
@@ -79,9 +80,13 @@ function readTyped(part: JsonObject, type: string, path: string): Block[] {
     if (/^((in|out)put_)?text$|^refusal$/.test(type) && !hasOwnLoss) return [{ kind: "text", text, path }];
   }
   if (type.endsWith("tool_use")) return [callBlock(part.id, part.name, part.input, path)];
+  // As LangChain and Azure's agents write it.
+  if (type === "tool_call" && typeof part.name === "string")
+    return [callBlock(part.id ?? part.tool_call_id, part.name, part.args ?? part.arguments, path)];
+  const resultKey = ["content", "tool_result", "output", "result"].find((key) => (part[key] ?? null) !== null);
   if (type.endsWith("tool_result")) {
     const fields = { tool_call_id: part.tool_use_id, is_error: part.is_error || undefined };
-    return [resultBlock(fields, part.content, `${path}.content`, path)];
+    return [resultBlock(fields, part[resultKey ?? "content"], `${path}.${resultKey ?? "content"}`, path)];
   }
   if (type === "document" && isObject(part.source) && part.source.type === "text")
     return readBlocks(part.source.data, `${path}.source.data`);

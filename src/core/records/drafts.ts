@@ -27,7 +27,9 @@ export function splitAtResults(draft: Draft): Draft[] {
   let open: Draft | undefined;
   for (const block of draft.blocks) {
     if (block.kind === "result") {
-      drafts.push({ role: "tool", blocks: block.blocks, fields: block.fields, path: block.path });
+      // The turn's name and weight are the result's only where the turn is a tool's.
+      const fields = draft.role === "tool" ? [...new Map([...draft.fields, ...block.fields])] : block.fields;
+      drafts.push({ role: "tool", blocks: block.blocks, fields, path: block.path });
       open = undefined;
     } else if (open) open.blocks.push(block);
     else {

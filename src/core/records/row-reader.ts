@@ -137,8 +137,13 @@ export class RowReader {
   allTurns(): Message[] {
     const { columns, name } = this.shape;
     if (columns.instruction) return [...this.instructionTurns(), this.textTurn("output", "assistant")];
-    if (columns.user)
-      return [...this.history(), this.textTurn("user", "user"), this.textTurn("assistant", "assistant")];
+    if (columns.user) {
+      const exchange = (["user", "assistant"] as const).flatMap((role) => {
+        const value = this.get(role);
+        return Array.isArray(value) && isTurn(value[0]) ? this.turns(role) : [this.textTurn(role, role)];
+      });
+      return [...this.history(), ...exchange];
+    }
     if (!columns.completion) return this.turns("messages");
     const request = name === "openai_responses" ? this.turnsOrText("messages", "user") : this.turns("messages");
     const answer = this.get("completion");

@@ -149,14 +149,25 @@ export const SIGNATURES: Signature[] = [
         ? "openai_responses"
         : undefined,
   },
+  {
+    required: { messages: ["responses_create_params.input"], completion: ["response.output"] },
+    optional: { tools: ["responses_create_params.tools"], system: ["responses_create_params.instructions"] },
+    name: () => "openai_responses",
+  },
   { required: { text: ["text"] }, optional: {}, name: () => "text" },
   { required: QUERY, optional: { ...CHAT, history: ["history"] }, name: () => "user_assistant" },
   {
     required: { prompt: ["prompt", "responses_create_params.input"] },
-    optional: { ...CHAT, tools: ["tools", "responses_create_params.tools"] },
+    optional: {
+      ...CHAT,
+      tools: ["tools", "responses_create_params.tools"],
+      system: ["system", "system_prompt", "responses_create_params.instructions"],
+    },
     name: (get, map, row) => {
       const isUnanswered = hasAny(row, ["reward_model"]) || !hasAny(row, ANSWER_KEYS);
-      return map.prompt || (isUnanswered && holdsTurns(get("prompt"))) ? "prompt_only" : undefined;
+      return map.prompt || (isUnanswered && !isObject(get("prompt")) && holdsTurns(get("prompt")))
+        ? "prompt_only"
+        : undefined;
     },
   },
   { required: { user: [] }, optional: { ...CHAT, history: ["history"] }, name: () => "prompt_only" },

@@ -72,6 +72,8 @@ export function suggestMapping(sample: Json[]): Mapping | undefined {
         : { user: question.path, assistant: answer.path },
     );
   }
+  // ms-swift's rows for pretraining.
+  if (all.length === 1 && answer?.kind === "text") return { text: answer.path };
   const hasRoleName = all.some(({ words }) => words.some((word) => QUESTION.test(word) || ANSWER.test(word)));
   const text = hasRoleName ? undefined : only(named(texts, TEXT));
   const isLongest = text && texts.every((column) => column === text || column.meanLength * 4 < text.meanLength);

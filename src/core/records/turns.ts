@@ -31,7 +31,9 @@ export const KNOWN_ROLES: ReadonlySet<string> = new Set([
 export const ROLE_ALIASES: ReadonlyMap<string, string> = new Map([
   ...["human", "prompter"].map((alias) => [alias, "user"] as const),
   ...["gpt", "chatgpt", "bing", "bard", "bot", "ai", "model"].map((alias) => [alias, "assistant"] as const),
-  ...["observation", "function_response", "tool_response"].map((alias) => [alias, "tool"] as const),
+  ...["observation", "observations", "function_response", "function-response", "tool_response"].map(
+    (alias) => [alias, "tool"] as const,
+  ),
 ]);
 
 /** The keys inside a turn that the user has mapped. */
@@ -55,7 +57,7 @@ export interface TurnReading {
 }
 
 const DIALECT_NAMES: Record<Dialect, string> = {
-  anthropic: "Anthropic's blocks",
+  anthropic: "Blocks in Anthropic's style",
   openai_responses: "Items of OpenAI's Responses",
   gemini: "Gemini's parts",
   bedrock: "Bedrock's blocks",
@@ -154,12 +156,25 @@ function readEach(turns: Json[], pathOf: (index: number) => string, reading: Tur
       else entries.push(entry);
     }
   }
-  return entries.map((entry) => {
+  const messages = entries.map((entry) => {
     const { message, origin } = entry.message ? entry : finish(entry.draft);
     reading.origins?.set(message, origin);
     if (typeof message.content !== "string") reading.hasParts = true;
     return message;
   });
+  if (reading.metDialect) orderResults(messages);
+  return messages;
+}
+
+/** The providers match results to calls by id, and most templates by their order. */
+function orderResults(messages: Message[]): void {
+  for (const [index, { tool_calls: calls }] of messages.entries()) {
+    if (!Array.isArray(calls) || calls.length < 2) continue;
+    const results = new Map(messages.slice(index + 1, index + 1 + calls.length).map((one) => [one.tool_call_id, one]));
+    const ordered = calls.flatMap((call) => (isObject(call) && call.id && results.get(call.id)) || []);
+    if (new Set(ordered).size === calls.length)
+      for (const [at, one] of ordered.entries()) messages[index + 1 + at] = one;
+  }
 }
 
 /** Adds the second to the first, if both are the assistant's and they agree about the loss. */
@@ -288,21 +303,21 @@ function withOwnKeys(turn: JsonObject, path: string, keys: TurnKeys): { message:
   const content = turn[ownContentKey] ?? null;
   const contentPath = `${path}.${ownContentKey}`;
   const lower = speaker.trim().toLowerCase();
-  const head: [string, Json][] =
-    lower === "function_call"
-      ? [
-          ["role", "assistant"],
-          ["content", ""],
-          ["tool_calls", readCalls(content, contentPath).map(({ call }) => call)],
-        ]
-      : [
-          ["role", ROLE_ALIASES.get(lower) ?? usualRole(speaker)],
-          ["content", content],
-        ];
+  const isCall = lower === "function_call" || lower === "function-call";
+  const head: [string, Json][] = isCall
+    ? [
+        ["role", "assistant"],
+        ["content", ""],
+        ["tool_calls", readCalls(content, contentPath).map(({ call }) => call)],
+      ]
+    : [
+        ["role", ROLE_ALIASES.get(lower) ?? usualRole(speaker)],
+        ["content", content],
+      ];
   const taken = [ownRoleKey, ownContentKey, ...head.map(([key]) => key)];
   const message = objectOf([...head, ...entriesOf(turn).filter(([key]) => !taken.includes(key))]) as Message;
   const origin = { path, keys: { content: contentPath } as Record<string, string> };
-  if (lower === "function_call") origin.keys.tool_calls = contentPath;
+  if (isCall) origin.keys.tool_calls = contentPath;
   if (ownRoleKey !== "role") origin.keys.role = `${path}.${ownRoleKey}`;
   return { message, origin };
 }

@@ -58,9 +58,10 @@ async function openTable(path: string, format: TableFormat, packed: boolean): Pr
   };
 }
 
-function columnsOf({ ids, mask, offsets }: Sequences, firstOfRow: Uint32Array | undefined): Column[] {
+function columnsOf({ ids, mask, labels: given, offsets }: Sequences, firstOfRow: Uint32Array | undefined): Column[] {
+  const own = given ?? ids;
   const labels = new Int32Array(ids.length);
-  for (let index = 0; index < ids.length; index++) labels[index] = mask[index] === 0 ? IGNORED_LABEL : ids[index];
+  for (let index = 0; index < ids.length; index++) labels[index] = mask[index] === 0 ? IGNORED_LABEL : own[index];
   const rowOffsets = firstOfRow?.map((sequence) => offsets[sequence]) ?? offsets;
   const columns = [ids, new Int8Array(ids.length).fill(1), labels].map((values) => ({ values, offsets: rowOffsets }));
   if (!firstOfRow) return columns;

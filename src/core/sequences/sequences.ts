@@ -5,6 +5,8 @@ export interface Sequences {
   ids: Uint32Array;
   /** 1 for each token under the loss. */
   mask: Uint8Array;
+  /** Only if some label is neither its token's id nor -100. It counts where `mask` is 1. */
+  labels?: Int32Array;
   offsets: Uint32Array;
 }
 
@@ -16,18 +18,19 @@ export class SequenceList {
   numTokens = 0;
   private ids = new Uint32Array(1 << 12);
   private mask = new Uint8Array(1 << 12);
+  private labels?: Int32Array;
   private offsets = new Uint32Array(1 << 8);
 
   /** Adds tokens `[start, end)` as one row. */
-  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
-    this.append(ids, mask, start, end);
+  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array): void {
+    this.append(ids, mask, start, end, labels);
     this.endRow(this.numTokens);
   }
 
   /** Adds rows `[first, end)` with one copy. */
-  addRows({ ids, mask, offsets }: Sequences, first: number, end: number): void {
+  addRows({ ids, mask, labels, offsets }: Sequences, first: number, end: number): void {
     const shift = this.numTokens - offsets[first];
-    this.append(ids, mask, offsets[first], offsets[end]);
+    this.append(ids, mask, offsets[first], offsets[end], labels);
     for (let row = first; row < end; row++) this.endRow(offsets[row + 1] + shift);
   }
 
@@ -36,6 +39,7 @@ export class SequenceList {
     return {
       ids: this.ids.subarray(0, this.numTokens),
       mask: this.mask.subarray(0, this.numTokens),
+      ...(this.labels && { labels: this.labels.subarray(0, this.numTokens) }),
       offsets: this.offsets.subarray(0, this.numRows + 1),
     };
   }
@@ -43,14 +47,19 @@ export class SequenceList {
   clear(): void {
     this.numRows = 0;
     this.numTokens = 0;
+    this.labels = undefined;
   }
 
-  private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number): void {
+  private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array): void {
     const at = this.numTokens;
     this.numTokens += end - start;
     if (this.numTokens > this.ids.length) {
       this.ids = withRoom(this.ids, this.numTokens);
       this.mask = withRoom(this.mask, this.numTokens);
+    }
+    if (labels || this.labels) {
+      this.labels = withRoom(this.labels ?? Int32Array.from(this.ids.subarray(0, at)), this.numTokens);
+      this.labels.set((labels ?? ids).subarray(start, end), at);
     }
     if (end - start > LONGEST_LOOP) {
       this.ids.set(ids.subarray(start, end), at);

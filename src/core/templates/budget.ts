@@ -13,12 +13,12 @@ const STEPS_PER_CHECK = 8192;
 let steps = 0;
 let timeLimitInMs = TIME_LIMIT_IN_MS;
 /** Taken at the first check, which an ordinary row never reaches. */
-let baseline: { time: number; heap: number } | undefined;
+let usage: { time: number; cpuTime: number; spentInMs: number; firstHeap: number } | undefined;
 
 export function startBudget(limitInMs: number): void {
   steps = 0;
   timeLimitInMs = limitInMs;
-  baseline = undefined;
+  usage = undefined;
 }
 
 export function spend(count: number): void {
@@ -33,10 +33,14 @@ export function spendOn(value: unknown): void {
 
 function check(): void {
   steps = 0;
-  const now = { time: performance.now(), heap: getHeapStatistics().used_heap_size };
-  baseline ??= now;
-  if (now.time - baseline.time > timeLimitInMs) raise(RUNAWAY, `it ran for more than ${timeLimitInMs / 1000} s`);
-  if (now.heap - baseline.heap > MAX_HEAP_GROWTH_IN_BYTES)
+  const { user, system } = process.cpuUsage();
+  const [time, cpuTime, heap] = [performance.now(), (user + system) / 1000, getHeapStatistics().used_heap_size];
+  usage ??= { time, cpuTime, spentInMs: 0, firstHeap: heap };
+  // The clock runs on while a laptop sleeps, and the CPU time is that of all threads, so the lesser of the two counts.
+  const spentInMs = usage.spentInMs + Math.min(time - usage.time, cpuTime - usage.cpuTime);
+  usage = { ...usage, time, cpuTime, spentInMs };
+  if (spentInMs > timeLimitInMs) raise(RUNAWAY, `it ran for more than ${timeLimitInMs / 1000} s`);
+  if (heap - usage.firstHeap > MAX_HEAP_GROWTH_IN_BYTES)
     raise(RUNAWAY, `it took more than ${MAX_HEAP_GROWTH_IN_BYTES / 2 ** 20} MB of memory`);
 }
 

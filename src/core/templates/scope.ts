@@ -33,17 +33,17 @@ export interface Frame {
 export type Evaluate = (frame: Frame) => Value;
 
 /** The slots of one kind of frame. */
-export class Layout {
+export class SlotTable {
   size = 0;
   /** At the top level: the names that come from the caller, and their slots. */
   readonly inputs = new Map<string, number>();
   /** At the top level: whether the template has a generation block anywhere. */
   hasGeneration = false;
   /** At the top level: what is left to do once the whole template is compiled. */
-  readonly finishers: (() => void)[] = [];
-  constructor(readonly parent?: Layout) {}
+  readonly afterCompiling: (() => void)[] = [];
+  constructor(readonly parent?: SlotTable) {}
 
-  get root(): Layout {
+  get root(): SlotTable {
     return this.parent?.root ?? this;
   }
 }
@@ -62,10 +62,10 @@ export class Scope {
   line: number;
 
   constructor(
-    readonly layout: Layout,
+    readonly table: SlotTable,
     private readonly outer?: Scope,
   ) {
-    this.inLoop = outer?.layout === layout && outer.inLoop;
+    this.inLoop = outer?.table === table && outer.inLoop;
     this.line = outer?.line ?? 1;
   }
 
@@ -74,7 +74,7 @@ export class Scope {
   }
 
   declare(name: string): number {
-    const slot = this.slots.get(name) ?? this.layout.size++;
+    const slot = this.slots.get(name) ?? this.table.size++;
     this.slots.set(name, slot);
     return slot;
   }
@@ -106,9 +106,9 @@ export class Scope {
   }
 
   currentValue(name: string): Evaluate {
-    const { layout, slot } = this.find(name);
+    const { table, slot } = this.find(name);
     let depth = 0;
-    for (let own: Layout | undefined = this.layout; own !== layout; own = own?.parent) depth++;
+    for (let own: SlotTable | undefined = this.table; own !== table; own = own?.parent) depth++;
     if (depth === 0) return (frame) => frame.slots[slot];
     return (frame) => {
       let owner = frame;
@@ -117,16 +117,16 @@ export class Scope {
     };
   }
 
-  private find(name: string): { layout: Layout; slot: number } {
-    const { layout } = this;
+  private find(name: string): { table: SlotTable; slot: number } {
+    const { table } = this;
     let slot = this.slots.get(name);
     if (slot !== undefined) this.used.add(name);
     else if (this.outer) return this.outer.find(name);
     else {
-      slot = layout.inputs.get(name) ?? layout.size++;
-      layout.inputs.set(name, slot);
+      slot = table.inputs.get(name) ?? table.size++;
+      table.inputs.set(name, slot);
     }
-    return { layout, slot };
+    return { table, slot };
   }
 }
 

@@ -5,7 +5,7 @@ import { raise, SYNTAX, typeError } from "./errors";
 import { compileArguments, compileExpression } from "./expressions";
 import { setAttribute } from "./globals";
 import { repr, str } from "./print";
-import { assignedNames, type Evaluate, type Frame, Layout, type Run, Scope, targetNames } from "./scope";
+import { assignedNames, type Evaluate, type Frame, type Run, Scope, SlotTable, targetNames } from "./scope";
 import {
   type Assignment,
   BODY,
@@ -43,7 +43,7 @@ export function compileScoped(body: Statement[], scope: Scope): Execute {
   const copies = [...new Set(assignedNames(body))]
     .filter((name) => !scope.has(name))
     .map((name) => ({ name, read: scope.currentValue(name), slot: scope.declare(name) }));
-  scope.layout.root.finishers.push(() => {
+  scope.table.root.afterCompiling.push(() => {
     for (const copy of copies.filter(({ name }) => scope.hides(name))) {
       const hidden = undefinedName(copy.name);
       copy.read = () => hidden;
@@ -178,7 +178,7 @@ function capture(body: Execute, frame: Frame): string {
 
 /** A scope whose output is captured. A jump out of it would lose that output, so none is allowed. */
 function closedScope(outer: Scope): Scope {
-  const scope = new Scope(outer.layout, outer);
+  const scope = new Scope(outer.table, outer);
   scope.inLoop = false;
   return scope;
 }
@@ -200,13 +200,13 @@ function compileFor(node: For, outer: Scope): Execute {
   const [source, condition] =
     node.iterable.type === "SelectExpression" ? [node.iterable.lhs, node.iterable.test] : [node.iterable];
   const iterable = compileExpression(source, outer);
-  const scope = new Scope(outer.layout, outer);
+  const scope = new Scope(outer.table, outer);
   const assign = compileTarget(node.loopvar, scope);
   const keeps = condition && compileExpression(condition, scope);
   const loopSlot = scope.declare("loop");
   scope.inLoop = true;
   const body = compileScoped(node.body, scope);
-  const otherwise = compileScoped(node.defaultBlock, new Scope(outer.layout, outer));
+  const otherwise = compileScoped(node.defaultBlock, new Scope(outer.table, outer));
   return (frame) => {
     const { run } = frame;
     run.line = line;
@@ -248,7 +248,7 @@ function noteTurn(run: Run, subject: Value, start: number): void {
 function compileFilterBlock({ filter, body: nodes }: FilterBlock, outer: Scope): Execute {
   const kind = targetNames(filter.callee)[0];
   const { line } = outer;
-  const scope = kind === "#with" ? new Scope(outer.layout, outer) : closedScope(outer);
+  const scope = kind === "#with" ? new Scope(outer.table, outer) : closedScope(outer);
   if (kind === "#with") {
     const bindings = filter.args.map((binding) => {
       if (binding.type !== "KeywordArgumentExpression") return raise(SYNTAX, "expected token '='", line);
@@ -262,7 +262,7 @@ function compileFilterBlock({ filter, body: nodes }: FilterBlock, outer: Scope):
   }
   const body = compileScoped(nodes, scope);
   if (kind === "#generation") {
-    scope.layout.root.hasGeneration = true;
+    scope.table.root.hasGeneration = true;
     return generation(body);
   }
   const slot = scope.declare(BODY);
@@ -285,7 +285,7 @@ function generation(body: Execute): Execute {
 }
 
 function compileMacro(name: string, declared: Expression[], nodes: Statement[], outer: Scope): Evaluate {
-  const scope = new Scope(new Layout(outer.layout), outer);
+  const scope = new Scope(new SlotTable(outer.table), outer);
   const names = declared.map((node) =>
     node.type === "KeywordArgumentExpression" ? node.key.value : targetNames(node)[0],
   );
@@ -306,7 +306,7 @@ function compileMacro(name: string, declared: Expression[], nodes: Statement[], 
   return (parent) =>
     new Callable((args, keywords) => {
       const { run } = parent;
-      const frame: Frame = { slots: new Array(scope.layout.size).fill(NO_CALLER), parent, run };
+      const frame: Frame = { slots: new Array(scope.table.size).fill(NO_CALLER), parent, run };
       const extra = keywords && new Map(keywords);
       const take = (keyword: string): Value | undefined => {
         const value = extra?.get(keyword);

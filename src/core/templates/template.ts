@@ -2,7 +2,7 @@ import { startBudget, TIME_LIMIT_IN_MS } from "./budget";
 import { RUNAWAY, SYNTAX, TemplateError } from "./errors";
 import { globalsAt } from "./globals";
 import { parseTemplate } from "./parse";
-import { Layout, type Run, Scope } from "./scope";
+import { type Run, Scope, SlotTable } from "./scope";
 import { compileScoped, type Execute } from "./statements";
 import { undefinedName, type Value } from "./values";
 
@@ -27,8 +27,8 @@ export interface TemplateOptions {
 /** Compiles Jinja as transformers' sandbox reads it. Throws `TemplateError`. */
 export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
   const { now = () => new Date(), timeLimitInMs = TIME_LIMIT_IN_MS } = options;
-  const layout = new Layout();
-  const scope = new Scope(layout);
+  const table = new SlotTable();
+  const scope = new Scope(table);
   let execute: Execute;
   try {
     startBudget(timeLimitInMs);
@@ -38,17 +38,17 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
       ? new TemplateError(SYNTAX, "the template is nested too deeply", scope.line)
       : error;
   }
-  for (const finish of layout.finishers) finish();
+  for (const finish of table.afterCompiling) finish();
   const globals = globalsAt(now);
-  const inputs = [...layout.inputs].map(([name, slot]) => ({
+  const inputs = [...table.inputs].map(([name, slot]) => ({
     name,
     slot,
     fallback: globals.get(name) ?? undefinedName(name),
   }));
-  const blank: Value[] = Array.from({ length: layout.size }, () => null);
+  const blank: Value[] = Array.from({ length: table.size }, () => null);
   return {
-    hasGenerationBlocks: layout.hasGeneration,
-    mentions: (name) => layout.inputs.has(name),
+    hasGenerationBlocks: table.hasGeneration,
+    mentions: (name) => table.inputs.has(name),
     render(variable) {
       const run: Run = {
         output: "",

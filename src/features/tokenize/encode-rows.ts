@@ -71,10 +71,15 @@ class RowEncoder {
       while (rows.length < list.numRows) rows.push(row.at.row - 1);
       if (failure) chunk[failure.severity === "error" ? "skip" : "drop"]({ ...failure, at: row.at });
     }
-    const { ids, mask, offsets } = list.sequences;
+    const { ids, mask, labels, offsets } = list.sequences;
     totals.trainedTokens = countTrained({ mask }) ?? 0;
     return {
-      sequences: { ids: ids.slice(), mask: mask.slice(), offsets: offsets.slice() },
+      sequences: {
+        ids: ids.slice(),
+        mask: mask.slice(),
+        ...(labels && { labels: labels.slice() }),
+        offsets: offsets.slice(),
+      },
       rows: Uint32Array.from(rows),
       totals,
     };
@@ -87,7 +92,7 @@ class RowEncoder {
     return fault("invalid-row", "error", message, "Name the tokenizer that made these ids.");
   }
 
-  private keep({ ids, mask }: Encoded, totals: EncodedRows["totals"]): Fault | undefined {
+  private keep({ ids, mask, labels }: Encoded, totals: EncodedRows["totals"]): Fault | undefined {
     const { maxLength, overflow } = this.rules;
     if (!mask) {
       const message = "The tokens of the answers cannot be told from the rest with this tokenizer and template.";
@@ -119,7 +124,7 @@ class RowEncoder {
       let firstTrained = from;
       while (firstTrained < to && mask[firstTrained] === 0) firstTrained++;
       // A sequence with no label gives no gradient, and a batch of them gives a loss of NaN.
-      if (firstTrained < to) this.list.add(ids, mask, from, to);
+      if (firstTrained < to) this.list.add(ids, mask, from, to, labels);
     }
     const numKept = this.list.numTokens - before;
     if (numKept === 0) {

@@ -69,6 +69,15 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
         at: { file: options.data },
       });
     }
+    if (shape.name === "prompt_only") {
+      throw new InputError({
+        code: "wrong-shape",
+        message: "These rows are prompts with no answer, so no token of theirs would be trained.",
+        fix: "Render them to get their ids.",
+        action: { kind: "run-job", job: "render" },
+        at: { file: options.data },
+      });
+    }
     const [model, inputs] = await Promise.all([
       loadModel(options, context),
       describeInputs(options, dataset, { hashFiles: true }),

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { TemplateError } from "../../../src/core/templates/errors";
 import { compileTemplate } from "../../../src/core/templates/template";
 import { parseJson } from "../../../src/json/parse";
@@ -88,4 +88,15 @@ test("a template that hoards memory is stopped", () => {
   const hoard =
     "{% set ns = namespace(x=[]) %}{% for a in range(999) %}{% set ns.x = [ns.x, ('a' * 9000000 ~ a)|upper] %}{% endfor %}";
   expect(outcome(hoard, { timeLimitInMs: 60_000 }).message).toContain("MB of memory");
+});
+
+test("a pause of the process does not count against a template's time", () => {
+  const template = compileTemplate("{% for i in range(30000) %}{% endfor %}done");
+  let time = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => {
+    time += 5000;
+    return time;
+  });
+  expect(template.render(() => undefined).text).toBe("done");
+  clock.mockRestore();
 });
