@@ -1,4 +1,4 @@
-// `npm run fuzz [-- TARGET… --seconds N]`: coverage-guided fuzzing of our own parsers with jsfuzz, outside CI.
+// `npm run fuzz [-- TARGET… --seconds N --timeout N]`: coverage-guided fuzzing of our own parsers with jsfuzz, outside CI.
 // The corpus and any find stay in the development cache. Make each find a test.
 import { execFileSync, execSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -27,7 +27,8 @@ const SEEDS = {
 };
 
 const { values, positionals } = parseArgs({
-  options: { seconds: { type: "string", default: "60" } },
+  // The first input's time includes that of instrumenting the code.
+  options: { seconds: { type: "string", default: "60" }, timeout: { type: "string", default: "30" } },
   allowPositionals: true,
 });
 const home = join(devCache, "fuzz");
@@ -53,7 +54,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(SEEDS)) {
   const fuzzer = spawn(
     process.execPath,
     // Its versifier, which guesses the grammar of a text, runs out of memory on JSON.
-    [jsfuzz, "targets.js", name, "--no-versifier", "--timeout", "10", "--exact-artifact-path", `${name}.find`],
+    [jsfuzz, "targets.js", name, "--no-versifier", "--timeout", values.timeout, "--exact-artifact-path", `${name}.find`],
     {
       cwd: home,
       env: { ...process.env, FUZZ_TARGET: name, FUZZ_ASSETS: resolve("dist/assets") },

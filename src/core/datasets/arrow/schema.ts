@@ -18,6 +18,16 @@ const NUM_CHILDREN = new Map<number, number>([
   [Type.RunEndEncoded, 2],
 ]);
 
+/** The sizes in bytes of the numbers that a type has. */
+const TYPE_NUMBERS = new Map<number, (2 | 4)[]>([
+  ...[Type.Float, Type.Date, Type.Timestamp, Type.Interval, Type.Duration, Type.Union].map(
+    (type): [number, 2[]] => [type, [2]],
+  ),
+  ...[Type.Int, Type.FixedSizeBinary, Type.FixedSizeList].map((type): [number, 4[]] => [type, [4]]),
+  [Type.Time, [2, 4]],
+  [Type.Decimal, [4, 4, 4]],
+]);
+
 export function childrenOf(type: DataType): Field[] {
   return "children" in type ? type.children : [];
 }
@@ -45,7 +55,8 @@ export function schemaOf(table: FlatTable): Schema {
     const isOpen = typeId === Type.Struct || typeId === Type.Union;
     check(isOpen || children.length === (NUM_CHILDREN.get(typeId) ?? 0), "its schema has a faulty field");
     if (typeId === Type.Timestamp || typeId === Type.Union) type.vector(1, typeId === Type.Union ? 4 : 1);
-    field.table(4)?.table(1);
+    for (const [slot, size] of TYPE_NUMBERS.get(typeId)?.entries() ?? []) type.integer(slot, size);
+    field.table(4)?.table(1)?.integer(0, 4);
     for (const child of children) visitField(child, depth + 1);
   };
   check(table.integer(0, 2) === 0, "its numbers are big-endian");

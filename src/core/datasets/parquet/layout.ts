@@ -94,6 +94,8 @@ export function columnsOf(schema: SchemaElement[], optionalFields: string[][]): 
     if (children.length === 0)
       return { ...common, kind: "leaf", element, index: numLeaves++, path, maxRepetition, isInVariant };
     const annotation = annotationOf(element);
+    const isGroupType = /^(LIST|MAP|MAP_KEY_VALUE|VARIANT)$/.test(annotation ?? "LIST");
+    check(isGroupType && (!element.logical_type || element.logical_type.type), "a group has the type of a value");
     const [entries] = children;
     const isMap = annotation === "MAP" || (annotation === "MAP_KEY_VALUE" && element.repetition_type !== "REPEATED");
     if (annotation !== "LIST" && !isMap) {
