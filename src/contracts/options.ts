@@ -10,8 +10,8 @@ export const sourceOptions = {
     description: "A file, a folder, a glob, - for standard input, an https:// URL or hf://datasets/OWNER/NAME.",
     holds: "data",
   }),
-  config: z.string().optional().meta({ description: "The config of a Hub dataset.", value: "NAME" }),
-  split: z.string().optional().meta({ description: "The split to read; train by default.", value: "NAME" }),
+  config: z.string().optional().meta({ description: "The config, as the dataset's README names it.", value: "NAME" }),
+  split: z.string().optional().meta({ description: "The split, or a workbook's sheet; train by default.", value: "NAME" }),
 };
 
 /** How rows are read. */

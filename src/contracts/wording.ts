@@ -12,6 +12,12 @@ export function formatCount(count: number, noun: string, plural = `${noun}s`): s
   return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 }
 
+/** `a, b and 3 more`. */
+export function formatList(names: readonly string[], most = 10): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatNumber(rest)} more` : "");
+}
+
 /** `3.1%` for 0.031. It never rounds to none or to all. */
 export function formatShare(share: number): string {
   if (share > 0 && share < 0.0005) return "<0.1%";

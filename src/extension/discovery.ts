@@ -7,7 +7,7 @@ const MOST_FILES = 2000;
 
 /** JSON, CSV and text files are more often something else, so they are listed only once added. */
 export const FILE_PATTERNS = {
-  datasets: "**/*.{jsonl,ndjson,jsonl.gz,jsonl.zst,parquet,arrow}",
+  datasets: "**/*.{jsonl,ndjson,jsonl.gz,jsonl.zst,jsonl.xz,jsonl.bz2,parquet,arrow}",
   tokenizers: "**/{tokenizer.json,tokenizer.model,spiece.model,sentencepiece.model,sentencepiece.bpe.model}",
   bundles: "**/*.{task,litertlm}",
 };

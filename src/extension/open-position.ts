@@ -1,3 +1,4 @@
+import { isPacked } from "../contracts/file-names";
 import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
@@ -10,7 +11,7 @@ import { LARGEST_DOCUMENT_IN_BYTES } from "./files";
  */
 export async function openPosition(at: Position, dataset: object = { data: at.file }): Promise<void> {
   const file = isAbsolute(at.file) ? await stat(at.file).catch(() => undefined) : undefined;
-  const isText = file?.isFile() && file.size < LARGEST_DOCUMENT_IN_BYTES && !/\.(gz|zst)$/i.test(at.file);
+  const isText = file?.isFile() && file.size < LARGEST_DOCUMENT_IN_BYTES && !isPacked(at.file);
   if (at.line === undefined || !isText) {
     await vscode.commands.executeCommand("tokenloom.browseRows", { ...dataset, row: at.row });
     return;

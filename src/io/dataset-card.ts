@@ -2,7 +2,8 @@
 import { parse } from "yaml";
 import { InputError } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
-import { dataFilesAmong, inShardOrder, unknownSplit } from "./data-files";
+import { formatList } from "../contracts/wording";
+import { dataFilesAmong, inOneFormat, inShardOrder, unknownSplit, type Wanted } from "./data-files";
 import { folderOfGlob, globMatcher, hasWildcard } from "./glob";
 
 type Paths = string | string[];
@@ -14,30 +15,41 @@ interface CardConfig {
   data_files?: Paths | { split: unknown; path: Paths }[];
 }
 
+/** The keys of a config that we follow, that content tells us anyway, or that leave the rows as they are. */
+const FOLLOWED_KEYS =
+  /^(config_name|default|data_dir|data_files|description|version|features|sep|delimiter|encoding|batch_size|chunksize|drop_labels|drop_metadata)$/;
+
 /** Globs for the split's files or, where the config names only a folder, the folder whose file names tell the splits. */
-export type CardChoice = { patterns: string[] } | { folder: string };
+export type CardChoice = { patterns: string[]; splits: string[] } | { folder: string };
 
 /** Nothing where the card declares no configs. */
 export function chooseFromCard(
   readme: string,
-  wanted: { config?: string; split?: string },
+  wanted: Wanted,
   name: string,
 ): CardChoice | undefined {
   const configs = configsOf(readme, name);
   if (configs.length === 0) return undefined;
   const names = configs.map(({ config_name = "default" }) => String(config_name));
   const chosen = chooseConfig(names, wanted.config ?? names[configs.findIndex((config) => config.default)], name);
-  const { data_dir: folder = "", data_files: files } = configs[names.indexOf(chosen)];
+  const config = configs[names.indexOf(chosen)];
+  const unfollowed = Object.keys(config).filter((key) => !FOLLOWED_KEYS.test(key));
+  if (unfollowed.length > 0) {
+    const message = `The config "${chosen}" sets ${formatList(unfollowed)}, which is not followed: load_dataset may give other rows.`;
+    wanted.warn?.({ code: "card-not-followed", severity: "warning", message, at: { file: name } });
+  }
+  const [folder, files] = [String(config.data_dir ?? ""), config.data_files];
   if (!files) return { folder: folder.replace(/^\.?\/|\/$/g, "") };
   const splits = new Map<string, string[]>();
   for (const entry of [files].flat()) {
     const [split, paths] = typeof entry === "string" ? ["train", entry] : [String(entry?.split), entry?.path];
     splits.set(split, [...(splits.get(split) ?? []), ...[paths].flat().map(String)]);
   }
-  const split = wanted.split ?? "train";
+  const split = wanted.split ?? (splits.size === 1 ? [...splits.keys()][0] : "train");
   const patterns = splits.get(split);
   if (!patterns) throw unknownSplit(split, [...splits.keys()], name);
   return {
+    splits: [...splits.keys()],
     patterns: patterns.map((pattern) =>
       `${folder}/${pattern}`
         .split("/")
@@ -80,7 +92,9 @@ export async function filesOfPatterns(
       const message = `No file matches ${pattern}, which the dataset's README lists.`;
       warn?.({ code: "pattern-matches-nothing", severity: "warning", message, at });
     }
-    files.push(dataAmongMatches(matches));
+    const data = new Set(dataFilesAmong(matches));
+    const rest = matches.filter((path) => !data.has(path));
+    files.push(data.size > 0 ? inOneFormat([...data], rest, { warn: hasWildcard(pattern) ? warn : undefined }, name) : inShardOrder(matches));
   }
   return files.flat();
 }
@@ -93,7 +107,7 @@ export function chooseConfig(names: string[], wanted: string | undefined, name: 
     code: "unknown-config",
     message:
       wanted === undefined ? "The dataset has several configs and no default." : `There is no config "${wanted}".`,
-    fix: `Choose one with --config: ${names.slice(0, 50).join(", ")}${names.length > 50 ? ", …" : "."}`,
+    fix: `Choose one of: ${formatList(names, 50)}.`,
     action: { kind: "set-option", option: "config" },
     at: { file: name },
   });

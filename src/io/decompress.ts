@@ -1,7 +1,7 @@
 import { InputError, messageOf } from "../contracts/errors";
 import { startsWith } from "./bytes";
 
-export type Compression = "gzip" | "zstd";
+export type Compression = "gzip" | "zstd" | "xz" | "bzip2";
 type Pieces = AsyncIterable<Uint8Array>;
 
 export function compressionOf(head: Uint8Array): Compression | undefined {
@@ -9,6 +9,8 @@ export function compressionOf(head: Uint8Array): Compression | undefined {
   // pzstd starts with a frame that decoders skip.
   if (startsWith(head, "\x28\xb5\x2f\xfd") || (head[0] >> 4 === 5 && startsWith(head, "\x2a\x4d\x18", 1)))
     return "zstd";
+  if (startsWith(head, "\xfd7zXZ\0")) return "xz";
+  if (startsWith(head, "BZh") && (startsWith(head, "1AY&SY", 4) || startsWith(head, "\x17rE8P\x90", 4))) return "bzip2";
   return undefined;
 }
 
@@ -23,7 +25,16 @@ export async function* decompress(pieces: Pieces, compression: Compression, file
       fix: "Download or copy it again.",
       at: { file },
     });
-  yield* compression === "gzip" ? gunzip(pieces, damaged) : (await import("./zstd")).unzstd(pieces, damaged, file);
+  switch (compression) {
+    case "gzip":
+      return yield* gunzip(pieces, damaged);
+    case "zstd":
+      return yield* (await import("./zstd")).unzstd(pieces, damaged, file);
+    case "xz":
+      return yield* (await import("./xz")).unxz(pieces, damaged, file);
+    case "bzip2":
+      return yield* (await import("./bzip2")).bunzip2(pieces, damaged);
+  }
 }
 
 /** A piece is taken only when all output of the one before is used, so progress never depends on timing. */

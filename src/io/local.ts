@@ -1,32 +1,37 @@
 import { createReadStream, type Stats } from "node:fs";
-import { open, readdir, stat } from "node:fs/promises";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { open, readdir, readFile, stat } from "node:fs/promises";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { InputError, messageOf } from "../contracts/errors";
-import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "./byte-source";
-import { dataFilesAmong, filesOfSplit, inShardOrder } from "./data-files";
+import { inShardOrder, type Wanted, warnOfUnusedChoice } from "./data-files";
+import { filesOfFolder } from "./folder-files";
 import { globFiles, hasShellSyntax, hasWildcard } from "./glob";
 
 const PIECE_SIZE_IN_BYTES = 1 << 20;
 
-export interface LocalOptions {
-  split?: string;
+export interface LocalOptions extends Wanted {
   stdin?: AsyncIterable<Uint8Array>;
-  /** Hears of data files in a folder that are left out. */
-  warn?(problem: Problem): void;
 }
 
 /** The files that DATA names: one file, the data files of a folder, a glob's matches, or standard input for `-`. */
 export async function localSources(data: string, options: LocalOptions = {}): Promise<ByteSource[]> {
-  if (data === "-") return [streamSource("standard input", () => options.stdin ?? process.stdin)];
+  const named = (sources: ByteSource[]): ByteSource[] => {
+    const names = sources.map(({ name }) => name.replaceAll(sep, "/"));
+    warnOfUnusedChoice(names, options, data);
+    return sources;
+  };
+  if (data === "-") return named([streamSource("standard input", () => options.stdin ?? process.stdin)]);
   const stats = await stat(data).catch((error: NodeJS.ErrnoException) => error);
   if (stats instanceof Error) {
     if (!hasWildcard(data) && !hasShellSyntax(data)) throw fileError(data, stats);
-    return Promise.all((await globMatches(data)).map((name) => fileSource(name)));
+    return named(await Promise.all((await globMatches(data)).map((name) => fileSource(name))));
   }
-  if (!stats.isDirectory()) return [sourceOf(data, stats)];
+  if (!stats.isDirectory()) return named([sourceOf(data, stats)]);
   const { savedDatasetFiles } = await import("./saved-dataset");
-  const names = (await savedDatasetFiles(data, options.split)) ?? (await folderFiles(data, options));
+  const text = (path: string): Promise<string | undefined> => readFile(join(data, path), "utf8").catch(() => undefined);
+  const names =
+    (await savedDatasetFiles(data, options)) ??
+    (await filesOfFolder({ name: data, paths: await walk(data, ""), text }, options));
   return Promise.all(names.map((name) => fileSource(join(data, name))));
 }
 
@@ -113,32 +118,7 @@ async function globMatches(pattern: string): Promise<string[]> {
   return inShardOrder(matches.map((path) => (isAbsolute(pattern) ? path : relative(".", path))));
 }
 
-async function folderFiles(folder: string, { split, warn }: LocalOptions): Promise<string[]> {
-  const at = { file: folder };
-  const candidates = dataFilesAmong(await walk(folder, ""));
-  if (candidates.length === 0) {
-    throw new InputError({
-      code: "no-data-files",
-      message: "The folder holds no JSONL, JSON, Parquet, Arrow, CSV, TSV or text file.",
-      fix: "Name files with another extension by a glob, such as folder/*.",
-      at,
-    });
-  }
-  const chosen = filesOfSplit(candidates, split, folder);
-  if (split === undefined && chosen.length < candidates.length) {
-    const other = candidates.find((name) => !chosen.includes(name));
-    warn?.({
-      code: "files-left-out",
-      severity: "warning",
-      message: `Only the train split is read: ${chosen.length} of ${candidates.length} data files, without ${other}.`,
-      fix: "Choose another with --split, or name all files by a glob.",
-      at,
-    });
-  }
-  return chosen;
-}
-
-/** Paths below `root`, with forward slashes. Links to folders are not followed, since they can form a loop. */
+/** Paths below `root`, with forward slashes. A link to a folder can form a loop: it is only listed, as `link/`. */
 async function walk(root: string, prefix: string): Promise<string[]> {
   const folder = join(root, prefix);
   const entries = await readdir(folder, { withFileTypes: true }).catch((error) =>
@@ -147,7 +127,9 @@ async function walk(root: string, prefix: string): Promise<string[]> {
   const names: string[][] = [];
   for (const entry of entries) {
     if (/^(\.|__|node_modules$)/.test(entry.name)) continue;
-    names.push(entry.isDirectory() ? await walk(root, `${prefix}${entry.name}/`) : [prefix + entry.name]);
+    const target = entry.isSymbolicLink() ? await stat(join(folder, entry.name)).catch(() => entry) : entry;
+    const path = prefix + entry.name + (target.isDirectory() ? "/" : "");
+    names.push(entry.isDirectory() ? await walk(root, path) : [path]);
   }
   return names.flat();
 }

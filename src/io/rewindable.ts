@@ -10,6 +10,7 @@ const FIRST_READ_IN_BYTES = 64 << 10;
 const LARGEST_READ_IN_BYTES = 4 << 20;
 
 export function rewindable(source: ByteSource): RewindableSource {
+  if ("peek" in source) return source as RewindableSource;
   const { name, path, sizeInBytes } = source;
   const read = source.read?.bind(source);
   let kept: Uint8Array[] = [];

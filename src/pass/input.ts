@@ -3,6 +3,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isRemote } from "../contracts/address";
+import { CONTAINER } from "../contracts/file-names";
 import type { SourceOptions } from "../contracts/options";
 import type { Dataset } from "../core/datasets/dataset";
 import { openDataset } from "../core/datasets/open";
@@ -20,14 +21,16 @@ export async function openInput(options: SourceOptions, context: JobContext, nee
   const sources = await sourcesOf(options, context);
   context.reads(sources.flatMap((source) => source.path ?? []));
   const isPipe = !isRemote(options.data) && sources.length === 1 && !sources[0].path;
-  const dataset = await openDataset(needs.rereads && isPipe ? [await saved(sources[0], context)] : sources);
+  const { data, config, split } = options;
+  const wanted = CONTAINER.test(data.replace(/\?.*/, "")) ? { config, split } : {};
+  const dataset = await openDataset(needs.rereads && isPipe ? [await saved(sources[0], context)] : sources, { wanted });
   for (const warning of dataset.warnings) context.warn(warning);
   return dataset;
 }
 
 async function sourcesOf(options: SourceOptions, context: JobContext): Promise<ByteSource[]> {
-  const { data, split } = options;
-  if (!isRemote(data)) return localSources(data, { split, warn: context.warn, stdin: standardInput() });
+  const { data, config, split } = options;
+  if (!isRemote(data)) return localSources(data, { config, split, warn: context.warn, stdin: standardInput() });
   return (await import("../remote/sources")).remoteSources(options, context);
 }
 

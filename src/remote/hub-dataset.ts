@@ -4,7 +4,7 @@ import { InputError } from "../contracts/errors";
 import type { SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "../io/byte-source";
-import { dataFilesAmong, filesOfSplit, inShardOrder, unknownSplit } from "../io/data-files";
+import { dataFilesAmong, filesByNames, inShardOrder, isHidden, unknownSplit, warnOfUnusedChoice } from "../io/data-files";
 import { chooseConfig, chooseFromCard, dataAmongMatches, filesOfPatterns } from "../io/dataset-card";
 import { folderOfGlob, globMatcher, hasShellSyntax } from "../io/glob";
 import type { Caller } from "./http";
@@ -43,7 +43,7 @@ export async function hubSources(
   const repository = new HubRepository("datasets", id, hub, control);
   const revision = await repository.commitOf(named === "~parquet" ? PARQUET_BRANCH : named.replace(/%2F/gi, "/"));
   const choice = path
-    ? { revision, files: await filesAtPath(repository, revision, path.replace(/\/$/, ""), options) }
+    ? { revision, files: await filesAtPath(repository, revision, path.replace(/\/$/, ""), options, control.warn) }
     : await filesOfDataset(repository, revision, options, control.warn);
   if (choice.files.length === 0)
     throw new InputError({ code: "no-data-files", message: "No data file of the dataset matches.", at });
@@ -61,6 +61,7 @@ async function filesAtPath(
   revision: string,
   path: string,
   options: SourceOptions,
+  warn: Warn,
 ): Promise<HubFile[]> {
   const isShellGlob = hasShellSyntax(path);
   const listed = await repository.list(revision, isShellGlob ? picomatch.scan(path).base : folderOfGlob(path));
@@ -70,9 +71,11 @@ async function filesAtPath(
     const isMatch = picomatch(path, { posix: true });
     matches = paths.filter((name) => isMatch(name));
   }
+  // A folder has splits, but only the whole dataset has configs.
+  warnOfUnusedChoice(matches, { ...options, warn }, options.data);
   if (matches.length > 0) return pick(listed, dataAmongMatches(matches));
   const inFolder = listed.filter((file) => file.path.startsWith(`${path}/`));
-  return bySplitNames(inFolder, path, options);
+  return bySplitNames(inFolder, path, options, warn);
 }
 
 async function filesOfDataset(
@@ -81,7 +84,7 @@ async function filesOfDataset(
   options: SourceOptions,
   warn: Warn,
 ): Promise<Choice> {
-  const card = chooseFromCard((await repository.text(revision, "README.md")) ?? "", options, options.data);
+  const card = chooseFromCard((await repository.text(revision, "README.md")) ?? "", { ...options, warn }, options.data);
   if (card && "patterns" in card)
     return { revision, files: await filesOfCard(repository, revision, card.patterns, options.data, warn) };
   const listed = await repository.list(revision, card?.folder);
@@ -89,7 +92,7 @@ async function filesOfDataset(
   if (hasScript || dataFilesAmong(listed.map(({ path }) => path)).length === 0)
     return convertedFiles(repository, options);
   if (!card) chooseConfig(["default"], options.config, options.data);
-  return { revision, files: bySplitNames(listed, card?.folder ?? "", options) };
+  return { revision, files: bySplitNames(listed, card?.folder ?? "", options, warn) };
 }
 
 /** Lists only the folders that the patterns start with: a large repository has hundreds of pages. */
@@ -110,13 +113,13 @@ async function filesOfCard(
   return pick(listings.flat(), paths);
 }
 
-function bySplitNames(listed: HubFile[], folder: string, { split, data }: SourceOptions): HubFile[] {
+function bySplitNames(listed: HubFile[], folder: string, { split, data }: SourceOptions, warn: Warn): HubFile[] {
   const prefix = folder && `${folder}/`;
-  const names = listed.map(({ path }) => path.slice(prefix.length)).filter((name) => !/(^|\/)(\.|__)/.test(name));
+  const names = listed.map(({ path }) => path.slice(prefix.length)).filter((name) => !isHidden(name));
   if (names.length === 0) return [];
   return pick(
     listed,
-    filesOfSplit(dataFilesAmong(names), split ?? "train", data).map((name) => prefix + name),
+    filesByNames(names, { split: split ?? "train", warn }, data).map((name) => prefix + name),
   );
 }
 

@@ -4,6 +4,7 @@ import type { SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { JobEnvironment } from "../contracts/process";
 import type { ByteSource } from "../io/byte-source";
+import { warnOfUnusedChoice } from "../io/data-files";
 import type { Caller } from "./http";
 import { hubPageOf } from "./hub-address";
 
@@ -14,6 +15,7 @@ export async function remoteSources(
   const { hub } = caller.environment;
   const hubOptions = /^hf:/i.test(options.data) ? options : optionsOfPage(options, hub.endpoint);
   if (hubOptions) return (await import("./hub-dataset")).hubSources(hubOptions, hub, caller);
+  warnOfUnusedChoice([options.data], { ...options, warn: caller.warn }, options.data);
   return [await (await import("./url-source")).urlSource(options.data, caller.environment, caller)];
 }
 

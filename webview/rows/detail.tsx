@@ -1,3 +1,4 @@
+import { isPacked } from "../../src/contracts/file-names";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
@@ -65,7 +66,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
   }, [at.row, mode, search]);
 
   const { numFiles = 1, sizeInBytes = Infinity, isLocal } = browser.status ?? {};
-  const opensAsText = isLocal && sizeInBytes < OPENS_AS_TEXT_IN_BYTES && !/\.(gz|zst)$/i.test(at.file);
+  const opensAsText = isLocal && sizeInBytes < OPENS_AS_TEXT_IN_BYTES && !isPacked(at.file);
   const [sequence, trained] = [lengths.sequence?.[0], lengths.trained?.[0]];
   const facts = [
     numFiles > 1 && at.file.replace(/.*[\\/]/, ""),

@@ -18,3 +18,11 @@ export interface FileReader {
   types?(): Promise<TypedColumn[]>;
   chunks(options: PlanOptions): AsyncIterable<Chunk>;
 }
+
+/** A file whose rows are known only once all of it is read, as the CSV or JSON array that holds the same rows. */
+export interface ConvertedFile {
+  bytes: Uint8Array;
+  warnings: Problem[];
+  /** The file's own line for each line of the text, from line 0. Without it, rows have no lines. */
+  linesInFile?: number[];
+}

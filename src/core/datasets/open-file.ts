@@ -1,32 +1,71 @@
+import { extensionOf } from "../../contracts/file-names";
 import type { Problem } from "../../contracts/problem";
 import type { ByteSource } from "../../io/byte-source";
 import { headOf } from "../../io/bytes";
 import { seekable } from "../../io/range-reader";
-import { rewindable } from "../../io/rewindable";
+import { type RewindableSource, rewindable } from "../../io/rewindable";
+import { isZip } from "./archives";
 import { damagedFile } from "./columnar";
-import type { FileReader } from "./file-reader";
+import type { ConvertedFile, FileReader } from "./file-reader";
 import { planCsv } from "./text/csv";
 import { csvLayoutOf } from "./text/csv-layout";
 import { planJson } from "./text/json";
 import { jsonLayoutOf } from "./text/json-layout";
 import { planLines } from "./text/lines";
+import { frameAsRows } from "./text/pandas";
+import type { SpansChunk } from "./text/spans";
 import { openText, type TextFile } from "./text/text-file";
 
 /** Nothing for a file that is empty or holds only white space. */
-export async function openFile(byteSource: ByteSource, isJsonl: boolean): Promise<FileReader | undefined> {
+export async function openFile(byteSource: ByteSource, isJsonl: boolean, sheet?: string): Promise<FileReader | undefined> {
   const source = rewindable(byteSource);
-  const start = (await headOf(source.peek(), 8)).toString("latin1");
+  const head = await headOf(source.peek(), 8);
+  const start = head.toString("latin1");
   if (/^(PAR1(?![ -~]{4})|PARE(.{0,3}\0|[^\t-~]))/s.test(start))
     return (await import("./parquet/plan")).openParquet(await seekable(source));
   if (/^(ARROW1\0|\xff{4}...\0)/s.test(start)) return (await import("./arrow/plan")).openArrow(await seekable(source));
+  if (isZip(head)) return convertedReader(source, await (await import("./workbook")).sheetAsCsv(await seekable(source), sheet));
   const text = await openText(source);
-  return text && textReader(text, isJsonl);
+  const frame = text && !isJsonl && (await frameAsRows(text));
+  return frame ? convertedReader(source, frame) : text && textReader(text, isJsonl);
+}
+
+/** Reads the text that a file was turned into, with the file's own sizes and lines. */
+async function convertedReader(
+  { name, sizeInBytes }: ByteSource,
+  { bytes, warnings, linesInFile }: ConvertedFile,
+): Promise<FileReader | undefined> {
+  const stream = async function* (): AsyncIterable<Uint8Array> {
+    for (let at = 0; at < bytes.length; at += 1 << 20) yield bytes.subarray(at, at + (1 << 20));
+  };
+  const text = await openText({ name, sizeInBytes: bytes.length, stream, peek: stream } as RewindableSource);
+  if (!text) return undefined;
+  const reader = await textReader(text, false);
+  const scaled = (size: number): number => Math.round((size * (sizeInBytes ?? bytes.length)) / bytes.length);
+  const inFile = (line: number): number => linesInFile?.[line] ?? 0;
+  return {
+    ...reader,
+    warnings: [...warnings, ...reader.warnings],
+    async *chunks(options) {
+      let [size, line] = [0, 0];
+      for await (const chunk of reader.chunks(options) as AsyncIterable<SpansChunk>) {
+        const [sizeBefore, lineBefore] = [size, line];
+        [size, line] = [size + chunk.sizeInBytes, line + chunk.numLines];
+        yield {
+          ...chunk,
+          sizeInBytes: scaled(size) - scaled(sizeBefore),
+          lines: linesInFile ? chunk.lines.map((at) => inFile(lineBefore + at) - inFile(lineBefore)) : new Uint32Array(),
+          numLines: inFile(line) - inFile(lineBefore),
+        };
+      }
+    },
+  };
 }
 
 /** Any text can be read as lines of prose. The name settles only what the content leaves open. */
 async function textReader(text: TextFile, isJsonl: boolean): Promise<FileReader> {
   const { warnings, name: file } = text;
-  const extension = /\.(\w+)$/.exec(file.replace(/\?.*/, "").replace(/\.(gz|zstd?)$/i, ""))?.[1].toLowerCase() ?? "";
+  const extension = extensionOf(file.replace(/\?.*/, ""));
   const lines = (format: "jsonl" | "text"): FileReader => ({
     format,
     warnings,

@@ -2,6 +2,8 @@ import { InputError } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import { rebase } from "../../contracts/problem-log";
 import type { ByteSource } from "../../io/byte-source";
+import type { Wanted } from "../../io/data-files";
+import { withArchivesOpened } from "./archives";
 import { filledNullsWarning } from "./columnar";
 import type { Chunk, Dataset, Row } from "./dataset";
 import type { FileReader, PlanOptions } from "./file-reader";
@@ -15,14 +17,18 @@ const SAMPLE_SIZE_IN_BYTES = 16 << 20;
 
 /**
  * Content decides each file's format, unless the caller wrote it and says `isJsonl`. Remote files after the first are
- * opened only when their rows are reached.
+ * opened only when their rows are reached. `wanted` chooses inside a zip archive or a workbook.
  */
-export async function openDataset(sources: ByteSource[], { isJsonl = false } = {}): Promise<Dataset> {
+export async function openDataset(
+  given: ByteSource[],
+  { isJsonl = false, wanted = {} }: { isJsonl?: boolean; wanted?: Wanted } = {},
+): Promise<Dataset> {
   const warnings: Problem[] = [];
+  const sources = await withArchivesOpened(given, { ...wanted, warn: (problem) => warnings.push(problem) });
   const opened = new Map<ByteSource, FileReader | undefined>();
   const readerOf = async (source: ByteSource): Promise<FileReader | undefined> => {
     if (opened.has(source)) return opened.get(source);
-    const reader = await openFile(source, isJsonl);
+    const reader = await openFile(source, isJsonl, wanted.split);
     warnings.push(...(reader?.warnings ?? []));
     opened.set(source, reader);
     return reader;
@@ -32,7 +38,7 @@ export async function openDataset(sources: ByteSource[], { isJsonl = false } = {
   for (const source of sources) first ??= await readerOf(source);
   if (!first) {
     const message = sources.length > 1 ? `All ${sources.length} files are empty.` : "The file is empty.";
-    throw new InputError({ code: "empty-file", message, at: { file: sources[0]?.name ?? "" } });
+    throw new InputError({ code: "empty-file", message, at: { file: given[0]?.name ?? "" } });
   }
 
   // So that what is odd about a later shard is said before the work starts.

@@ -6,7 +6,7 @@ import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { labelOf, placeOf } from "./ref";
 
-const DATA_FILE = /\.(jsonl|ndjson|json|parquet|arrow|csv|tsv|txt)(\.(gz|zst))?$/i;
+const DATA_FILE = /\.(jsonl|ndjson|json|parquet|arrow|csv|tsv|txt|xlsx)(\.(gz|zst|xz|bz2|zip))?$/i;
 const SETTINGS_FILE = /^(package|tsconfig|tokenloom|tokenizer|settings|launch|tasks|requirements|config\.)/i;
 
 /** The datasets of panels that have no file of their own. */

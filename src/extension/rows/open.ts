@@ -37,7 +37,7 @@ export async function browseRows(services: Services, target: BrowseTarget): Prom
   const isFile =
     isAbsolute(ref.data) && !ref.config && !ref.split && (await stat(ref.data).catch(() => undefined))?.isFile();
   if (!isFile) return attachBrowser(services, createPanel(services, DATASET_PANEL, `Rows: ${labelOf(ref)}`), ref);
-  const editor = /\.(parquet|arrow|feather|(jsonl?|ndjson|csv|tsv)\.(gz|zst))$/i.test(ref.data)
+  const editor = /\.(parquet|arrow|feather|(jsonl?|ndjson|csv|tsv)\.(gz|zst|xz|bz2))$/i.test(ref.data)
     ? BINARY_EDITOR
     : TEXT_EDITOR;
   await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(ref.data), editor, { preview: false });

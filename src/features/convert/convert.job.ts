@@ -65,7 +65,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
 };
 
 function targetOf({ out, format }: Options): ConvertSetup["target"] {
-  if (format === undefined && /\.(csv|tsv|arrow|zst|parquet\.gz)$/i.test(out)) {
+  if (format === undefined && /\.(csv|tsv|arrow|zst|xz|bz2|zip|xlsx|parquet\.gz)$/i.test(out)) {
     const fix = "End the name in .jsonl, .jsonl.gz or .parquet.";
     throw new InputError({ code: "bad-option", message: "This format cannot be written.", fix, at: { file: out } });
   }

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
 import { isRemote } from "../../contracts/address";
-import { dataFilesAmong } from "../data-files";
+import { dataFilesAmong, isHidden } from "../data-files";
 import { globMatcher, hasWildcard } from "../glob";
 import { followLinks, isWithin } from "./files";
 
@@ -16,5 +16,5 @@ export async function isReadAs(data: string, paths: string[], cwd: string): Prom
   const from = (root: string, path: string): string => relative(root, path).split(sep).join("/");
   const names = paths.filter((path) => isWithin(real, path)).map((path) => from(real, path));
   if (folder !== whole) return names.some(globMatcher(from(folder, whole)));
-  return dataFilesAmong(names.filter((name) => !/(^|\/)(\.|__)/.test(name))).length > 0;
+  return dataFilesAmong(names.filter((name) => !isHidden(name))).length > 0;
 }

@@ -1,7 +1,7 @@
 import { InputError } from "../../../contracts/errors";
 import type { ProblemCode } from "../../../contracts/problem-codes";
 
-const UNPACK = "Unpack it first. Only gzip and zstd are read as they are.";
+const UNPACK = "Unpack it first.";
 const EXPORT = "Export its rows as JSONL, Parquet or CSV.";
 
 /** What people pass for a dataset by mistake: its first bytes as Latin-1, a code, what it is, and what to do. */
@@ -18,19 +18,11 @@ const FOREIGN_FILES: [RegExp, ProblemCode, string, string][] = [
     "a web page, not data",
     "Download the raw file: a link that shows it in a browser, or asks to sign in, gives such a page.",
   ],
-  [
-    /^PK..[\s\S]*(\[Content_Types\]\.xml|xl\/)/,
-    "binary-file",
-    "an Excel or Office document",
-    'Save it as "CSV UTF-8".',
-  ],
-  [/^\xd0\xcf.\xe0\xa1\xb1/, "binary-file", "an Excel or Office document", 'Save it as "CSV UTF-8".'],
-  [/^PK[^ -~]{2}/, "binary-file", "a zip archive", UNPACK],
-  [/^BZh\d1AY/, "binary-file", "a bzip2 archive", UNPACK],
-  [/^\xfd7zXZ/, "binary-file", "an xz archive", UNPACK],
+  [/^\xd0\xcf.\xe0\xa1\xb1/, "binary-file", "an old or encrypted Excel or Office document", 'Save it as .xlsx or "CSV UTF-8".'],
+  [/^(PK[^ -~]{2}|BZh\d1AY|\xfd7zXZ)/, "binary-file", "an archive inside an archive", UNPACK],
   [/^7z\xbc\xaf/, "binary-file", "a 7z archive", UNPACK],
   [/^[\s\S]{256}\0ustar/, "binary-file", "a tar archive", UNPACK],
-  [/^(PAR1[^ -~]|ARROW1\0|\xff{4})/, "binary-file", "Parquet or Arrow inside an archive", "Unpack it first."],
+  [/^(PAR1[^ -~]|ARROW1\0|\xff{4})/, "binary-file", "Parquet or Arrow inside an archive", UNPACK],
   [/^SQLite format 3\0/, "binary-file", "a SQLite database", EXPORT],
   [/^%PDF-/, "binary-file", "a PDF document", "Extract its text first."],
 ];

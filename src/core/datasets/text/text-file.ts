@@ -33,7 +33,7 @@ export async function openText(source: RewindableSource): Promise<TextFile | und
   const decode = (pieces: Pieces): Pieces => steps.reduce((stream, step) => step(stream), pieces);
   const peek = (length = HEAD_SIZE_IN_BYTES): Promise<Buffer> => headOf(decode(source.peek()), length);
 
-  const compression = compressionOf(await peek(4));
+  const compression = compressionOf(await peek(10));
   if (compression) steps.push((pieces) => decompress(pieces, compression, name));
   const raw = await peek();
   const encoding = await encodingOf(raw, raw.length < HEAD_SIZE_IN_BYTES);
