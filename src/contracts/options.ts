@@ -11,7 +11,10 @@ export const sourceOptions = {
     holds: "data",
   }),
   config: z.string().optional().meta({ description: "The config, as the dataset's README names it.", value: "NAME" }),
-  split: z.string().optional().meta({ description: "The split, or a workbook's sheet; train by default.", value: "NAME" }),
+  split: z
+    .string()
+    .optional()
+    .meta({ description: "The split, or a workbook's sheet; train by default.", value: "NAME" }),
 };
 
 /** How rows are read. */

@@ -1,8 +1,8 @@
-import { COMPRESSED } from "../contracts/file-names";
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import * as vscode from "vscode";
+import { COMPRESSED } from "../contracts/file-names";
 import { toStored } from "../project/paths";
 import { labelOf } from "./datasets/ref";
 import { orCancel } from "./failures";
@@ -15,8 +15,7 @@ export function baseFolder(near?: string): string {
 
 /** A path beside a dataset: `data/chat.jsonl.gz` and `.clean.jsonl` give `data/chat.clean.jsonl`. */
 export function besideData(data: string, suffix: string): string {
-  const stem =
-    parse(basename(labelOf({ data })).replace(COMPRESSED, "")).name.replace(/[*?{}[\]:]/g, "") || "dataset";
+  const stem = parse(basename(labelOf({ data })).replace(COMPRESSED, "")).name.replace(/[*?{}[\]:]/g, "") || "dataset";
   return join(isAbsolute(data) && existsSync(data) ? dirname(data) : baseFolder(data), stem + suffix);
 }
 

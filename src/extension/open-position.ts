@@ -1,7 +1,7 @@
-import { isPacked } from "../contracts/file-names";
 import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
+import { isPacked } from "../contracts/file-names";
 import type { Position } from "../contracts/problem";
 import { LARGEST_DOCUMENT_IN_BYTES } from "./files";
 

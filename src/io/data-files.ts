@@ -1,4 +1,5 @@
 // Which files of a folder hold rows, and of which split. The rules are those of `datasets`. Paths use forward slashes.
+import { basename, dirname } from "node:path/posix";
 import { InputError } from "../contracts/errors";
 import { CONTAINER, extensionOf } from "../contracts/file-names";
 import type { Problem } from "../contracts/problem";
@@ -15,8 +16,7 @@ const FORMATS = new Map(
 const NOT_DATA =
   /(^|\/)((config|dataset_infos?|dataset_dict|state|tokenloom(-manifest)?|package(-lock)?)\.json|(readme|licen[sc]e|requirements)\.txt|dummy_data\.zip|~\$[^/]*)$|\.(manifest\.json|review)$/i;
 /** Beside other data these are notes on it. */
-const NOTES =
-  /(^|[/.])(_?meta(data)?|manifest|info|stats|statistics|summary|schema|index)\.json$|\.dropped\.jsonl$/i;
+const NOTES = /(^|[/.])(_?meta(data)?|manifest|info|stats|statistics|summary|schema|index)\.json$|\.dropped\.jsonl$/i;
 /** What may hold rows, though we do not read it in a folder. A final slash marks a link to a folder. */
 const UNREAD =
   /\.(jsonl?|parquet|arrow|csv|tsv)\.[^/]*$|\.(gz|zst|xz|bz2|lz4|br|tar|tgz|7z|rar|xls|ods|xml|pkl|pickle|h5|hdf5|sqlite|db|avro|orc|lance)$|\/$/i;
@@ -87,8 +87,11 @@ export function inOneFormat(files: string[], rest: string[], { warn }: Wanted, f
   const isKept = (path: string): boolean => [format, "zip"].includes(FORMATS.get(extensionOf(path)));
   const mayHoldRows = (path: string): boolean =>
     (FORMATS.has(extensionOf(path)) || UNREAD.test(path)) && !NOT_DATA.test(path);
-  const [kept, leftOut] = [files.filter(isKept), [...files.filter((path) => !isKept(path)), ...rest.filter(mayHoldRows)]];
-  const report = (code: string, message: string, fix: string): void =>
+  const [kept, leftOut] = [
+    files.filter(isKept),
+    [...files.filter((path) => !isKept(path)), ...rest.filter(mayHoldRows)],
+  ];
+  const report = (code: Problem["code"], message: string, fix: string): void =>
     warn?.({ code, severity: "warning", message, fix, at: { file: folder } });
   if (leftOut.length > 0 && kept.length > 0) {
     const message = `A dataset is read in one format, without notes. Left out beside ${formatList(kept, 1)}: ${formatList(leftOut)}.`;
@@ -111,14 +114,18 @@ function numMissingShards(paths: string[]): number {
   return [...missing.values()].reduce((sum, count) => sum + Math.max(count, 0), 0);
 }
 
-export function splitWarning(code: string, message: string, file: string): Problem {
+export function splitWarning(code: Problem["code"], message: string, file: string): Problem {
   return { code, severity: "warning", message, action: { kind: "set-option", option: "split" }, at: { file } };
 }
 
 /** For files that were named one by one. Their split is `train`, or the one in their names. */
 export function warnOfUnusedChoice(paths: string[], { config, split, warn }: Wanted, file: string): void {
   const isNamedSo = (wanted: string): boolean =>
-    paths.every((path) => path.includes(wanted) || splitsOf([path]).has(standardSplit(wanted)));
+    paths.every((path) =>
+      [`${basename(dirname(path))}/`, basename(path)].some(
+        (name) => name.includes(wanted) || splitsOf([name]).has(standardSplit(wanted)),
+      ),
+    );
   const unused = [
     config !== undefined && config !== "default" && `config "${config}"`,
     split !== undefined && split !== "train" && !isNamedSo(split) && `split "${split}"`,

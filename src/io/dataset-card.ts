@@ -23,11 +23,7 @@ const FOLLOWED_KEYS =
 export type CardChoice = { patterns: string[]; splits: string[] } | { folder: string };
 
 /** Nothing where the card declares no configs. */
-export function chooseFromCard(
-  readme: string,
-  wanted: Wanted,
-  name: string,
-): CardChoice | undefined {
+export function chooseFromCard(readme: string, wanted: Wanted, name: string): CardChoice | undefined {
   const configs = configsOf(readme, name);
   if (configs.length === 0) return undefined;
   const names = configs.map(({ config_name = "default" }) => String(config_name));
@@ -94,7 +90,11 @@ export async function filesOfPatterns(
     }
     const data = new Set(dataFilesAmong(matches));
     const rest = matches.filter((path) => !data.has(path));
-    files.push(data.size > 0 ? inOneFormat([...data], rest, { warn: hasWildcard(pattern) ? warn : undefined }, name) : inShardOrder(matches));
+    files.push(
+      data.size > 0
+        ? inOneFormat([...data], rest, { warn: hasWildcard(pattern) ? warn : undefined }, name)
+        : inShardOrder(matches),
+    );
   }
   return files.flat();
 }

@@ -13,8 +13,12 @@ export async function savedDatasetFiles(folder: string, wanted: Wanted): Promise
     if (!names.includes(chosen)) throw unknownSplit(chosen, names, folder);
     const others = names.filter((name) => name !== chosen);
     if (split === undefined && others.length > 0)
-      wanted.warn?.(splitWarning("files-left-out", `Only the train split is read, without ${others.join(", ")}.`, folder));
-    return (await savedDatasetFiles(join(folder, chosen), { ...wanted, split: undefined }))?.map((name) => join(chosen, name));
+      wanted.warn?.(
+        splitWarning("files-left-out", `Only the train split is read, without ${others.join(", ")}.`, folder),
+      );
+    return (await savedDatasetFiles(join(folder, chosen), { ...wanted, split: undefined }))?.map((name) =>
+      join(chosen, name),
+    );
   }
   // The list matters: `map` leaves cache-*.arrow files beside the data.
   const files = await listIn(join(folder, "state.json"), "_data_files");

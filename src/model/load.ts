@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { InputError } from "../contracts/errors";
 import type { ModelOptions } from "../contracts/options";
+import type { Problem } from "../contracts/problem";
 import { compileSource } from "../core/encode/failures";
 import type { EncoderSpec, TemplateSource } from "../core/encode/spec";
 import type { TokenizerSpec } from "../core/tokenizer/load";
@@ -81,6 +82,16 @@ function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: Model
     .filter(({ name }) => name === "default" || name === "tool_use")
     .map((source) => compileSource(source));
   const day = compiled.some((template) => template.mentions("strftime_now")) ? now.toDateString() : "";
+  const unused = Object.keys(options.variables ?? {})
+    .filter((name) => compiled.length > 0 && !compiled.some((template) => template.mentions(name)))
+    .map(
+      (name): Problem => ({
+        code: "unused-option",
+        severity: "warning",
+        message: `The variable "${name}" has no effect, because the chat template never reads it.`,
+        at: { file: templates[0].file },
+      }),
+    );
   const decisive = [
     tokenizer.fingerprint,
     templates.map(({ name, source }) => [name, source]),
@@ -94,7 +105,7 @@ function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: Model
     variablesJson,
     trainOn: options.trainOn,
     nowInMs: now.getTime(),
-    warnings: [...tokenizer.warnings, ...found.warnings],
+    warnings: [...tokenizer.warnings, ...found.warnings, ...unused],
     fingerprint: createHash("sha256").update(JSON.stringify(decisive)).digest("hex"),
   };
 }

@@ -4,7 +4,14 @@ import { InputError } from "../contracts/errors";
 import type { SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { ByteSource } from "../io/byte-source";
-import { dataFilesAmong, filesByNames, inShardOrder, isHidden, unknownSplit, warnOfUnusedChoice } from "../io/data-files";
+import {
+  dataFilesAmong,
+  filesByNames,
+  inShardOrder,
+  isHidden,
+  unknownSplit,
+  warnOfUnusedChoice,
+} from "../io/data-files";
 import { chooseConfig, chooseFromCard, dataAmongMatches, filesOfPatterns } from "../io/dataset-card";
 import { folderOfGlob, globMatcher, hasShellSyntax } from "../io/glob";
 import type { Caller } from "./http";

@@ -4,6 +4,7 @@ import { CancelledError, InputError } from "../contracts/errors";
 import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
 import { parseOptions } from "../contracts/parse-options";
 import type { FromJob, JobEnvironment } from "../contracts/process";
+import { unusedOptions } from "../contracts/unused-options";
 import type { FileStamps } from "../io/file-stamps";
 import { type OutputOptions, OutputSet } from "../io/outputs/output-set";
 import { readEnvironment } from "./environment";
@@ -35,6 +36,7 @@ export async function execute<J extends Job>(
   if (run.signal?.aborted) throw new CancelledError();
   const ended = new AbortController();
   const { onWarning, replace, confirmReplace } = run;
+  for (const warning of unusedOptions(job, options)) onWarning?.(warning);
   const outputs = new OutputSet({
     cwd: child.cwd,
     cacheFolder: environment.cacheFolder,

@@ -54,7 +54,16 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(SEEDS)) {
   const fuzzer = spawn(
     process.execPath,
     // Its versifier, which guesses the grammar of a text, runs out of memory on JSON.
-    [jsfuzz, "targets.js", name, "--no-versifier", "--timeout", values.timeout, "--exact-artifact-path", `${name}.find`],
+    [
+      jsfuzz,
+      "targets.js",
+      name,
+      "--no-versifier",
+      "--timeout",
+      values.timeout,
+      "--exact-artifact-path",
+      `${name}.find`,
+    ],
     {
       cwd: home,
       env: { ...process.env, FUZZ_TARGET: name, FUZZ_ASSETS: resolve("dist/assets") },

@@ -1,6 +1,6 @@
-import { isPacked } from "../../src/contracts/file-names";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isPacked } from "../../src/contracts/file-names";
 import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
 import { TokenPreview } from "../preview/sequences";
 import { formatCount, formatNumber, IconButton, Link, Loading, Notice, Toolbar, useReply } from "../ui";

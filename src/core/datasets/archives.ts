@@ -1,6 +1,6 @@
 // A zip archive is read as a folder.
 import type { ByteSource } from "../../io/byte-source";
-import { headOf } from "../../io/bytes";
+import { headOf, startsWith } from "../../io/bytes";
 import { dataFilesAmong, inOneFormat, isHidden, type Wanted } from "../../io/data-files";
 import { filesOfFolder } from "../../io/folder-files";
 import { seekable } from "../../io/range-reader";
@@ -8,7 +8,7 @@ import { rewindable } from "../../io/rewindable";
 
 const LARGEST_CARD_IN_BYTES = 4 << 20;
 
-export const isZip = (head: Buffer): boolean => /^PK(\x03\x04|\x05\x06)/.test(head.toString("latin1", 0, 4));
+export const isZip = (head: Buffer): boolean => startsWith(head, "PK\x03\x04") || startsWith(head, "PK\x05\x06");
 
 /**
  * Puts each archive's files in its place. One that stands alone is known by its content, and has splits and a card.
@@ -20,7 +20,9 @@ export async function withArchivesOpened(sources: ByteSource[], wanted: Wanted):
     const source = rewindable(given);
     const mayBeZip = sources.length === 1 || /\.zip$/i.test(source.name);
     opened.push(
-      mayBeZip && isZip(await headOf(source.peek(), 4)) ? await filesOf(source, sources.length === 1, wanted) : [source],
+      mayBeZip && isZip(await headOf(source.peek(), 4))
+        ? await filesOf(source, sources.length === 1, wanted)
+        : [source],
     );
   }
   return opened.flat();
@@ -43,7 +45,9 @@ async function filesOf(source: ByteSource, isAlone: boolean, wanted: Wanted): Pr
   };
   const data = new Set(dataFilesAmong(paths));
   const rest = paths.filter((path) => !data.has(path));
-  const chosen = isAlone ? await filesOfFolder({ name, paths, text }, wanted) : inOneFormat([...data], rest, wanted, name);
+  const chosen = isAlone
+    ? await filesOfFolder({ name, paths, text }, wanted)
+    : inOneFormat([...data], rest, wanted, name);
   if (chosen.length === 0) {
     const message = "The archive is left out: it holds no data file.";
     wanted.warn?.({ code: "files-left-out", severity: "warning", message, at: { file: name } });

@@ -17,14 +17,19 @@ import type { SpansChunk } from "./text/spans";
 import { openText, type TextFile } from "./text/text-file";
 
 /** Nothing for a file that is empty or holds only white space. */
-export async function openFile(byteSource: ByteSource, isJsonl: boolean, sheet?: string): Promise<FileReader | undefined> {
+export async function openFile(
+  byteSource: ByteSource,
+  isJsonl: boolean,
+  sheet?: string,
+): Promise<FileReader | undefined> {
   const source = rewindable(byteSource);
   const head = await headOf(source.peek(), 8);
   const start = head.toString("latin1");
-  if (/^(PAR1(?![ -~]{4})|PARE(.{0,3}\0|[^\t-~]))/s.test(start))
+  if (/^(PAR1(?![ -~]{4})|PARE.{0,3}[^\t-\r -\xff])/s.test(start))
     return (await import("./parquet/plan")).openParquet(await seekable(source));
   if (/^(ARROW1\0|\xff{4}...\0)/s.test(start)) return (await import("./arrow/plan")).openArrow(await seekable(source));
-  if (isZip(head)) return convertedReader(source, await (await import("./workbook")).sheetAsCsv(await seekable(source), sheet));
+  if (isZip(head))
+    return convertedReader(source, await (await import("./workbook")).sheetAsCsv(await seekable(source), sheet));
   const text = await openText(source);
   const frame = text && !isJsonl && (await frameAsRows(text));
   return frame ? convertedReader(source, frame) : text && textReader(text, isJsonl);
@@ -54,7 +59,9 @@ async function convertedReader(
         yield {
           ...chunk,
           sizeInBytes: scaled(size) - scaled(sizeBefore),
-          lines: linesInFile ? chunk.lines.map((at) => inFile(lineBefore + at) - inFile(lineBefore)) : new Uint32Array(),
+          lines: linesInFile
+            ? chunk.lines.map((at) => inFile(lineBefore + at) - inFile(lineBefore))
+            : new Uint32Array(),
           numLines: inFile(line) - inFile(lineBefore),
         };
       }

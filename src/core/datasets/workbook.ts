@@ -25,7 +25,16 @@ export async function sheetAsCsv(source: SeekableSource, wanted: string | undefi
   const isSaid = others.length > 0 && (wanted === undefined || named(wanted) < 0);
 
   const records = (sheets[index]?.data ?? []).map((cells) => `${cells.map(cellText).join(",")}\r\n`);
-  const linesInFile = [0, 0, ...records.flatMap((record, row) => record.split("\n").slice(1).map(() => row + 1))];
+  const linesInFile = [
+    0,
+    0,
+    ...records.flatMap((record, row) =>
+      record
+        .split("\n")
+        .slice(1)
+        .map(() => row + 1),
+    ),
+  ];
   return {
     bytes: Buffer.from(records.length > 0 ? `sep=,\r\n${records.join("")}` : ""),
     warnings: isSaid ? [splitWarning("files-left-out", message, file)] : [],

@@ -49,7 +49,8 @@ async function locatorOf(file: string): Promise<RowLocator | undefined> {
   const bytes = await readFile(file);
   const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
   const isBinary =
-    !isUtf16 && (bytes.subarray(0, 512).includes(0) || /\.(gz|zst|xz|bz2|zip|xlsx|parquet|arrow)$/i.test(basename(file)));
+    !isUtf16 &&
+    (bytes.subarray(0, 512).includes(0) || /\.(gz|zst|xz|bz2|zip|xlsx|parquet|arrow)$/i.test(basename(file)));
   return isBinary ? undefined : new RowLocator(new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes));
 }
 

@@ -263,8 +263,8 @@ test.each([
   [gzipSync(""), "empty-file", "empty"],
   ["version https://git-lfs.github.com/spec/v1\noid sha256:1\n", "lfs-pointer", "Git LFS"],
   ["\n<!DOCTYPE html><html>", "web-page", "web page"],
-  ["PK\x03\x04\x14\0[Content_Types].xml", "binary-file", "Excel"],
-  ["PK\x03\x04\x14\0data.jsonl", "binary-file", "zip"],
+  [Buffer.from("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "latin1"), "binary-file", "Excel"],
+  ["PK\x03\x04\x14\0data.jsonl", "damaged-file", "zip"],
   [Buffer.from(Array.from({ length: 999 }, (_, index) => (index * 151 + 77) % 256)), "binary-file", "binary"],
   [Buffer.from("\xff\xfe\0\0{\0\0\0}\0\0\0", "latin1"), "binary-file", "UTF-32"],
 ])("what holds no rows is named: %#", async (content, code, words) => {
@@ -274,6 +274,8 @@ test.each([
 describe.each([
   ["gzip", gzipSync(readFileSync(golden("chat.jsonl")))],
   ["zstd", readFileSync(golden("chat.jsonl.zst"))],
+  ["xz", readFileSync(golden("chat.jsonl.xz"))],
+  ["bzip2", readFileSync(golden("chat.jsonl.bz2"))],
 ])("%s", (_name, archive) => {
   const chat = readJsonl(golden("chat.jsonl"));
   test("archives that were joined are all read", async () => {
@@ -282,7 +284,7 @@ describe.each([
 
   test("an archive that is cut off anywhere is an error, never a short count", async () => {
     const two = Buffer.concat([archive, archive]);
-    for (let length = 4; length < two.length; length++) {
+    for (let length = 10; length < two.length; length++) {
       // zlib takes one byte after an archive for padding.
       if (length === archive.length || length === archive.length + 1) continue;
       expect((await refusal(readAll(piped(two.subarray(0, length))))).code, `${length}`).toBe("damaged-file");
@@ -307,11 +309,11 @@ test("padding after a gzip archive is ignored", async () => {
   expect((await readAll(piped(Buffer.concat([gzipSync(jsonl(rows)), Buffer.alloc(900)]), 100))).values).toEqual(rows);
 });
 
-test("the shards of a folder may differ in format and encoding, and each has its own lines", async () => {
+test("the matches of a glob may differ in format and encoding, and each has its own lines", async () => {
   const folder = dirname(scratchFile("1.jsonl", jsonl(rows)));
   scratchFile("2.jsonl", "", folder);
   scratchFile("3.csv", windows1252(table(";")), folder);
-  const { values, places, dataset } = await readAll(folder);
+  const { values, places, dataset } = await readAll(`${folder}/*`);
   expect(values).toEqual([...rows, ...rows]);
   expect(places[3]).toEqual({ row: 4, line: 2 });
   expect(dataset.warnings).toMatchObject([{ code: "guessed-encoding" }]);

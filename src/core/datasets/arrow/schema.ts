@@ -20,9 +20,10 @@ const NUM_CHILDREN = new Map<number, number>([
 
 /** The sizes in bytes of the numbers that a type has. */
 const TYPE_NUMBERS = new Map<number, (2 | 4)[]>([
-  ...[Type.Float, Type.Date, Type.Timestamp, Type.Interval, Type.Duration, Type.Union].map(
-    (type): [number, 2[]] => [type, [2]],
-  ),
+  ...[Type.Float, Type.Date, Type.Timestamp, Type.Interval, Type.Duration, Type.Union].map((type): [number, 2[]] => [
+    type,
+    [2],
+  ]),
   ...[Type.Int, Type.FixedSizeBinary, Type.FixedSizeList].map((type): [number, 4[]] => [type, [4]]),
   [Type.Time, [2, 4]],
   [Type.Decimal, [4, 4, 4]],

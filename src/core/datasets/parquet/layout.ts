@@ -50,6 +50,12 @@ export function leavesOf(node: Node): Leaf[] {
   return node.kind === "list" ? leavesOf(node.item) : node.children.flatMap(leavesOf);
 }
 
+/** The library takes whatever kind of value the bytes name, where the format has only small numbers and names. */
+function isPlain(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return !Array.isArray(value) && Object.values(value).every(isPlain);
+  return typeof value !== "bigint";
+}
+
 function treeOf(schema: SchemaElement[]): Tree {
   let next = 0;
   const take = (depth: number): Tree => {
@@ -57,6 +63,7 @@ function treeOf(schema: SchemaElement[]): Tree {
     const count = element?.num_children ?? 0;
     const isSound = typeof element?.name === "string" && count >= 0 && next + count <= schema.length;
     check(isSound && depth <= 2 * MAX_TABLE_DEPTH, "its schema is no tree");
+    check(isPlain(element), "a field's type has a value of the wrong kind");
     check(depth === 0 || (element.repetition_type && (count > 0 || element.type)), "a field has no type");
     return { element, children: Array.from({ length: count }, () => take(depth + 1)) };
   };

@@ -18,7 +18,12 @@ const FOREIGN_FILES: [RegExp, ProblemCode, string, string][] = [
     "a web page, not data",
     "Download the raw file: a link that shows it in a browser, or asks to sign in, gives such a page.",
   ],
-  [/^\xd0\xcf.\xe0\xa1\xb1/, "binary-file", "an old or encrypted Excel or Office document", 'Save it as .xlsx or "CSV UTF-8".'],
+  [
+    /^\xd0\xcf.\xe0\xa1\xb1/,
+    "binary-file",
+    "an old or encrypted Excel or Office document",
+    'Save it as .xlsx or "CSV UTF-8".',
+  ],
   [/^(PK[^ -~]{2}|BZh\d1AY|\xfd7zXZ)/, "binary-file", "an archive inside an archive", UNPACK],
   [/^7z\xbc\xaf/, "binary-file", "a 7z archive", UNPACK],
   [/^[\s\S]{256}\0ustar/, "binary-file", "a tar archive", UNPACK],

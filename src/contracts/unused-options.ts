@@ -1,0 +1,76 @@
+// Options that have no effect beside, or without, another one.
+import type { z } from "zod";
+import type { Job } from "./job";
+import { layersOf } from "./parse-options";
+import type { Problem } from "./problem";
+
+type Options = Record<string, unknown>;
+
+interface Rule {
+  jobs: string[];
+  options: string[];
+  isUnused(options: Options): boolean;
+  because: string;
+}
+
+const RULES: Rule[] = [
+  {
+    jobs: ["stats", "render", "check", "clean", "tokenize", "mix"],
+    options: ["overflow"],
+    isUnused: ({ maxLength, trainer, trainerConfig, overflow }) =>
+      (maxLength ?? trainer ?? trainerConfig) === undefined && overflow !== "split",
+    because: "no maximum length is set",
+  },
+  {
+    jobs: ["stats"],
+    options: ["template", "templateName", "variables", "trainOn"],
+    isUnused: ({ noTemplate, dataPath }) => Boolean(noTemplate || dataPath),
+    because: "contents are counted with no chat template",
+  },
+  {
+    jobs: ["check", "clean", "mix"],
+    options: ["overlapThreshold", "overlapNgram"],
+    isUnused: ({ against }) => (against as string[]).length === 0,
+    because: "no evaluation set is named",
+  },
+  {
+    jobs: ["convert"],
+    options: ["parseToolArguments", "foldSystem", "plainContent"],
+    isUnused: ({ to }) => to === "same",
+    because: "the rows keep their shape",
+  },
+  {
+    jobs: ["tokenize"],
+    options: ["seed"],
+    isUnused: ({ validation }) => !validation,
+    because: "no validation split is drawn",
+  },
+  {
+    jobs: ["pairs"],
+    options: ["negatives", "temperature", "maxNewTokens", "concurrency", "timeout", "retries"],
+    isUnused: ({ server }) => server === undefined,
+    because: "no server is asked",
+  },
+];
+
+const defaultOf = (schema: z.ZodType): unknown =>
+  layersOf(schema)
+    .find(({ def }) => def.type === "default")
+    ?.parse(undefined);
+
+export function unusedOptions(job: Job, options: Options): Problem[] {
+  const isSet = (name: string): boolean =>
+    options[name] !== undefined &&
+    options[name] !== defaultOf(job.options.shape[name]) &&
+    JSON.stringify(options[name]) !== "{}";
+  return RULES.filter(({ jobs }) => jobs.includes(job.name)).flatMap(({ options: names, isUnused, because }) =>
+    names
+      .filter((name) => isSet(name) && isUnused(options))
+      .map((name) => ({
+        code: "unused-option",
+        severity: "warning",
+        message: `The option "${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}" has no effect, because ${because}.`,
+        at: { file: "" },
+      })),
+  );
+}
