@@ -67,7 +67,7 @@ export function optionOf(name: string, schema: z.ZodType): Option {
     : new Option(flags, description + shown);
   if (option instanceof ListOption) {
     if (choices) option.accepts = (word) => choices.includes(word);
-    else if (core.def.type === "record") option.accepts = (word) => /^\w+=/.test(word);
+    else if (core.def.type === "record") option.accepts = (word) => /^\w[\w.]*=/.test(word);
   }
   return option.argParser((text, earlier: unknown) => {
     if (core.def.type === "record") return { ...(earlier as object), ...pairOf(text, placeholder) };

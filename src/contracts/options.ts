@@ -62,7 +62,7 @@ export const trainerOptions = {
   trainer: trainerName.optional().describe("Follow this trainer's rules and defaults; for preference rows, its DPO."),
   trainerConfig: z.string().min(1).optional().meta({
     description: "The trainer's YAML, which gives the model, the length and the datasets. A flag beats it.",
-    value: "FILE",
+    holds: "file",
   }),
   trainerSet: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))
@@ -71,7 +71,7 @@ export const trainerOptions = {
   trainerFiles: z.string().min(1).optional().meta({
     description:
       "A site-packages, a checkout or a wheel that holds the trainer; by default the active or nearest Python environment.",
-    value: "PATH",
+    holds: "path",
   }),
 };
 

@@ -19,6 +19,8 @@ export interface JobEnvironment {
     withholdsToken?: boolean;
   };
   network: NetworkSettings;
+  /** Folders that may hold a trainer's package: the active environments, and the installations on the PATH. */
+  python: { active: string[]; onPath: string[] };
   /** The key of a generation server. */
   apiKey?: string;
 }

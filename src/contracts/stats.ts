@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { defineJob, type OptionMeta } from "./job";
 import { type LengthTables, MEASURES, type Measure } from "./measures";
-import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions } from "./options";
+import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions, trainerOptions } from "./options";
 import { problem } from "./problem";
 import { SHAPE_LABELS, type ShapeName } from "./shapes";
 import { tokenizerInfo } from "./tokenizer";
+import { keptFigures, trainerInfo } from "./trainers";
 
 const figure = z.number().nullable();
 
@@ -69,6 +70,12 @@ export const statsReport = z.object({
   data: z.object({ name: z.string(), format: z.string(), num_files: z.int(), size_in_bytes: z.int().nullable() }),
   shape: z.enum(Object.keys(SHAPE_LABELS) as ShapeName[]),
   tokenizer: tokenizerInfo,
+  trainer: trainerInfo.optional(),
+  /** With a trainer: what it trains on, in all and of each dataset. The other figures are from before its cut. */
+  kept: keptFigures.optional(),
+  datasets: z.array(keptFigures.extend({ name: z.string(), data: z.string() })).optional(),
+  /** With a trainer: the rows that it leaves out. `problems` has the reasons. */
+  num_dropped: z.int().optional(),
   num_instances: z.int(),
   ...openInstructKeys.partial().shape,
   text_lengths_summary: summary.optional(),
@@ -121,6 +128,7 @@ export const statsJob = defineJob({
       ...dataOptions,
       data: dataOptions.data.optional(),
       ...modelOptions,
+      ...trainerOptions,
       ...lengthOptions,
       noTemplate: z.boolean().default(false).describe("Count contents alone, with no chat template or special tokens."),
       out: outputOptions.out.optional().meta({ description: "Also save the report here, as JSON." }),
@@ -139,7 +147,8 @@ export const statsJob = defineJob({
       responseKey: openInstructFlag("response_key", { value: "COLUMN" }, "The same as --map completion=COLUMN."),
     })
     .refine(
-      ({ data, dataPath }) => (data === undefined) !== (dataPath === undefined),
+      ({ data, dataPath, trainerConfig, trainerSet }) =>
+ dataPath === undefined ? (data ?? trainerConfig ?? trainerSet) !== undefined : data === undefined,
       "Give DATA or --data_path, but not both.",
     )
     .refine(

@@ -10,12 +10,42 @@ export const TRAINER_LABELS = {
 } as const;
 export type TrainerName = keyof typeof TRAINER_LABELS;
 
+/** Whose rules a result follows. */
+export interface TrainerInfo {
+  name: TrainerName;
+  /** The version whose rules were followed. */
+  version: string;
+  /** The version of the trainer's files, if they were found. */
+  installed_version?: string;
+  config?: string;
+  max_length: number | null;
+  /** False if there is an unfollowed key. */
+  exact: boolean;
+  /** Keys that may change the rows, ids or labels, and that the result does not follow. */
+  unfollowed_keys: string[];
+}
+
 /** `TRL 1.20.0`. */
 export function trainerLabel({ name, version }: { name: TrainerName; version: string }): string {
   return `${TRAINER_LABELS[name]} ${version}`;
 }
 
+/** `TRL 1.20.0`, and what keeps the result from being exact. */
+export function describeTrainer(info: TrainerInfo): string {
+  const { installed_version: installed = info.version, unfollowed_keys: keys } = info;
+  const doubts = [
+    ...(keys.length > 0 ? [`not exact: ${keys.join(", ")} ${keys.length > 1 ? "are" : "is"} not followed`] : []),
+    ...(installed === info.version ? [] : [`yours is ${installed}`]),
+  ];
+  return trainerLabel(info) + (doubts.length > 0 ? ` (${doubts.join("; ")})` : "");
+}
+
 /** Whether a job's options choose a trainer. */
-export function hasTrainer(options: { trainer?: string; trainerConfig?: string }): boolean {
-  return options.trainer !== undefined || options.trainerConfig !== undefined;
+export function hasTrainer(options: {
+  trainer?: string;
+  trainerConfig?: string;
+  trainerSet?: object;
+  trainerFiles?: string;
+}): boolean {
+  return (options.trainer ?? options.trainerConfig ?? options.trainerSet ?? options.trainerFiles) !== undefined;
 }

@@ -1,20 +1,29 @@
 import * as z from "zod";
-import { TRAINER_LABELS, type TrainerName } from "./trainer-names";
+import { TRAINER_LABELS, type TrainerInfo, type TrainerName } from "./trainer-names";
 
 export const trainerName = z.enum(Object.keys(TRAINER_LABELS) as TrainerName[]);
 
-/** Whose rules a result follows. */
-export const trainerInfo = z.object({
+export const trainerInfo: z.ZodType<TrainerInfo> = z.object({
   name: trainerName,
-  /** The version whose rules were followed. */
   version: z.string(),
-  /** The version of the trainer's files, if they were found. */
   installed_version: z.string().optional(),
   config: z.string().optional(),
   max_length: z.int().nullable(),
-  /** False if there is an unfollowed key. */
   exact: z.boolean(),
-  /** Keys that may change the rows, ids or labels, and that the result does not follow. */
   unfollowed_keys: z.array(z.string()),
 });
-export type TrainerInfo = z.infer<typeof trainerInfo>;
+export type { TrainerInfo };
+
+/** What a trainer trains on, after its own cut. Both sides of a pair count as sequences. */
+export const keptFigures = z.object({
+  num_rows: z.int(),
+  num_dropped: z.int(),
+  num_rows_cut: z.int(),
+  num_rows_losing_all_trained: z.int(),
+  num_sequences: z.int(),
+  total_tokens: z.int(),
+  total_trained_tokens: z.int(),
+  /** By cuts and with dropped rows. */
+  num_tokens_lost: z.int(),
+});
+export type KeptFigures = z.infer<typeof keptFigures>;

@@ -32,8 +32,18 @@ export class ChunkRows<Reading = Shape> {
     readonly reading: Reading,
     maxProblems: number,
     private readonly range = { start: 0, end: block.numRows },
+    /** How often each row is taken, if not once. */
+    readonly times?: Uint32Array,
   ) {
     this.log = new ProblemLog(maxProblems);
+  }
+
+  /** The block's rows that the pass takes. */
+  indexes(): number[] {
+    const indexes: number[] = [];
+    for (let index = this.range.start; index < this.range.end; index++)
+      for (let left = this.times?.[index] ?? 1; left > 0; left--) indexes.push(index);
+    return indexes;
   }
 
   skip(problem: Problem): undefined {
@@ -58,7 +68,7 @@ export class ChunkRows<Reading = Shape> {
   }
 
   *records(this: ChunkRows<Shape>): Generator<RecordRow> {
-    for (let index = this.range.start; index < this.range.end; index++) {
+    for (const index of this.indexes()) {
       const row = this.record(index);
       if (!row) continue;
       this.note(...warningsOf(row));
@@ -67,10 +77,11 @@ export class ChunkRows<Reading = Shape> {
   }
 
   *encoded(this: ChunkRows<Shape>, encoder: Encoder, options?: EncodeOptions): Generator<EncodedRow> {
-    for (let index = this.range.start; index < this.range.end; index++) {
+    for (const index of this.indexes()) {
       const read = this.record(index);
       const row = read && encodeRow(read, encoder, options);
       if (row?.problem) this.skip(row.problem);
+      else if (row?.dropped) this.drop(row.dropped);
       else if (row) {
         this.note(...warningsOf(row));
         yield row;
@@ -81,7 +92,7 @@ export class ChunkRows<Reading = Shape> {
   /** Each row's documents, messages, prompts or completions. */
   *texts(this: ChunkRows<Shape>): Generator<string[]> {
     const column = this.reading.name === "text" ? this.reading.columns.text : undefined;
-    for (let index = this.range.start; index < this.range.end; index++) {
+    for (const index of this.indexes()) {
       const given = this.block.row(index);
       const row = readRow(given, this.reading);
       if (row.problem) {
@@ -102,8 +113,8 @@ export class ChunkRows<Reading = Shape> {
   }
 
   counts(): RowCounts {
-    const { log, numSkipped, numDropped, range } = this;
-    const numUsed = range.end - range.start - numSkipped - numDropped;
+    const { log, numSkipped, numDropped, range, times } = this;
+    const numUsed = (times ? this.indexes().length : range.end - range.start) - numSkipped - numDropped;
     return {
       counts: log.counts,
       problems: log.problems,

@@ -16,7 +16,7 @@ export interface PassSetup<Setup, Reading = Shape> {
   maxProblems: number;
 }
 
-type SourceChunk = Chunk & { source: number };
+export type SourceChunk = Chunk & { source: number };
 
 export type Pass<Setup, Result, Final = never, Reading = Shape> = Task<
   PassSetup<Setup, Reading>,
@@ -36,8 +36,8 @@ export function definePass<Setup, Result, Final = never, Reading = Shape>(pass: 
       const { chunk, finish } = await pass.start(setup);
       return {
         chunk(block, planned) {
-          const { source, file } = planned as SourceChunk;
-          const rows = new ChunkRows(block, readingOf(sources[source], file), maxProblems);
+          const { source, file, times } = planned as SourceChunk;
+          const rows = new ChunkRows(block, readingOf(sources[source], file), maxProblems, undefined, times);
           return { value: chunk(rows), rows: rows.counts(), source };
         },
         finish,
@@ -103,7 +103,8 @@ export function runPassHere<Result, Reading>(
   return new PassRun(outcomes(), options);
 }
 
-function joined<Reading>(sources: Source<Reading>[]): Dataset {
+/** Its chunks are `SourceChunk`s. */
+export function joined<Reading>(sources: Source<Reading>[]): Dataset {
   const datasets = sources.map(({ dataset }) => dataset);
   const sizeInBytes = datasets.reduce((sum, dataset) => sum + (dataset.sizeInBytes ?? Number.NaN), 0);
   return {

@@ -7,7 +7,7 @@ import { contentText } from "../core/records/content";
 import { type Completion, type Conversation, type DataRecord, type Example, examplesOf } from "../core/records/record";
 import type { Tokenizer } from "../core/tokenizer/tokenizer";
 import type { Json } from "../json/value";
-import { encodeRow, type RecordRow, type UnusableRow } from "./row";
+import { type EncodedRow, encodeRow, type RecordRow, type UnusableRow } from "./row";
 
 export interface TurnLength {
   role: RoleMeasure;
@@ -30,7 +30,14 @@ export function measureRow(
   read: RecordRow,
   tokenizer: Tokenizer,
   encoder?: Encoder,
-): { measured: RowLengths; row: RecordRow } {
+): { measured: RowLengths; row: RecordRow & Partial<EncodedRow> } {
+  if (encoder?.trainer) {
+    const row = encodeRow(read, encoder);
+    if (row.problem) return { measured: { lengths: {}, failure: row }, row: read };
+    if (row.sides.length === 0) return { measured: { lengths: {} }, row };
+    const isTemplated = examplesOf(row.record)[0].kind === "conversation";
+    return { measured: setEncodedLengths({ ...contentLengths(row.record, tokenizer), isTemplated }, row.sides), row };
+  }
   const measured = contentLengths(read.record, tokenizer);
   const isConversation = examplesOf(read.record)[0].kind === "conversation";
   if (!encoder || (isConversation && !encoder.hasTemplate)) return { measured, row: read };

@@ -16,10 +16,18 @@ export type RecordRow = ValueRow & {
   record: DataRecord;
   /** What was read leniently, and a trainer would not read so. */
   mends: string[];
+  /** Under a trainer, which has the last word on a row: Tokenloom has no reading of it, and `record` is empty. */
+  unread?: true;
+  shape?: Shape;
 };
 
 /** `sides` has the row's one sequence, or a pair's chosen and rejected. */
-export type EncodedRow = RecordRow & { sides: Encoded[] };
+export type EncodedRow = RecordRow & {
+  sides: Encoded[];
+  /** Why the trainer leaves the row out. It may then have no sides. */
+  dropped?: Problem;
+  notes?: Problem[];
+};
 
 export interface UnusableRow {
   problem: Problem;
@@ -36,12 +44,24 @@ export function placeIn({ at }: { at: Position }, path: string | undefined): Pos
 export function readRow(row: Row, shape: Shape): RecordRow | UnusableRow {
   if (row.problem) return row;
   const outcome = toRecord(row.value, shape);
+  if (shape.trainerDataset !== undefined) {
+    const read = "problem" in outcome ? ({ record: { kind: "text", text: "" }, unread: true } as const) : outcome;
+    // What Tokenloom mends, the trainer does not.
+    return { at: row.at, bytes: row.bytes, value: row.value, ...read, mends: [], shape };
+  }
   if ("problem" in outcome) return { problem: { ...outcome.problem, at: placeIn(row, outcome.path) } };
   return { at: row.at, bytes: row.bytes, value: row.value, record: outcome.record, mends: outcome.mends };
 }
 
 export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOptions): EncodedRow | UnusableRow {
-  const { at, bytes, value, record } = row;
+  const { at, bytes, value, record, shape } = row;
+  if (encoder.trainer && shape) {
+    const outcome = encoder.trainer.encodeRow({ value, shape, record: row.unread ? undefined : record }, options);
+    if ("problem" in outcome) return { ...outcome, problem: { ...outcome.problem, at: placeIn(row, outcome.path) } };
+    const { sides, dropped, notes } = outcome;
+    const placed = { dropped: dropped && { ...dropped, at }, notes: notes?.map((note) => ({ ...note, at })) };
+    return { at, bytes, value, record: outcome.record ?? record, mends: [], sides, ...placed };
+  }
   const sides: Encoded[] = [];
   let { mends } = row;
   for (const example of examplesOf(record)) {
@@ -69,8 +89,9 @@ export function sideName(index: number, { sides }: EncodedRow): "chosen" | "reje
 }
 
 /** What every job and view says of a row that it uses. */
-export function warningsOf({ at, record, mends, sides }: RecordRow & Partial<EncodedRow>): Problem[] {
-  const warnings: Problem[] = [];
+export function warningsOf(row: RecordRow & Partial<EncodedRow>): Problem[] {
+  const { at, record, mends, sides, notes = [], dropped } = row;
+  const warnings = dropped ? [dropped, ...notes] : [...notes];
   const raw = sides?.find(({ rawFailure }) => rawFailure)?.rawFailure;
   if (raw) warnings.push({ ...raw, at });
   if (mends.length > 0) warnings.push({ code: "row-mended", severity: "warning", message: mends.join(" "), at });

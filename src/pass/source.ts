@@ -5,6 +5,7 @@ import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
 import type { DataRecord } from "../core/records/record";
+import { columnAt } from "../core/records/column";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
@@ -131,6 +132,11 @@ export async function sourceOrProblem(
     if (error instanceof InputError) return { problem: error.problem };
     throw error;
   }
+}
+
+/** A trainer reads rows by rules of its own, so it needs no known shape. */
+export function trainerShape(shape: Shape | undefined, trainerDataset = 0): Shape {
+  return { ...(shape ?? { name: "text", columns: { text: columnAt("text") }, turnKeys: {} }), trainerDataset };
 }
 
 /** Gives a detection's error the data's name. */

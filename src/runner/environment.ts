@@ -26,6 +26,10 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env): JobEnviro
       withholdsToken,
     },
     network: readNetwork(env),
+    python: {
+      active: [...foldersIn(env.PYTHONPATH), ...foldersIn(env.VIRTUAL_ENV), ...foldersIn(env.CONDA_PREFIX)],
+      onPath: foldersIn(env.PATH).map((folder) => folder.replace(/[\\/](bin|Scripts)[\\/]?$/, "")),
+    },
     apiKey: (env.TOKENLOOM_API_KEY || env.OPENAI_API_KEY)?.trim() || undefined,
   };
 }
@@ -61,6 +65,10 @@ function readNetwork(env: NodeJS.ProcessEnv): NetworkSettings {
     ),
     trustsSystem: env.NODE_USE_SYSTEM_CA !== "0",
   };
+}
+
+function foldersIn(list = ""): string[] {
+  return list.split(delimiter).filter(Boolean);
 }
 
 function isTrue(value = ""): boolean {

@@ -22,7 +22,7 @@ export const renderPrinters: Printers = {
   render: {
     line(json) {
       const line: RenderedLine = JSON.parse(json);
-      const title = `Row ${formatNumber(line.row)}${line.side ? `, ${line.side}` : ""}`;
+      const title = `${line.dataset ? `${line.dataset}, row` : "Row"} ${formatNumber(line.row)}${line.side ? `, ${line.side}` : ""}`;
       return `── ${title}: ${formatCount(line.input_ids.length, "token")}, ${describeMask(line)}\n${withTrainedMarked(line)}\n`;
     },
   },

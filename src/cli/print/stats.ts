@@ -1,6 +1,7 @@
 import { MEASURES, type Measure } from "../../contracts/measures";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { StatsReport } from "../../contracts/stats";
+import { describeTrainer } from "../../contracts/trainer-names";
 import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
 import { answerOf } from "../../measures/answer";
 import { costOfCut } from "../../measures/cut";
@@ -21,6 +22,7 @@ export const statsPrinters: Printers = {
       sections(
         answerOf(report, report.at_max_length),
         overview(report),
+        datasets(report),
         bars(report),
         summaries(report),
         cuts(report),
@@ -47,12 +49,32 @@ function overview(report: StatsReport): string {
     const derived = masks.derived ? "; the mask is derived, as the template marks none" : "";
     rows.push(["Trained", `${formatNumber(trained)} (${formatShare(total && trained / total)}${derived})`]);
   }
+  if (report.trainer && report.kept) {
+    const { num_rows, num_dropped, total_tokens, total_trained_tokens } = report.kept;
+    const figures = `${formatCount(total_tokens, "token")} in ${formatCount(num_rows, "row")}, ${formatNumber(total_trained_tokens)} trained`;
+    rows.splice(2, 0, ["Trainer", describeTrainer(report.trainer)]);
+    rows.push(["After its cut", figures + (num_dropped > 0 ? `; ${formatCount(num_dropped, "row")} dropped` : "")]);
+  } else if (report.length_basis === "model") {
+    rows.push(["Trainer", "none; trainers mask and cut differently, so choose yours with --trainer or --trainer-config"]);
+  }
   if (masks.unknown) rows.push(["No mask", `${formatCount(masks.unknown, "row")}, for which it cannot be derived`]);
   const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];
   if (most !== null && nearlyAll !== null) {
     rows.push(["Whole rows", `95% at ${formatCount(most, "token")}, 99% at ${formatNumber(nearlyAll)}`]);
   }
   return table([], rows);
+}
+
+function datasets({ datasets: all = [] }: StatsReport): string | false {
+  const rows = all.map((one) => [
+    one.name,
+    one.num_rows,
+    one.num_rows_cut,
+    one.num_dropped,
+    one.total_tokens,
+    one.total_trained_tokens,
+  ]);
+  return all.length > 1 && table(["Dataset", "Rows", "Cut", "Dropped", "Tokens", "Trained"], rows);
 }
 
 function bars({ length_tables: { sequence = [] } }: StatsReport): string | false {
@@ -87,7 +109,11 @@ function cuts(report: StatsReport): string | false {
   const withShare = (rows: number): string[] => [formatNumber(rows), formatShare(rows / count)];
   const rows = [...limits]
     .sort((a, b) => a - b)
-    .map((limit) => costOfCut(report.length_tables, limit, report.overflow))
+    .map((limit) =>
+      limit === report.at_max_length?.max_length
+        ? report.at_max_length
+        : costOfCut(report.length_tables, limit, report.overflow),
+    )
     .map((cost) => [
       cost.max_length,
       ...withShare(cost.num_rows_cut),

@@ -14,6 +14,8 @@ export interface Chunk {
   sizeInBytes: number;
   /** The dataset's rows before this chunk, when the reader left some out to serve a range. */
   rowsBefore?: number;
+  /** How often a pass takes each row, if not once. */
+  times?: Uint32Array;
 }
 
 export interface ChunkOptions {

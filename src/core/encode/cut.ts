@@ -1,5 +1,5 @@
 import type { LengthOptions } from "../../contracts/options";
-import type { Encoded } from "./encoder";
+import type { Encoded, TokenRange } from "./encoder";
 
 /** The tokens `[start, end)` that a trainer keeps of a sequence. A dropped one keeps none. */
 export function keptRange(length: number, { maxLength, overflow }: LengthOptions): { start: number; end: number } {
@@ -8,8 +8,39 @@ export function keptRange(length: number, { maxLength, overflow }: LengthOptions
   return { start: 0, end: overflow === "drop" ? 0 : maxLength };
 }
 
+/** The tokens that are kept: by a trainer's own cut, or else by the maximum length. */
+export function keptRanges({ ids, kept }: Encoded, options: LengthOptions): TokenRange[] {
+  return kept ?? [keptRange(ids.length, options)];
+}
+
+function cutTo(encoded: Encoded, ranges: TokenRange[]): Encoded {
+  const { ids, mask, spans, labels } = encoded;
+  const length = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+  if (length === ids.length) return encoded;
+  const pick = <List extends Uint8Array | Uint32Array | Int32Array>(list: List): List => {
+    if (ranges.length === 1) return list.subarray(ranges[0].start, ranges[0].end) as List;
+    const picked = list.slice(0, length) as List;
+    let offset = 0;
+    for (const { start, end } of ranges) {
+      picked.set(list.subarray(start, end), offset);
+      offset += end - start;
+    }
+    return picked;
+  };
+  return {
+    ...encoded,
+    ids: pick(ids),
+    mask: mask && pick(mask),
+    labels: labels && pick(labels),
+    spans: spans && { starts: pick(spans.starts), ends: pick(spans.ends) },
+    trainedTurns: undefined,
+    kept: [{ start: 0, end: length }],
+  };
+}
+
 /** What the trainer keeps, or nothing when it drops the row. The mask was made first, so both are cut alike. */
 export function cut(encoded: Encoded, options: LengthOptions): Encoded | undefined {
+  if (encoded.kept) return cutTo(encoded, encoded.kept);
   const { ids, mask, spans, trainedTurns } = encoded;
   const { start, end } = keptRange(ids.length, options);
   if (end - start === ids.length) return encoded;

@@ -115,7 +115,8 @@ export class Section {
       code: "trainer-key-unfollowed",
       severity: "warning",
       message: `The result does not follow ${path}, and may not be exact. ${why}`,
-      fix: "Compare it with what the trainer saves: tokenloom verify.",
+      fix: "Compare the ids and labels with those that the trainer saves.",
+      action: { kind: "run-job", job: "verify" },
       at: this.at(key),
     });
   }

@@ -62,11 +62,11 @@ export function parseConfig({ text, file }: TextFile, partOf?: Section): Section
 export function setTyped(config: Section, path: string, text: string): void {
   const names = path.split(".");
   if (names.some((name) => name === "" || name === "__proto__"))
-    throw new InputError({ code: "bad-option", message: `--trainer-set cannot set "${path}".` });
+    throw new InputError({ code: "bad-option", message: `"${path}" is no key that can be set.` });
   let holder = config.values;
   for (const [depth, name] of names.entries()) {
     if (Array.isArray(holder) && !(/^\d+$/.test(name) && Number(name) <= holder.length)) {
-      const message = `--trainer-set cannot set ${path}: ${names.slice(0, depth).join(".")} is a list of ${holder.length}.`;
+      const message = `${path} cannot be set: ${names.slice(0, depth).join(".")} is a list of ${holder.length}.`;
       throw new InputError({ code: "bad-option", message, fix: "Name an item by its place, from 0." });
     }
     const inner = field(holder, name);

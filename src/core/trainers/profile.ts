@@ -1,6 +1,6 @@
 // What a trainer's profile is. `datasets` and `plan` run once and give plain data; `start` runs in each thread.
 import type { Position, Problem } from "../../contracts/problem";
-import type { JsonObject } from "../../json/value";
+import type { Json, JsonObject } from "../../json/value";
 import type { EncodeOptions, Encoder, TrainerOutcome } from "../encode/encoder";
 import type { TemplateSource, TrainerPlan } from "../encode/spec";
 import type { Conversation, DataRecord } from "../records/record";
@@ -25,6 +25,8 @@ export interface Profile<Settings = unknown, DatasetSettings = unknown> {
   plan(context: PlanContext<DatasetSettings>): Promise<Plan<Settings>>;
   /** The function that it gives is called once for each dataset. Rows that no config names have no settings. */
   start(settings: Settings, context: StartContext): (dataset: DatasetSettings | undefined, shape: Shape) => RowEncoder;
+  /** With `Plan.selectsRows`: how often each row of each dataset is in the training set. Counts are after `maxRows`. */
+  timesTrained?(settings: Settings, numRows: number[]): Uint32Array[];
 }
 
 export const defineProfile = <Settings, DatasetSettings>(
@@ -73,6 +75,8 @@ export interface PlanContext<DatasetSettings = unknown> extends ConfigContext {
   isTemplateGiven: boolean;
   /** Loads the chat templates of another model: a path or a Hub id. */
   templatesOf(model: string): Promise<TemplateSource[]>;
+  /** The rows of a dataset, or of DATA. There are none if it cannot be read, or comes through a pipe. */
+  rows(dataset?: TrainerDataset<DatasetSettings>): AsyncIterable<Json>;
 }
 
 export interface TrainerDataset<DatasetSettings = unknown> {
@@ -107,6 +111,8 @@ export interface Plan<Settings> extends TrainerPlan {
   tokens?: TokenEdits;
   /** Its text holds the date by another way than a template's `strftime_now`. */
   usesDate?: boolean;
+  /** It holds rows out or repeats them: see `Profile.timesTrained`. */
+  selectsRows?: boolean;
 }
 
 export interface ChatTemplate {

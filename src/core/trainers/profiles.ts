@@ -31,7 +31,6 @@ export function trainerOf(config: Section): TrainerName {
   throw new InputError({
     code: "unknown-trainer",
     message: "The keys of this config do not tell which trainer it is for.",
-    fix: "Name it with --trainer.",
     action: { kind: "set-option", option: "trainer" },
     at: config.at(),
   });

@@ -2,11 +2,11 @@
 import { trainerLabel } from "../../contracts/trainer-names";
 import { parseJson } from "../../json/parse";
 import { entriesOf, isObject, type Json, type JsonObject, kindOf, objectOf } from "../../json/value";
-import type { EncodeOptions, Encoder, Trainer, TrainerOutcome } from "../encode/encoder";
+import type { Encoded, EncodeOptions, Encoder, Trainer, TrainerOutcome } from "../encode/encoder";
 import { compileSource, failureOf } from "../encode/failures";
 import type { EncoderSpec, TemplateSource, TrainerSpec } from "../encode/spec";
 import { columnAt, nestedColumn, valueAt } from "../records/column";
-import type { DataRecord } from "../records/record";
+import { type DataRecord, examplesOf } from "../records/record";
 import { detectShape, type Shape } from "../records/shape";
 import { renderChat } from "../templates/chat";
 import { crash, RowFailure } from "./failure";
@@ -41,7 +41,8 @@ export async function startTrainer(
   ): TrainerOutcome {
     try {
       if (!isObject(value)) crash(`The row is ${kindOf(value)}.`, "Make each row an object with named columns.");
-      return encode({ value, record }, options);
+      const outcome = encode({ value, record }, options);
+      return "problem" in outcome ? outcome : { ...outcome, record: fitting(outcome.record ?? record, outcome.sides) };
     } catch (error) {
       if (!(error instanceof RowFailure)) throw error;
       const { problem } = error.failure;
@@ -73,6 +74,14 @@ export async function startTrainer(
   };
 }
 
+/** A record with one example for each side. Where no reading has that, the trainer's own text stands in. */
+function fitting(record: DataRecord | undefined, sides: Encoded[]): DataRecord {
+  if (record && (sides.length === 0 || examplesOf(record).length === sides.length)) return record;
+  if (sides.length < 2) return { kind: "text", text: sides[0]?.text ?? "" };
+  const [chosen, rejected] = sides.map(({ text }) => ({ kind: "completion", prompt: "", completion: text }) as const);
+  return { kind: "preference", chosen, rejected };
+}
+
 /** `--map` gives the trainer a row whose columns have the fields' names. */
 function renamed(row: Json, renames: [field: string, column: string][]): Json {
   if (!isObject(row)) return row;
@@ -94,7 +103,7 @@ function chatTemplateOf(templates: TemplateSource[], shared: JsonObject, nowInMs
     mentions: (name) => plain?.template.mentions(name) ?? false,
     render(conversation, options = {}) {
       const chosen = conversation.tools ? withTools : plain;
-      if (!chosen) crash("The tokenizer has no chat template.", "Give one with --template, or use the instruct model.");
+      if (!chosen) crash("The tokenizer has no chat template.", "Give one, or use the instruct model.");
       const variables = options.variables ? { ...shared, ...options.variables } : shared;
       try {
         return renderChat(chosen.template, { kind: "conversation", ...conversation }, { ...options, variables });

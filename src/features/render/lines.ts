@@ -30,6 +30,7 @@ function lineOf(encoded: Encoded, side: RenderedLine["side"]): Omit<RenderedLine
     text: encoded.text,
     input_ids: Array.from(encoded.ids),
     assistant_mask: encoded.mask ? Array.from(encoded.mask) : null,
+    labels: encoded.labels && Array.from(encoded.labels),
     mask_source: encoded.maskSource,
     trained_spans: trainedSpans(encoded),
   };

@@ -2,11 +2,11 @@ import { InputError } from "../../contracts/errors";
 import type { renderJob } from "../../contracts/render";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
-import { loadModel } from "../../model/load";
+import { describeTrainer, trainerLabel } from "../../contracts/trainer-names";
 import { noteIfBuiltIn } from "../../model/load-tokenizer";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { definePass, runPass, runPassHere } from "../../pass/pass";
-import { openSource } from "../../pass/source";
+import { openTraining } from "../../pass/training";
 import type { JobHandler } from "../../worker/context";
 import { type RenderOptions, renderRows } from "./lines";
 
@@ -25,21 +25,28 @@ const renderPass = definePass({ job: "render", phase: "Rendering", start });
 
 export const run: JobHandler<typeof renderJob> = async (options, context) => {
   const { row: only } = options;
-  const source = await openSource(options, context);
-  const model = await loadModel(options, context);
+  const { model, sources, data } = await openTraining(options, context);
+  const [source] = sources;
+  const trainer = model.trainer?.info;
+  if (trainer && options.generationPrompt) {
+    const message = "A trainer's rows have no generation prompt.";
+    throw new InputError({ code: "bad-option", message, fix: "Ask for one or the other." });
+  }
   noteIfBuiltIn(model.tokenizer, context);
   const setup = { model, options };
   const rows =
     only === undefined
-      ? runPass(renderPass, { sources: [source], setup }, options, context)
+      ? runPass(renderPass, { sources, setup }, { ...options, data }, context)
       : runPassHere(
           (await start(setup)).chunk,
           { source, start: only - 1, end: only },
-          { ...options, strict: true, mayBeEmpty: true },
+          { ...options, data, strict: true, mayBeEmpty: true },
           context,
         );
-  for await (const { result, origin } of rows)
-    await context.emit(result.map(({ row, rest }) => `{"row":${row + origin.rowsBefore},${rest}\n`).join(""));
+  for await (const { result, origin, source: index } of rows) {
+    const named = sources.length > 1 ? `"dataset":${JSON.stringify(sources[index].name)},` : "";
+    await context.emit(result.map(({ row, rest }) => `{"row":${row + origin.rowsBefore},${named}${rest}\n`).join(""));
+  }
   if (only !== undefined && only > rows.numSeen) {
     const { numRows = rows.numSeen, files } = source.dataset;
     const message = `There is no row ${formatNumber(only)}: the data has ${formatCount(numRows, "row")}.`;
@@ -47,10 +54,16 @@ export const run: JobHandler<typeof renderJob> = async (options, context) => {
   }
   rows.warn(context);
   const { numUsed, numSkipped, numDropped, problems } = rows;
-  const message = `Dropped ${formatCount(numDropped, "row")} past the maximum length.`;
+  const dropped = formatCount(numDropped, "row");
+  const message = trainer ? `${trainerLabel(trainer)} drops ${dropped}.` : `Dropped ${dropped} past the maximum length.`;
   if (numDropped > 0) context.warn({ code: "rows-dropped", severity: "info", message, at: { file: "" } });
+  if (trainer) {
+    const message = `The ids and labels follow ${describeTrainer(trainer)}.`;
+    context.warn({ code: "trainer", severity: "info", message, at: { file: "" } });
+  }
   return {
     tokenizer: model.tokenizer.info,
+    trainer,
     num_instances: numUsed,
     num_skipped: numSkipped,
     num_dropped: numDropped,

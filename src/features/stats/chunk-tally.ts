@@ -1,6 +1,7 @@
 // The statistics of one chunk, as plain data that is small enough to store.
 
 import type { Measure } from "../../contracts/measures";
+import type { KeptFigures } from "../../contracts/trainers";
 import type { Encoder } from "../../core/encode/encoder";
 import { rowId } from "../../core/records/content";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
@@ -9,6 +10,7 @@ import type { ChunkRows } from "../../pass/chunk-rows";
 import { warningsOf } from "../../pass/row";
 import { measureRow, type RowLengths } from "../../pass/row-lengths";
 import { fastRows } from "./fast-path";
+import { addRow, noFigures } from "./kept-tally";
 
 export const NUM_LONGEST = 100;
 
@@ -22,6 +24,8 @@ export interface ChunkTally {
   tables: Partial<Record<Measure, Uint32Array>>;
   maskSources: Record<string, number>;
   longest: { sequence: LongRow[]; total: LongRow[] };
+  /** With a trainer. */
+  kept?: KeptFigures;
 }
 
 interface Measured {
@@ -34,12 +38,22 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
   const { block } = rows;
   const measured: Measured[] = [];
   const fast = encoder ? undefined : fastRows(block, rows.reading, tokenizer);
-  for (let index = 0; index < block.numRows; index++) {
+  const kept = encoder?.trainer && noFigures();
+  for (const index of rows.indexes()) {
     const quick = fast?.(index);
     const read = quick ? undefined : rows.record(index);
     if (quick) measured.push({ row: quick, index, line: block.jsonl?.lines[index] });
     if (!read) continue;
     const { measured: lengths, row } = measureRow(read, tokenizer, encoder);
+    if (kept && lengths.failure) {
+      rows.skip(lengths.failure.problem);
+      continue;
+    }
+    if (kept) addRow(kept, row);
+    if (row.sides?.length === 0) {
+      rows.drop(row.dropped);
+      continue;
+    }
     lengths.id = rowId(row.value);
     rows.note(...(lengths.failure ? [lengths.failure.problem] : warningsOf(row)));
     measured.push({ row: lengths, index, line: row.at.line });
@@ -52,6 +66,7 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
     isTemplated: measured.some(({ row }) => row.isTemplated),
     tables: tablesOf(measured),
     maskSources,
+    kept,
     longest: { sequence: longestBy("sequence", measured), total: longestBy("total", measured) },
   };
 }

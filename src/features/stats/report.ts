@@ -5,6 +5,8 @@ import { type Json, numberOf } from "../../json/value";
 import { costOfCut } from "../../measures/cut";
 import { lengthKeeping, summarize, totalOf } from "../../measures/summary";
 import type { RowCounts } from "../../pass/chunk-rows";
+import type { TrainerInfo } from "../../contracts/trainers";
+import { noFigures, sumOf } from "./kept-tally";
 import { completionKeys, messagesKeys } from "./open-instruct";
 import type { Tally } from "./tally";
 
@@ -52,6 +54,44 @@ export function buildReport(
     problem_counts: rows.counts,
     problems: rows.problems,
     length_tables: tables,
+  };
+}
+
+export interface ReportTrainer {
+  info: TrainerInfo;
+  overflow: LengthOptions["overflow"];
+  datasets: { name: string; data: string }[];
+}
+
+export function buildTrainerReport(
+  head: ReportHead,
+  tally: Tally,
+  rows: RowCounts,
+  { info, overflow, datasets }: ReportTrainer,
+): StatsReport {
+  const maxLength = info.max_length ?? undefined;
+  const report = buildReport(head, tally, rows, { maxLength, overflow, trainOn: "assistant" });
+  const each = datasets.map((dataset, index) => ({ ...dataset, ...(tally.kept[index] ?? noFigures()) }));
+  const kept = sumOf(each);
+  const room = kept.num_sequences * (maxLength ?? 0);
+  const padding = Math.max(room - kept.total_tokens, 0);
+  return {
+    ...report,
+    train_on: report.total_trained_tokens === report.total_tokens ? "all" : "assistant",
+    trainer: info,
+    kept,
+    datasets: each,
+    num_dropped: kept.num_dropped,
+    at_max_length: report.at_max_length && {
+      ...report.at_max_length,
+      num_rows_losing_all_trained: Math.max(
+        kept.num_rows_losing_all_trained,
+        kept.num_dropped > 0 ? (report.at_max_length.num_rows_losing_all_trained ?? 0) : 0,
+      ),
+      num_tokens_lost: kept.num_tokens_lost,
+      num_padding_tokens: padding,
+      padding_share: room && padding / room,
+    },
   };
 }
 

@@ -27,7 +27,7 @@ export const statsPass = definePass({
     const tokenizer = encoder?.tokenizer ?? (await createTokenizer(spec));
     return {
       chunk(rows): StatsChunk {
-        const hash = known && hashOf(rows.block);
+        const hash = known && !rows.times ? hashOf(rows.block, rows.reading.trainerDataset) : undefined;
         return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(rows, tokenizer, encoder) };
       },
     };
@@ -35,10 +35,10 @@ export const statsPass = definePass({
 });
 
 /** Covers the file's name and the rows' lines too, since a tally holds positions. */
-function hashOf(block: RowBlock): string | undefined {
+function hashOf(block: RowBlock, dataset = 0): string | undefined {
   if (!block.jsonl || block.numRows === 0) return undefined;
   const { bytes, starts, ends, lines } = block.jsonl;
   const last = block.numRows - 1;
-  const hash = createHash("sha256").update(`${block.row(0).at.file}\n${lines[0]}\n`);
+  const hash = createHash("sha256").update(`${block.row(0).at.file}\n${lines[0]}\n${dataset}\n`);
   return hash.update(bytes.subarray(starts[0], ends[last])).digest("base64");
 }

@@ -1,23 +1,24 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { InputError } from "../../contracts/errors";
+import { InputError, withoutSecrets } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { DataOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import type { ProblemTally } from "../../contracts/problem-log";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { StatsReport, statsJob } from "../../contracts/stats";
-import { loadModel } from "../../model/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
 import { openSource } from "../../pass/source";
+import { openTraining, type Training } from "../../pass/training";
+import { hasTrainer } from "../../contracts/trainer-names";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import type { ShardedJob } from "../../worker/sharded";
 import type { ChunkTally } from "./chunk-tally";
 import { completionKeys, messagesKeys, openInstructText } from "./open-instruct";
-import { buildReport, type ReportHead } from "./report";
+import { buildReport, buildTrainerReport, type ReportHead, type ReportTrainer } from "./report";
 import { type StatsChunk, type StatsSetup, statsPass } from "./stats-pass";
 import { Tally } from "./tally";
 import { cachedTallies } from "./tally-cache";
@@ -26,6 +27,7 @@ type Options = JobOptions<typeof statsJob>;
 
 interface Plan {
   head: ReportHead;
+  trainer?: ReportTrainer;
   warnings: Problem[];
 }
 
@@ -42,29 +44,32 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
   worksWithoutOutput: true,
 
   async plan(options, context) {
-    const data = dataOptionsOf(options);
-    const source = await openSource(data, context, { keep: ["id"] });
-    const model = options.noTemplate || options.dataPath !== undefined ? undefined : await loadModel(options, context);
+    const { model, sources, data } = await inputsOf(options, context);
     const tokenizer = model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context));
-    const { dataset, reading: shape } = source;
-    const { format, files, sizeInBytes = null } = dataset;
+    const work = workOf(statsPass, { sources, setup: { tokenizer, model } }, { ...options, data });
+    const { format, files, sizeInBytes = null } = work.dataset;
     const head: ReportHead = {
       data: {
-        name: /^https?:/i.test(data.data) ? files[0].name : data.data,
+        name: /^https?:/i.test(data) ? files[0].name : data,
         format,
         num_files: files.length,
         size_in_bytes: sizeInBytes,
       },
-      shape: shape.name,
+      shape: sources[0].reading.name,
       tokenizer: tokenizer.info,
       model_max_length: tokenizer.config.modelMaxLength ?? null,
     };
     const { warnings, fingerprint } = model ?? tokenizer;
-    const work = workOf(statsPass, { sources: [source], setup: { tokenizer, model } }, data);
-    return { plan: { head, warnings: [...dataset.warnings, ...warnings] }, work, fingerprint };
+    const trainer = model?.trainer && {
+      info: model.trainer.info,
+      overflow: model.trainer.plan.overflow,
+      datasets: sources.map(({ name, where }) => ({ name, data: withoutSecrets(where.data) })),
+    };
+    const ofData = sources.flatMap(({ dataset }) => dataset.warnings);
+    return { plan: { head, trainer, warnings: [...ofData, ...warnings] }, work, fingerprint };
   },
 
-  async reduce({ head, warnings }, read, options, context) {
+  async reduce({ head, trainer, warnings }, read, options, context) {
     const { out, savePath } = options;
     // open-instruct's script overwrites its --save_path, and its callers know no --force.
     const outputs = [...(out ? [out] : []), ...(savePath ? [{ path: savePath, force: true }] : [])];
@@ -73,11 +78,11 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
     const rows = new PassRun(read(), { ...options, data: head.data.name });
     const tally = new Tally();
     for (const warning of warnings) rows.add(warning);
-    for await (const { result, origin } of rows) {
+    for await (const { result, origin, source } of rows) {
       if (!result.tally) throw new Error("A chunk came with no tally.");
-      tally.add(result.tally, origin);
+      tally.add(result.tally, origin, source);
     }
-    const report = buildReport(head, tally, rows, options);
+    const report = trainer ? buildTrainerReport(head, tally, rows, trainer) : buildReport(head, tally, rows, options);
     if (reportPath) await writeFile(reportPath, `${JSON.stringify(report)}\n`);
     if (options.dataPath === undefined) return report;
     await printOpenInstruct(report, tally, openInstructPath, context);
@@ -92,6 +97,21 @@ export const run: JobHandler<typeof statsJob> = async (options, context) => {
   const tallies = options.cache ? cachedTallies(work, context) : mapChunks(work, context);
   return sharded.reduce(plan, () => tallies, options, context);
 };
+
+/** There is no model where contents alone are counted. */
+async function inputsOf(options: Options, context: JobContext): Promise<Omit<Training, "model"> & Partial<Training>> {
+  const where = dataOptionsOf(options);
+  const keep = ["id"];
+  if (!options.noTemplate && options.dataPath === undefined) {
+    const map = hasTrainer(options) && Object.keys(where.map ?? {}).length === 0 ? undefined : where.map;
+    return openTraining({ ...options, map }, context, { keep });
+  }
+  if (hasTrainer(options)) {
+    const message = "A trainer's rules apply to what the model sees, and this run counts contents alone.";
+    throw new InputError({ code: "bad-option", message, fix: "Ask for one or the other." });
+  }
+  return { sources: [{ ...(await openSource(where, context, { keep })), name: where.data, where }], data: where.data };
+}
 
 /** Folds open-instruct's flags into ours. Its `--data_path` may be a bare Hub id. */
 function dataOptionsOf(options: Options): DataOptions {

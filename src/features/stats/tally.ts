@@ -4,6 +4,8 @@ import type { Origin } from "../../contracts/problem-log";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
 import { type ChunkTally, type LongRow, NUM_LONGEST } from "./chunk-tally";
+import { noFigures, sumOf } from "./kept-tally";
+import type { KeptFigures } from "../../contracts/trainers";
 
 export interface PlacedRow {
   length: number;
@@ -19,9 +21,12 @@ export class Tally {
   readonly maskSources: Record<string, number> = {};
   /** Longest first; of equals, the later row first. */
   readonly longest = { sequence: [] as PlacedRow[], total: [] as PlacedRow[] };
+  /** With a trainer, for each dataset. */
+  readonly kept: KeptFigures[] = [];
   private readonly counts = new Map<string, Map<number, number>>();
 
-  add(chunk: ChunkTally, origin: Origin): void {
+  add(chunk: ChunkTally, origin: Origin, source = 0): void {
+    if (chunk.kept) this.kept[source] = sumOf([this.kept[source] ?? noFigures(), chunk.kept]);
     this.numTemplateErrors += chunk.numTemplateErrors;
     this.isTemplated ||= chunk.isTemplated;
     for (const [source, count] of Object.entries(chunk.maskSources)) {
