@@ -16,6 +16,22 @@ export const DESCRIPTIONS = {
     "why": "One such row stops most trainers.",
     "fix": "Give the row the fields and types of the others, or drop it."
   },
+  "trainer-crash": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer raises an error at the row",
+    "why": "One such row ends the run before its first step.",
+    "fix": "Give the row the form that the trainer reads, or drop it."
+  },
+  "trainer-row-unfollowed": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "Tokenloom cannot follow what the trainer does with the row",
+    "why": "The checks that need tokens were left out.",
+    "fix": "Look at the ids and labels that the trainer saves."
+  },
   "row-mended": {
     "severity": "warning",
     "scope": "row",
@@ -168,6 +184,14 @@ export const DESCRIPTIONS = {
     "why": "The model never learns to stop.",
     "fix": "End each answer with the end-of-turn token, under the loss."
   },
+  "prompts-trained": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer trains on the prompts, because no key says otherwise",
+    "why": "The model learns to write the user's turns too, and long prompts outweigh the answers.",
+    "fix": "Set the key that masks the prompts, or set it to false to say that this is meant."
+  },
   "turn-end-not-stop": {
     "severity": "warning",
     "scope": "model",
@@ -175,6 +199,14 @@ export const DESCRIPTIONS = {
     "summary": "The token that ends a turn does not stop generation",
     "why": "The served model runs on past its answer.",
     "fix": "Make it the eos_token, or add its id to eos_token_id in generation_config.json."
+  },
+  "trainer-template-differs": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer writes prompts otherwise than the model's own chat template",
+    "why": "Served with its own template, the model gets prompts that it was not trained on.",
+    "fix": "Train with the model's own template, or serve the model with the trainer's."
   },
   "prompt-not-prefix": {
     "severity": "warning",
@@ -199,6 +231,14 @@ export const DESCRIPTIONS = {
     "summary": "The template prints None, or a Python list or dict",
     "why": "The model is trained on Python's spelling of a value, as if it were text.",
     "fix": "Give the field as a string, or mend the template."
+  },
+  "trainer-drops-row": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer leaves the row out",
+    "why": "The model never sees it.",
+    "fix": "Change the row or the trainer's settings, or drop the row."
   },
   "too-long": {
     "severity": "warning",

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { ALL_CODES, ROW_CODES } from "./check-codes";
 import { defineJob, type JobOptions, type JobResult } from "./job";
-import { dataOptions, lengthOptions, modelOptions, outputOptions } from "./options";
+import { lengthOptions, modelOptions, outputOptions, trainerOptions, trainingDataOptions } from "./options";
 import { problem } from "./problem";
 import { tokenizerInfo } from "./tokenizer";
+import { trainerInfo } from "./trainers";
 
 const code = z.enum(ALL_CODES);
 
@@ -37,7 +38,13 @@ const comparisonOptions = {
   nearDuplicateNgram: z.int().min(1).max(64).default(5).describe("The words in an n-gram, for near-duplicates."),
 };
 
-const scanOptions = { ...dataOptions, ...modelOptions, ...lengthOptions, ...comparisonOptions };
+const scanOptions = {
+  ...trainingDataOptions,
+  ...modelOptions,
+  ...trainerOptions,
+  ...lengthOptions,
+  ...comparisonOptions,
+};
 export type ScanOptions = z.output<z.ZodObject<typeof scanOptions>>;
 
 export const finding = problem.extend({
@@ -71,6 +78,7 @@ export const checkJob = defineJob({
     shape: z.string(),
     /** Absent when no chosen code needs one. */
     tokenizer: tokenizerInfo.optional(),
+    trainer: trainerInfo.optional(),
     /** The template's file, if it is not the tokenizer's own. */
     template: z.string().optional(),
     max_length: z.int().optional(),
@@ -104,6 +112,7 @@ export const cleanJob = defineJob({
       .meta({ description: "Where to list the dropped rows; NAME.dropped.jsonl by default.", holds: "path" }),
   }),
   result: z.object({
+    trainer: trainerInfo.optional(),
     num_kept: z.int(),
     num_dropped: z.int(),
     /** A row counts under its first reason, so these add up to `num_dropped`. */

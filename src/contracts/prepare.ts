@@ -9,9 +9,12 @@ import {
   seedOption,
   tokenCount,
   tokenizerSource,
+  trainerOptions,
+  trainingDataOptions,
 } from "./options";
 import { problem } from "./problem";
 import { tokenizerInfo } from "./tokenizer";
+import { trainerInfo } from "./trainers";
 
 const textOptions = {
   field: z.string().min(1).optional().meta({ description: "The column of the text; text by default.", value: "NAME" }),
@@ -126,8 +129,9 @@ export const tokenizeJob = defineJob({
   positional: "data",
   shardable: true,
   options: z.object({
-    ...dataOptions,
+    ...trainingDataOptions,
     ...modelOptions,
+    ...trainerOptions,
     ...outputOptions,
     out: outputOptions.out.meta({
       description: "A .parquet, .arrow, .jsonl or .bin file; any other path becomes a folder for load_from_disk.",
@@ -154,6 +158,7 @@ export const tokenizeJob = defineJob({
     format: z.enum(["dataset", "arrow", "parquet", "jsonl", "bin"]),
     dtype: z.enum(["uint16", "uint32"]).optional(),
     tokenizer: tokenizerInfo,
+    trainer: trainerInfo.optional(),
     /** The source's rows that were used. `num_rows` counts the rows written, which packing makes fewer. */
     num_instances: z.int(),
     num_sequences: z.int(),
@@ -163,7 +168,7 @@ export const tokenizeJob = defineJob({
     padding_share: z.number(),
     num_truncated: z.int(),
     num_tokens_cut: z.int(),
-    dropped: z.object({ too_long: z.int(), nothing_to_train: z.int() }),
+    dropped: z.object({ too_long: z.int(), nothing_to_train: z.int(), by_trainer: z.int().optional() }),
     splits: z.object({ train: splitFigures, validation: splitFigures.optional() }),
     ...rowCounts,
   }),

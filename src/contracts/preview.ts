@@ -1,8 +1,9 @@
 // The jobs behind the editor's previews. They run in a warm process, on text that the editor holds.
 import * as z from "zod";
 import { defineJob } from "./job";
-import { lengthOptions, modelOptions, rowOptions } from "./options";
+import { lengthOptions, modelOptions, rowOptions, trainerOptions } from "./options";
 import type { Problem } from "./problem";
+import type { TrainerInfo } from "./trainer-names";
 
 /** Tokens `[start, end)`. */
 export interface TokenRange {
@@ -26,11 +27,14 @@ export interface TokenSequence {
   trained: TokenRange[];
   /** What the trainer keeps at the maximum length. */
   kept: TokenRange;
+  /** What a trainer cuts from inside `kept`. */
+  cutWithin?: TokenRange[];
 }
 
 export interface Preview {
   /** The tokenizer's name, once it has loaded. */
   tokenizer?: string;
+  trainer?: TrainerInfo;
   /** Empty when there is a problem. */
   sequences: TokenSequence[];
   /** What was mended, and what the template left out or leaked. */
@@ -46,6 +50,11 @@ export type LineCount =
 
 const previewOptions = {
   ...modelOptions,
+  ...trainerOptions,
+  /** The unsaved text of the file `trainerConfig`. */
+  trainerConfigSource: z.string().optional(),
+  /** With a trainer's config: the dataset whose settings the rows take, if not `rowsOf`. */
+  data: z.string().optional(),
   ...lengthOptions,
   map: rowOptions.map,
   /** The saved file that the rows stand in, whose shape they must have. */

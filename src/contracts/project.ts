@@ -1,6 +1,6 @@
 // tokenloom.json. Its paths count from the folder that holds it.
 import * as z from "zod";
-import { lengthOptions, modelOptions, rowOptions, sourceOptions, tokenizerSource } from "./options";
+import { lengthOptions, modelOptions, rowOptions, sourceOptions, tokenizerSource, trainerOptions } from "./options";
 
 /** What the editor remembers of a dataset. Each key is the job option of that name. */
 const datasetSettings = z.object({
@@ -12,6 +12,7 @@ const datasetSettings = z.object({
   templateName: modelOptions.templateName,
   variables: modelOptions.variables,
   trainOn: modelOptions.trainOn.unwrap().optional().describe("Which tokens are under the loss."),
+  ...trainerOptions,
   map: rowOptions.map,
   maxLength: lengthOptions.maxLength,
   overflow: lengthOptions.overflow.unwrap().optional().describe("What a row past the maximum length loses."),

@@ -1,10 +1,10 @@
 // The row browser's jobs, which only the editor runs.
 import * as z from "zod";
 import { defineJob } from "./job";
-import { dataOptions, modelOptions, sourceOptions } from "./options";
+import { dataOptions, modelOptions, sourceOptions, trainerOptions } from "./options";
 import type { RowQuery, RowsReply, Selection } from "./rows-view";
 
-const browseOptions = { ...sourceOptions, ...modelOptions, map: dataOptions.map };
+const browseOptions = { ...sourceOptions, ...modelOptions, ...trainerOptions, map: dataOptions.map };
 const cacheName = z.string().regex(/^[\da-f]+$/);
 
 export const rowsJob = defineJob({

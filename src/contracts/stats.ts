@@ -148,7 +148,7 @@ export const statsJob = defineJob({
     })
     .refine(
       ({ data, dataPath, trainerConfig, trainerSet }) =>
- dataPath === undefined ? (data ?? trainerConfig ?? trainerSet) !== undefined : data === undefined,
+        dataPath === undefined ? (data ?? trainerConfig ?? trainerSet) !== undefined : data === undefined,
       "Give DATA or --data_path, but not both.",
     )
     .refine(

@@ -21,14 +21,19 @@ const MARK = "Qzx7Mark";
 export function traitsOf(encoder: Encoder): TemplateTraits | undefined {
   if (!encoder.hasTemplate) return undefined;
   const turns = turnsOf(encoder);
-  const whole = encoder.encode(PROBE);
+  const plain = encoder.encode(PROBE);
+  const outcome = encoder.trainer?.encodeConversation(PROBE);
+  // A trainer that is set up for other rows, such as pairs, refuses the probe.
+  if (outcome && ("problem" in outcome || !outcome.sides[0]?.text.includes(ANSWER)))
+    return { doublesBos: false, hasAnswerHeader: true, breaksPrefix: false, turns };
+  const whole = outcome?.sides[0] ?? plain;
   const prompt = encoder.encode({ ...PROBE, messages: [PROBE.messages[0]] }, { generationPrompt: true });
   if ("problem" in whole) return { doublesBos: false, hasAnswerHeader: false, breaksPrefix: false, turns };
   const bos = specialId(encoder.tokenizer, "bos_token");
   return {
     doublesBos: bos !== undefined && whole.ids[0] === bos && whole.ids[1] === bos,
     hasAnswerHeader: "text" in prompt && prompt.text.length - prompt.text.lastIndexOf(QUESTION) - QUESTION.length >= 6,
-    breaksPrefix: "ids" in prompt && firstDifference(prompt.ids, whole.ids) >= 0,
+    breaksPrefix: "ids" in prompt && "ids" in plain && firstDifference(prompt.ids, plain.ids) >= 0,
     turns,
     ending: whole.text.includes(ANSWER) ? endingOf(whole, encoder) : undefined,
   };
@@ -41,7 +46,10 @@ function endingOf({ text: whole, ids, mask }: Encoded, encoder: Encoder): Templa
   const ending = tokenizer.encode(text);
   const isMarker = (id: number): boolean =>
     tokenizer.addedTokens.some((token) => token.id === id && /\S/.test(token.content));
-  const end = encoder.endOfTurn()?.id ?? ending.find((id) => stopIds.includes(id) || isMarker(id));
+  const own = encoder.endOfTurn()?.id;
+  const end =
+    (encoder.trainer && !ending.includes(own ?? -1) ? undefined : own) ??
+    ending.find((id) => stopIds.includes(id) || isMarker(id));
   if (end === undefined) return { text };
   const isTrained = !mask || ids.some((id, index) => id === end && mask[index] === 1);
   // Generation stops at any stop token in the answer's ending, which may have several markers.

@@ -57,7 +57,8 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
   const { at, bytes, value, record, shape } = row;
   if (encoder.trainer && shape) {
     const outcome = encoder.trainer.encodeRow({ value, shape, record: row.unread ? undefined : record }, options);
-    if ("problem" in outcome) return { ...outcome, problem: { ...outcome.problem, at: placeIn(row, outcome.path) } };
+    if ("problem" in outcome)
+      return { ...outcome, problem: { ...outcome.problem, at: placeIn(row, outcome.path) }, sideIndex: 0 };
     const { sides, dropped, notes } = outcome;
     const placed = { dropped: dropped && { ...dropped, at }, notes: notes?.map((note) => ({ ...note, at })) };
     return { at, bytes, value, record: outcome.record ?? record, mends: [], sides, ...placed };
@@ -76,12 +77,12 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
 /** The checks go on with a row that cannot be encoded. With no encoder they get the record alone. */
 export function rowToCheck(read: RecordRow, encoder?: Encoder): RowToCheck {
   const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder ? encodeRow(read, encoder) : read;
-  const { at, value, record } = read;
-  if (row.problem) return { at, value, record, failure: row, warnings: warningsOf(read) };
+  const { at, value, record, unread } = read;
+  if (row.problem) return { at, value, record, unread, failure: row, warnings: warningsOf(read) };
   const sideIndex = row.sides?.findIndex(({ rawFailure }) => rawFailure) ?? -1;
   const raw = row.sides?.[sideIndex]?.rawFailure;
   const failure = raw && { problem: { ...raw, at }, sideIndex };
-  return { at, value, record, sides: row.sides, failure, warnings: warningsOf(row) };
+  return { at, value, record: row.record, unread: unread && !row.sides?.length, sides: row.sides, failure, warnings: warningsOf(row) };
 }
 
 export function sideName(index: number, { sides }: EncodedRow): "chosen" | "rejected" | undefined {

@@ -7,7 +7,7 @@ import type { Dataset } from "../core/datasets/dataset";
 import type { DataRecord } from "../core/records/record";
 import { columnAt } from "../core/records/column";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
-import type { Json } from "../json/value";
+import { isObject, type Json, keysOf } from "../json/value";
 import type { JobContext } from "../worker/context";
 import { startSpareThread } from "../worker/threads";
 import { openInput } from "./input";
@@ -135,8 +135,14 @@ export async function sourceOrProblem(
 }
 
 /** A trainer reads rows by rules of its own, so it needs no known shape. */
-export function trainerShape(shape: Shape | undefined, trainerDataset = 0): Shape {
-  return { ...(shape ?? { name: "text", columns: { text: columnAt("text") }, turnKeys: {} }), trainerDataset };
+export function trainerShape(shape: Shape | undefined, sample: Json[], trainerDataset = 0): Shape {
+  const sampleKeys = [...new Set(sample.filter(isObject).flatMap(keysOf))];
+  return { name: "text", columns: { text: columnAt("text") }, turnKeys: {}, ...shape, trainerDataset, sampleKeys };
+}
+
+export async function trainerShapeOf(dataset: Dataset, options: ShapeOptions, trainerDataset = 0): Promise<Shape> {
+  const sample = (await dataset.sample()).flatMap((row) => (row.problem ? [] : [row.value]));
+  return trainerShape((await shapeOrProblem(dataset, options)).shape, sample, trainerDataset);
 }
 
 /** Gives a detection's error the data's name. */

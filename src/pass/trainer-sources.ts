@@ -11,7 +11,7 @@ import { loadTrainerModel, type TrainerModel } from "../model/trainer/load";
 import type { JobContext } from "../worker/context";
 import { openInput } from "./input";
 import { countRows, type RowSelection, rowsOfSlice, withoutSlice, withSelection } from "./row-selection";
-import { shapeOrProblem, trainerShape } from "./source";
+import { shapeOrProblem, trainerShapeOf } from "./source";
 import type { openTraining, Training, TrainingNeeds, TrainingSource } from "./training";
 
 type Options = Parameters<typeof openTraining>[0];
@@ -23,7 +23,7 @@ export function trainerModel(options: TrainingOptions, context: JobContext): Pro
 export async function openTrainerSources(
   options: Options,
   context: JobContext,
-  { eachRowOnce }: TrainingNeeds,
+  { taken = "trained" }: TrainingNeeds,
 ): Promise<Training> {
   const model = await trainerModel(options, context);
   const { data, config, split, trainerConfig = "" } = options;
@@ -39,14 +39,16 @@ export async function openTrainerSources(
   }
   const opened: Opened[] = [];
   for (const entry of entries) opened.push(await open(entry, context, data === undefined));
-  const times = model.selectsRows && !eachRowOnce ? await timesTrained(model, opened) : undefined;
+  const times = model.selectsRows && taken === "trained" ? await timesTrained(model, opened) : undefined;
   const sources: TrainingSource[] = [];
   for (const [index, { dataset, rows, where }] of opened.entries()) {
     const { name, map } = entries[index];
-    const { shape, problem } = await shapeOrProblem(dataset, { ...where, map: options.map ?? map });
-    if (problem?.code === "bad-map" && options.map) throw new InputError(problem);
+    const { problem } = options.map ? await shapeOrProblem(dataset, { ...where, map: options.map }) : {};
+    if (problem?.code === "bad-map") throw new InputError(problem);
+    const reading = await trainerShapeOf(dataset, { ...where, map: options.map ?? map }, index);
+    if (taken === "all") [rows.start, rows.end] = [0, Infinity];
     const selected = withSelection(dataset, { ...rows, times: times?.[index] });
-    sources.push({ dataset: selected, reading: trainerShape(shape, index), name, where });
+    sources.push({ dataset: selected, reading, name, where });
   }
   return { model, sources, data: data ?? (trainerConfig || entries[0].data) };
 }

@@ -6,7 +6,7 @@ import type { EncoderSpec } from "../core/encode/spec";
 import { loadModel } from "../model/load";
 import type { TrainingOptions } from "../model/trainer/config";
 import type { JobContext } from "../worker/context";
-import { openSource, type Source } from "./source";
+import { openSource, type Source, type shapeOf } from "./source";
 
 export interface TrainingSource extends Source {
   /** As the config or the user names it. */
@@ -24,8 +24,10 @@ export interface Training {
 export interface TrainingNeeds {
   /** The columns that the pass needs beside the shape's. */
   keep?: string[] | "all";
-  /** Each row that the trainer reads comes once, even if it is then held out or repeated. */
-  eachRowOnce?: boolean;
+  /** Which rows come: the training set with its repeats, once each row that the trainer reads, or all of each file. */
+  taken?: "trained" | "read" | "all";
+  /** With no trainer. */
+  detect?: typeof shapeOf;
 }
 
 /** With no trainer it is `openSource` and `loadModel`. */
@@ -37,7 +39,11 @@ export async function openTraining(
   if (hasTrainer(options)) return (await import("./trainer-sources")).openTrainerSources(options, context, needs);
   const where = { data: requireData(options), config: options.config, split: options.split };
   const source = await openSource({ ...options, ...where }, context, needs);
-  return { model: await loadModel(options, context), sources: [{ ...source, name: where.data, where }], data: where.data };
+  return {
+    model: await loadModel(options, context),
+    sources: [{ ...source, name: where.data, where }],
+    data: where.data,
+  };
 }
 
 /** For a job that brings its own rows. `data` picks the dataset whose settings apply. */
@@ -49,5 +55,9 @@ export async function loadTrainingModel(options: TrainingOptions, context: JobCo
 
 export function requireData({ data }: { data?: string }): string {
   if (data !== undefined) return data;
-  throw new InputError({ code: "bad-option", message: "DATA is missing.", action: { kind: "set-option", option: "data" } });
+  throw new InputError({
+    code: "bad-option",
+    message: "DATA is missing.",
+    action: { kind: "set-option", option: "data" },
+  });
 }

@@ -1,5 +1,6 @@
 import type { CheckResult, Finding } from "../../contracts/check";
 import { ALL_CODES, CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
+import { describeTrainer } from "../../contracts/trainer-names";
 import { formatCount } from "../../contracts/wording";
 import type { Printers } from "./printer";
 import { problemLines, sections, table } from "./table";
@@ -22,14 +23,15 @@ function firstOfEachCode(problems: Finding[]): Finding[] {
 }
 
 /** What the silence of the other codes is worth. */
-function scope({ shape, tokenizer, template, max_length, against = [], checked }: CheckResult): string {
+function scope({ shape, trainer, tokenizer, template, max_length, against = [], checked }: CheckResult): string {
   const others = ALL_CODES.filter((code) => !checked.includes(code));
   const listed =
     others.length > checked.length
       ? `only for ${checked.join(", ")}`
       : `for ${checked.length} of ${ALL_CODES.length} kinds of fault${others.length > 0 ? ` (not ${others.join(", ")})` : ""}`;
   const settings = [
-    tokenizer && (template === undefined ? "the tokenizer's own template" : `the template ${template}`),
+    trainer && `the rules of ${describeTrainer(trainer)}`,
+    tokenizer && !trainer && (template === undefined ? "the tokenizer's own template" : `the template ${template}`),
     max_length && `a maximum of ${formatCount(max_length, "token")}`,
     ...against.map(
       ({ data, split, num_prompts }) => `${formatCount(num_prompts, "prompt")} of ${data}${split ? ` (${split})` : ""}`,

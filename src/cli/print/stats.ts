@@ -55,7 +55,10 @@ function overview(report: StatsReport): string {
     rows.splice(2, 0, ["Trainer", describeTrainer(report.trainer)]);
     rows.push(["After its cut", figures + (num_dropped > 0 ? `; ${formatCount(num_dropped, "row")} dropped` : "")]);
   } else if (report.length_basis === "model") {
-    rows.push(["Trainer", "none; trainers mask and cut differently, so choose yours with --trainer or --trainer-config"]);
+    rows.push([
+      "Trainer",
+      "none; trainers mask and cut differently, so choose yours with --trainer or --trainer-config",
+    ]);
   }
   if (masks.unknown) rows.push(["No mask", `${formatCount(masks.unknown, "row")}, for which it cannot be derived`]);
   const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];

@@ -26,6 +26,8 @@ export interface RowToCheck {
   at: Position;
   value: Json;
   record: DataRecord;
+  /** Neither the trainer nor Tokenloom has a reading of the row, so only the trainer's own faults count. */
+  unread?: boolean;
   sides?: Encoded[];
   failure?: { problem: Problem; sideIndex?: number };
   warnings: Problem[];
@@ -49,6 +51,7 @@ export class RowChecker {
     encoder: Encoder | undefined,
     /** Called once, and only if there is a conversation. */
     private readonly probe: () => TemplateTraits | undefined,
+    served?: Encoder,
   ) {
     const all = RULES.filter(({ code }) => settings.codes.includes(code));
     const having = (...hooks: (keyof Rule)[]): Rule[] => all.filter((rule) => hooks.some((hook) => rule[hook]));
@@ -58,7 +61,7 @@ export class RowChecker {
       encoded: having("encoded"),
       record: having("record"),
     };
-    this.model = encoder && { encoder, tokenizer: encoder.tokenizer, templateSource: settings.templateSource };
+    this.model = encoder && { encoder, served, tokenizer: encoder.tokenizer, templateSource: settings.templateSource };
   }
 
   /** The faults of the tokenizer and template that were first met since the last call. */
@@ -92,7 +95,10 @@ export class RowChecker {
       const path = pathOf(fault, row.value, shape, examples);
       return path ? { ...at, path } : at;
     });
-    return { findings, passages };
+    return {
+      findings: row.unread ? findings.filter(({ code }) => /^(trainer|template)-/.test(code)) : findings,
+      passages,
+    };
   }
 
   private readonly report: Report = (fault) => {
@@ -108,7 +114,7 @@ export class RowChecker {
       if (example.kind === "conversation") this.running.conversation?.(example, report, settings);
     }
     if (!model) return undefined;
-    if (!this.kindsSeen.has(example.kind)) {
+    if (!this.kindsSeen.has(example.kind) && !row.unread) {
       this.kindsSeen.add(example.kind);
       if (example.kind === "conversation") model.traits = this.probe();
       const reportOnce: Report = (fault) => report({ ...fault, once: true, isOfModel: true });
@@ -123,8 +129,9 @@ export class RowChecker {
     const subject = { example, passages, encoded, model };
     for (this.running of rules.encoded) this.running.encoded?.(subject, report, settings);
     const { maxLength = Infinity } = settings;
-    if (encoded.ids.length <= maxLength) return encoded.ids;
+    if (row.warnings.some(({ code }) => code === "trainer-drops-row")) return undefined;
     const kept = cut(encoded, settings);
+    if (kept === encoded) return encoded.ids;
     for (this.running of rules.all) this.running.cut?.({ encoded, kept, maxLength }, report, settings);
     return kept?.ids;
   }

@@ -46,6 +46,8 @@ export interface RuleSettings extends LengthOptions {
 
 export interface Model {
   encoder: Encoder;
+  /** With a trainer: the model's own tokenizer and template. */
+  served?: Encoder;
   tokenizer: Tokenizer;
   templateSource: string;
   /** Absent with no template. */

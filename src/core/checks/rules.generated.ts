@@ -2,6 +2,8 @@
 import type { Rule } from "./rule";
 import invalidJsonRule from "./rules/invalid-json";
 import invalidRowRule from "./rules/invalid-row";
+import trainerCrashRule from "./rules/trainer-crash";
+import trainerRowUnfollowedRule from "./rules/trainer-row-unfollowed";
 import rowMendedRule from "./rules/row-mended";
 import unknownRoleRule from "./rules/unknown-role";
 import unknownPartRule from "./rules/unknown-part";
@@ -21,10 +23,13 @@ import doubleBosRule from "./rules/double-bos";
 import specialTokenInContentRule from "./rules/special-token-in-content";
 import unknownTokenRule from "./rules/unknown-token";
 import missingEosRule from "./rules/missing-eos";
+import promptsTrainedRule from "./rules/prompts-trained";
 import turnEndNotStopRule from "./rules/turn-end-not-stop";
+import trainerTemplateDiffersRule from "./rules/trainer-template-differs";
 import promptNotPrefixRule from "./rules/prompt-not-prefix";
 import contentDroppedRule from "./rules/content-dropped";
 import templateLeakRule from "./rules/template-leak";
+import trainerDropsRowRule from "./rules/trainer-drops-row";
 import tooLongRule from "./rules/too-long";
 import noTrainedTokensRule from "./rules/no-trained-tokens";
 import pairPromptsDifferRule from "./rules/pair-prompts-differ";
@@ -36,6 +41,8 @@ import nearDuplicateRule from "./rules/near-duplicate";
 export const RULES: Rule[] = [
   invalidJsonRule,
   invalidRowRule,
+  trainerCrashRule,
+  trainerRowUnfollowedRule,
   rowMendedRule,
   unknownRoleRule,
   unknownPartRule,
@@ -55,10 +62,13 @@ export const RULES: Rule[] = [
   specialTokenInContentRule,
   unknownTokenRule,
   missingEosRule,
+  promptsTrainedRule,
   turnEndNotStopRule,
+  trainerTemplateDiffersRule,
   promptNotPrefixRule,
   contentDroppedRule,
   templateLeakRule,
+  trainerDropsRowRule,
   tooLongRule,
   noTrainedTokensRule,
   pairPromptsDifferRule,

@@ -56,6 +56,13 @@ export function cut(encoded: Encoded, options: LengthOptions): Encoded | undefin
   };
 }
 
+/** As `cut`, for a trainer that may make several sequences of one. */
+export function cutIntoSequences(encoded: Encoded, options: LengthOptions): Encoded[] {
+  if (encoded.isSplit && encoded.kept) return encoded.kept.map((range) => cutTo(encoded, [range]));
+  const kept = cut(encoded, options);
+  return kept ? [kept] : [];
+}
+
 /** How many tokens are under the loss. */
 export function countTrained({ mask, trainedTurns }: Pick<Encoded, "mask" | "trainedTurns">): number | undefined {
   if (!mask) return undefined;

@@ -28,6 +28,8 @@ export interface Encoded {
   trainedTurns?: { message?: number; start: number; end: number }[];
   /** What a trainer's own cut keeps, in order. It stands in for the maximum length and the overflow. */
   kept?: TokenRange[];
+  /** Each range of `kept` is a sequence of its own. */
+  isSplit?: boolean;
   /** The labels, with -100 outside the mask, if some label is not its token's id. */
   labels?: Int32Array;
 }

@@ -21,6 +21,8 @@ export interface Shape {
   hasSystemColumn?: boolean;
   /** Under a trainer: which of its datasets the rows are of. The trainer then decides which rows can be used. */
   trainerDataset?: number;
+  /** Under a trainer: the columns of the first rows. `datasets` gives None for one that only other rows have. */
+  sampleKeys?: string[];
 }
 
 /** The shape of most of the sample's rows. With no rows it is `messages`, so that the caller can report why. */

@@ -26,8 +26,14 @@ export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Mod
     const read = readVocabulary(files);
     const { autoClass, difference, assumption } = read;
     const notes = { autoClass, difference, assumption };
+    const { more = [] } = files.settings;
+    if ("pieces" in read && more.length > 0)
+      throw new Error(`the trainer adds "${more[0].content}" to it, which takes the model's tokenizer_config.json`);
     if ("pieces" in read) return compileModel(read.pieces, notes, engine);
-    const json = interpretFile(read.json);
+    const added = more.map((token) => ({ id: 0, special: false, ...token }));
+    const json = interpretFile(
+      added.length > 0 ? { ...read.json, added_tokens: [...(read.json.added_tokens ?? []), ...added] } : read.json,
+    );
     const splitsSpecialTokens = files.settings.options.split_special_tokens;
     const isChanged = (own: RawFile): boolean =>
       splitsSpecialTokens ||

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Problem } from "../../contracts/problem";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
-import { autoSettingsOf } from "./auto/settings";
+import { type AutoSettings, autoSettingsOf } from "./auto/settings";
 import type { Compiled, EngineParts, Loaded } from "./compiled";
 import { interpretConfig, loadingWarnings } from "./config";
 import { noConfigFiles, readConfigFiles } from "./config-files";
@@ -23,6 +23,7 @@ export interface TokenizerSpec extends Compiled {
   warnings: Problem[];
   /** Changes with anything that changes ids or `config`, and not with the path. */
   fingerprint: string;
+  source?: TokenizerSource;
   /** Where its config files and chat template are. */
   folder?: string;
   /** Its vocabulary's file. */
@@ -46,11 +47,12 @@ export async function loadTokenizerSpec(
   source: TokenizerSource | undefined,
   folders: Folders,
   watch: Watch = (path) => path,
+  more?: AutoSettings["more"],
 ): Promise<TokenizerSpec> {
   const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"), watch);
   const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder, watch);
   const settings = autoSettingsOf(files, source?.hubId);
-  const companions = companionsOf(location, location.isForeign ? noSettings : settings);
+  const companions = companionsOf(location, { ...(location.isForeign ? noSettings : settings), more });
   const loaded = await tablesOfFile(location.file, companions, folders);
   const { description } = loaded;
   const config = interpretConfig(files, settings, description, lookUps(loaded).tokenToId);
@@ -58,6 +60,7 @@ export async function loadTokenizerSpec(
   const spec = specOf({ ...loaded, contentHash }, config, source?.name ?? builtInName, folders);
   return {
     ...spec,
+    source,
     file: location.file,
     folder: location.folder,
     info: { ...spec.info, built_in: source === undefined },

@@ -44,7 +44,7 @@ export function companionsOf({ mergesFile }: Location, settings: AutoSettings): 
 /** A file whose size, inode and times are as they were is not even read. */
 export async function tablesOfFile(file: string, companions: Companions, folders: Folders): Promise<Loaded> {
   const stamp = settledStamp(file);
-  const path = folders.cacheFolder && cachePath(folders.cacheFolder, file);
+  const path = folders.cacheFolder && cachePath(folders.cacheFolder, companions.settings.more ? `${file}+` : file);
   const builder = readFileSync(join(folders.assetsFolder, "engine.version"), "utf8") + companions.digest;
   const cached = path ? readCached(path, builder) : undefined;
   if (cached && stamp !== undefined && cached.stamp === stamp) return cached.loaded;

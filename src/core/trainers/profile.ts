@@ -13,8 +13,8 @@ import type { Section } from "./config";
 export interface Profile<Settings = unknown, DatasetSettings = unknown> {
   /** Its folder in site-packages, its name for pip, and the version that the peers suite compares with. */
   package: { folder: string; distribution: string; testedVersion: string };
-  /** The keys that `--tokenizer` and `--max-length` replace. */
-  keys: { model: string; maxLength: string };
+  /** The keys that `--tokenizer` and `--max-length` replace. The first of `tokenizer` that is set beats `model`. */
+  keys: { model: string; maxLength: string; tokenizer?: string[] };
   /** The keys that a flag stands for. A flag that is not here is refused. */
   flags: Partial<Record<"trainOn=all" | "trainOn=last" | "overflow=left" | "overflow=drop", JsonObject>>;
   /** Whether a top-level key cannot change rows, ids or labels. Any other that nothing has read is unfollowed. */

@@ -2,6 +2,7 @@
 import { trainerLabel } from "../../contracts/trainer-names";
 import { parseJson } from "../../json/parse";
 import { entriesOf, isObject, type Json, type JsonObject, kindOf, objectOf } from "../../json/value";
+import { ContentAudit } from "../encode/audit";
 import type { Encoded, EncodeOptions, Encoder, Trainer, TrainerOutcome } from "../encode/encoder";
 import { compileSource, failureOf } from "../encode/failures";
 import type { EncoderSpec, TemplateSource, TrainerSpec } from "../encode/spec";
@@ -57,20 +58,34 @@ export async function startTrainer(
   const encoders = new WeakMap<Shape, RowEncoder>();
   const renames = Object.entries(trainer.renames ?? {});
   let ofConversations: RowEncoder | undefined;
+  const encodeConversation: Trainer["encodeConversation"] = (conversation, options = {}) => {
+    const { messages, tools } = conversation;
+    const value = tools ? { messages, tools } : { messages };
+    ofConversations ??= encoderOf(undefined, detectShape([{ messages: [{ role: "user", content: "" }] }]));
+    return outcomeOf(ofConversations, value, conversation, options);
+  };
+  const audit = new ContentAudit((conversation) => {
+    const outcome = encodeConversation(conversation);
+    return "problem" in outcome ? "" : (outcome.sides[0]?.text ?? "");
+  });
   return {
     info: trainer.info,
     plan: trainer.plan,
     encodeRow({ value, record, shape }, options = {}) {
       const encode = encoders.get(shape) ?? encoderOf(trainer.datasets[shape.trainerDataset ?? 0]?.settings, shape);
       encoders.set(shape, encode);
-      return outcomeOf(encode, renames.length > 0 ? renamed(value, renames) : value, record, options);
+      const outcome = outcomeOf(encode, renames.length > 0 ? renamed(value, renames) : value, record, options);
+      if ("problem" in outcome || !outcome.record) return outcome;
+      const examples = examplesOf(outcome.record);
+      for (const [index, side] of outcome.sides.entries()) {
+        const example = examples[index];
+        // A profile that knows better gives `lost` itself.
+        const lost = side.lost ?? (example.kind === "conversation" ? audit.lostContent(example, side.text) : []);
+        side.lost = lost.length > 0 ? lost : undefined;
+      }
+      return outcome;
     },
-    encodeConversation(conversation, options = {}) {
-      const { messages, tools } = conversation;
-      const value = tools ? { messages, tools } : { messages };
-      ofConversations ??= encoderOf(undefined, detectShape([{ messages: [{ role: "user", content: "" }] }]));
-      return outcomeOf(ofConversations, value, conversation, options);
-    },
+    encodeConversation,
   };
 }
 

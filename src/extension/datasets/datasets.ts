@@ -162,6 +162,8 @@ export class Datasets {
     const { data, config, split, ...settings } = listed.entry;
     if (settings.tokenizer) settings.tokenizer = resolveTokenizer(settings.tokenizer, listed.folder);
     if (settings.template) settings.template = resolveSource(settings.template, listed.folder);
+    for (const key of ["trainerConfig", "trainerFiles"] as const)
+      if (settings[key]) settings[key] = resolveSource(settings[key], listed.folder);
     return settings;
   }
 

@@ -4,13 +4,14 @@ import type { JobOptions } from "../../contracts/job";
 import type { Problem } from "../../contracts/problem";
 import type { rowsJob } from "../../contracts/rows";
 import { PAGE_SIZE_IN_ROWS, type RowSummary, type RowsStatus } from "../../contracts/rows-view";
+import { hasTrainer } from "../../contracts/trainer-names";
 import type { Dataset, Row } from "../../core/datasets/dataset";
 import { RowIndex } from "../../core/datasets/row-index";
 import type { Encoder } from "../../core/encode/encoder";
 import type { Shape } from "../../core/records/shape";
 import { readFileRange } from "../../io/local";
 import { openInput } from "../../pass/input";
-import { readingOf, type Source, sourceOrProblem } from "../../pass/source";
+import { readingOf, type Source, sourceOrProblem, trainerShapeOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { draftOf, folderOf, keyOf, sweep } from "./cache";
 import { detailOf, summaryOf } from "./present";
@@ -99,7 +100,10 @@ async function sessionFor({ data, config, split }: Options, context: JobContext)
 }
 
 async function sourceFor(session: Session, options: Options): Promise<Source | undefined> {
-  const map = JSON.stringify(options.map ?? {});
+  const { dataset } = session;
+  const map = JSON.stringify([options.map ?? {}, hasTrainer(options)]);
+  if (session.reading?.map !== map && hasTrainer(options))
+    session.reading = { map, source: { dataset, reading: await trainerShapeOf(dataset, options) } };
   if (session.reading?.map !== map)
     session.reading = { map, source: (await sourceOrProblem(session.dataset, options)).source };
   return session.reading.source;
@@ -107,11 +111,11 @@ async function sourceFor(session: Session, options: Options): Promise<Source | u
 
 /** The first rows are shown before any of this code is loaded. */
 async function encoderFor(options: Options, context: JobContext): Promise<Encoder> {
-  const [{ loadModel }, { createEncoder }] = await Promise.all([
-    import("../../model/load"),
+  const [{ loadTrainingModel }, { createEncoder }] = await Promise.all([
+    import("../../pass/training"),
     import("../../core/encode/create"),
   ]);
-  return createEncoder(await loadModel(options, context));
+  return createEncoder(await loadTrainingModel(options, context));
 }
 
 /** The rows before a fault in the file stay readable. */

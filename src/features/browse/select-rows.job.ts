@@ -5,14 +5,15 @@ import type { JobOptions } from "../../contracts/job";
 import { MEASURES } from "../../contracts/measures";
 import type { selectRowsJob } from "../../contracts/rows";
 import { needsLengths } from "../../contracts/rows-view";
+import { hasTrainer } from "../../contracts/trainer-names";
 import type { Dataset } from "../../core/datasets/dataset";
 import type { EncoderSpec } from "../../core/encode/spec";
 import { digestOf } from "../../io/digest";
 import { readFileRange } from "../../io/local";
-import { loadModel } from "../../model/load";
 import { openInput } from "../../pass/input";
 import { runPass } from "../../pass/pass";
-import { detectSource, type Source } from "../../pass/source";
+import { detectSource, type Source, trainerShapeOf } from "../../pass/source";
+import { loadTrainingModel } from "../../pass/training";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { defineTask } from "../../worker/task";
@@ -47,8 +48,8 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
     : undefined;
   let name = found;
   if (name === undefined || needsLengths(query)) {
-    const source = await detectSource(dataset, options);
-    const model = await loadModel(options, { ...context, warn: () => {} });
+    const source: Source = hasTrainer(options) ? { dataset, reading: await trainerShapeOf(dataset, options) } : await detectSource(dataset, options);
+    const model = await loadTrainingModel(options, { ...context, warn: () => {} });
     const lengths = await cached(["lengths", source.reading, source.readingByFile, model.fingerprint], (draft) =>
       measure(draft, source, model, options, context),
     );

@@ -1,5 +1,6 @@
 // Checks the rows of one chunk. Positions in its result count from the chunk's start.
 import type { Finding } from "../../contracts/check";
+import type { Problem } from "../../contracts/problem";
 import { type FindingGroup, FindingLog } from "../../core/checks/finding-log";
 import { Fingerprinter, type Fingerprints, type RepeatSettings } from "../../core/checks/repeats/fingerprints";
 import { type CheckSettings, RowChecker } from "../../core/checks/row-checker";
@@ -32,7 +33,8 @@ export const checkPass = definePass({
   phase: "Checking rows",
   async start(settings: ScanSettings) {
     const encoder = settings.model && (await createEncoder(settings.model));
-    const checker = new RowChecker(settings, encoder, () => encoder && traitsOf(encoder));
+    const served = await encoder?.trainer?.served();
+    const checker = new RowChecker(settings, encoder, () => encoder && traitsOf(encoder), served);
     const fingerprinter = settings.repeats && new Fingerprinter(settings.repeats);
     const errorsOnly = new Set(settings.hold?.errorsOnly);
     const chunk = (rows: ChunkRows): ChunkScan => {
@@ -41,20 +43,21 @@ export const checkPass = definePass({
       const holder = settings.hold && new RowHolder();
       const lines = new Uint32Array(block.numRows);
       fingerprinter?.start(block.numRows);
-      for (let index = 0; index < block.numRows; index++) {
+      for (const index of rows.indexes()) {
         const given = block.row(index);
         const row = readRow(given, shape);
         lines[index] = given.at.line ?? 0;
         if (row.problem) rows.skip(row.problem);
-        const { findings, passages } = row.problem
-          ? { findings: checker.checkUnreadable(row.problem), passages: [] }
-          : checker.check(rowToCheck(row, encoder), shape);
+        const checked = row.problem ? undefined : rowToCheck(row, encoder);
+        const { findings, passages } = checked
+          ? checker.check(checked, shape)
+          : { findings: checker.checkUnreadable(row.problem as Problem), passages: [] };
         const reasons =
           holder && findings.filter(({ code, severity }) => severity === "error" || !errorsOnly.has(code));
         if (reasons) holder.add(given, reasons);
         else for (const finding of findings) log.add(finding);
         // A row that is dropped for another fault must not count as the first of its duplicates.
-        if (!row.problem && !reasons?.length) fingerprinter?.add(index, row.record, passages);
+        if (checked && !checked.unread && !reasons?.length) fingerprinter?.add(index, checked.record, passages);
       }
       const groups = [...log.groups.values()];
       return { groups, once: checker.takeOnce(), lines, fingerprints: fingerprinter?.finish(), held: holder?.finish() };

@@ -10,7 +10,7 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
   const codes = new Set((only.length > 0 ? only : ALL_CODES).filter((code) => !ignore.includes(code)));
   const log = new FindingLog(options.maxProblems);
   const plan = await planScan({ codes }, options, context);
-  const { numSkipped, once, places, repeats } = await scan(
+  const { numUsed, numSkipped, once, places, repeats } = await scan(
     plan,
     ({ groups }, origin) => log.absorb(groups, origin),
     options,
@@ -27,12 +27,13 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
   if (!evaluation) codes.delete("overlap");
   if (maxLength === undefined) codes.delete("too-long");
   return {
-    num_instances: places.numRows - numSkipped,
+    num_instances: numUsed,
     num_skipped: numSkipped,
     num_errors: counts.error,
     num_warnings: counts.warning,
-    shape: plan.source.reading.name,
+    shape: plan.sources[0].reading.name,
     tokenizer: model?.tokenizer.info,
+    trainer: model?.trainer?.info,
     template: model && options.template,
     max_length: model && maxLength,
     against: plan.against,

@@ -18,15 +18,20 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   ]);
   const hold = { errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") };
   const plan = await planScan({ codes, hold }, options, context);
+  if (plan.sources.length > 1) {
+    const message = `The config names ${plan.sources.length} datasets, and clean writes one.`;
+    const fix = "Name one of them as the data. It keeps its settings.";
+    throw new InputError({ code: "bad-option", message, fix, at: { file: plan.data } });
+  }
   // By now every input is known, and none can be claimed as an output.
   const [kept, dropped] = await context.declareOutputs([out, droppedOut], options);
   const store = new RowStore(await spillOptions(context));
   try {
     const { once, places, repeats } = await scan(plan, ({ held }) => held && store.add(held), options, context);
     for (const finding of once) context.warn({ ...finding, message: `${finding.message} No row was dropped for it.` });
-    const asArray = ext.toLowerCase() === ".json" && plan.source.dataset.format === "json";
+    const asArray = ext.toLowerCase() === ".json" && plan.sources[0].dataset.format === "json";
     const tally = await writeCleaned({ store, places, repeats, codes, paths: { kept, dropped }, asArray }, context);
-    return { ...tally, out, dropped_out: droppedOut };
+    return { trainer: plan.settings.model?.trainer?.info, ...tally, out, dropped_out: droppedOut };
   } finally {
     store.close();
   }

@@ -3,26 +3,30 @@ import type { CheckResult, Finding, ScanOptions } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
 import { type Origin, rebase } from "../../contracts/problem-log";
+import { hasTrainer } from "../../contracts/trainer-names";
 import { RepeatFinder, type Repeats } from "../../core/checks/repeats/finder";
 import { RowPlaces } from "../../core/checks/row-places";
 import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
 import { MEDIA_COLUMNS } from "../../core/records/media";
 import { detectShape, type Shape } from "../../core/records/shape";
-import { loadModel } from "../../model/load";
 import { indexEvaluationSets } from "../../pass/evaluation-sets";
 import { runPass } from "../../pass/pass";
 import { openSource, type ShapeOptions, type Source, shapeOf } from "../../pass/source";
+import { openTraining, requireData, type TrainingNeeds } from "../../pass/training";
 import type { JobContext } from "../../worker/context";
 import { type ChunkScan, checkPass, type ScanSettings } from "./check-pass";
 
 export interface ScanPlan {
-  source: Source;
+  sources: Source[];
+  /** For messages about all the rows. */
+  data: string;
   settings: ScanSettings;
   against?: CheckResult["against"];
 }
 
 export interface Scan {
+  numUsed: number;
   numSkipped: number;
   /** Faults of the tokenizer and template. */
   once: Finding[];
@@ -43,9 +47,13 @@ export async function planScan(
   const near = { threshold: options.nearDuplicateThreshold, gramLength: options.nearDuplicateNgram };
   const repeats = codes.has("near-duplicate") ? { near } : codes.has("duplicate") ? {} : undefined;
   const keep = hold ? "all" : repeats && MEDIA_COLUMNS;
-  const source = await openSource(options, context, { keep, detect: shapeOrNone });
   const needsTokens = [...codes].some((code) => CHECK_CODES[code].needsTokens);
-  const model = needsTokens ? await loadModel(options, context) : undefined;
+  const { model, sources, data } = await inputsOf(options, context, needsTokens, {
+    keep,
+    detect: shapeOrNone,
+    taken: hold ? "all" : "read",
+  });
+  const trainer = model?.trainer;
   warnOfUnusedOptions(codes, options, context);
   const evaluation = codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined;
   const tokenizerName = model?.tokenizer.info.name ?? "";
@@ -55,19 +63,19 @@ export async function planScan(
     repeats,
     codes: [...codes],
     maxProblems: options.maxProblems,
-    maxLength: options.maxLength ?? model?.tokenizer.config.modelMaxLength,
-    overflow: options.overflow,
+    maxLength: trainer ? trainer.plan.maxLength : (options.maxLength ?? model?.tokenizer.config.modelMaxLength),
+    overflow: trainer?.plan.overflow ?? options.overflow,
     trainsAll: options.trainOn === "all",
     tokenizerName,
     templateName: options.template ?? tokenizerName,
     templateSource: model?.templates.map(({ source }) => source).join("") ?? "",
     evaluation: evaluation?.index,
   };
-  return { source, settings, against: evaluation?.sets };
+  return { sources, data, settings, against: evaluation?.sets };
 }
 
 export async function scan(
-  { source, settings }: ScanPlan,
+  { sources, data, settings }: ScanPlan,
   onChunk: (chunk: ChunkScan, origin: Origin) => void,
   options: ScanOptions,
   context: JobContext,
@@ -76,8 +84,8 @@ export async function scan(
   const once = new Map<CheckCode, Finding>();
   const places = new RowPlaces();
   // For `check`, that no row can be used is a finding. The pass need keep only its first problem.
-  const rules = { ...options, maxProblems: 1, mayBeEmpty: !settings.hold };
-  const rows = runPass(checkPass, { sources: [source], setup: settings }, rules, context);
+  const rules = { ...options, data, maxProblems: 1, mayBeEmpty: !settings.hold };
+  const rows = runPass(checkPass, { sources, setup: settings }, rules, context);
   try {
     for await (const { result, origin } of rows) {
       for (const finding of result.once)
@@ -87,10 +95,27 @@ export async function scan(
       onChunk(result, origin);
     }
     if (places.numRows === 0) rows.requireUsable();
-    return { numSkipped: rows.numSkipped, once: [...once.values()], places, repeats: await finder?.find(context) };
+    return {
+      numUsed: rows.numUsed,
+      numSkipped: rows.numSkipped,
+      once: [...once.values()],
+      places,
+      repeats: await finder?.find(context),
+    };
   } finally {
     finder?.close();
   }
+}
+
+async function inputsOf(
+  options: ScanOptions,
+  context: JobContext,
+  needsTokens: boolean,
+  needs: TrainingNeeds,
+): Promise<Pick<ScanPlan, "sources" | "data"> & Pick<ScanSettings, "model">> {
+  if (needsTokens || hasTrainer(options)) return openTraining(options, context, needs);
+  const data = requireData(options);
+  return { sources: [await openSource({ ...options, data }, context, needs)], data };
 }
 
 async function shapeOrNone(dataset: Dataset, options: ShapeOptions): Promise<Shape> {
@@ -104,7 +129,7 @@ async function shapeOrNone(dataset: Dataset, options: ShapeOptions): Promise<Sha
 }
 
 function warnOfUnusedOptions(codes: ReadonlySet<CheckCode>, options: ScanOptions, context: JobContext): void {
-  const { against, againstField, againstConfig, againstSplit, data } = options;
+  const { against, againstField, againstConfig, againstSplit, data = "" } = options;
   const warn = (message: string, fix: string): void =>
     context.warn({ code: "unused-option", severity: "warning", message, fix, at: { file: data } });
   if (against.length > 0 && !codes.has("overlap"))

@@ -1,11 +1,11 @@
 import type { countLinesJob, LineCount } from "../../contracts/preview";
+import { hasTrainer } from "../../contracts/trainer-names";
 import { createEncoder } from "../../core/encode/create";
 import { createTokenizer } from "../../core/tokenizer/load";
-import { loadModel } from "../../model/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
 import { setEncodedLengths } from "../../pass/row-lengths";
 import type { JobHandler } from "../../worker/context";
-import { lineEncoder } from "./encode-line";
+import { lineEncoder, modelFor } from "./encode-line";
 
 /** The start and the end of a long text, since the answer is at the end. */
 function shortened(text: string, maxLength: number): string {
@@ -15,10 +15,15 @@ function shortened(text: string, maxLength: number): string {
 }
 
 export const run: JobHandler<typeof countLinesJob> = async (options, context) => {
-  const loaded = await createTokenizer(await loadTokenizer(options.tokenizer, context));
+  const model = hasTrainer(options) ? await modelFor(options, context) : undefined;
+  const loaded = await createTokenizer(model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context)));
   const { name: tokenizer } = loaded.info;
   if (options.plain) return { tokenizer, counts: options.lines.map((line) => ({ length: loaded.count(line) })) };
-  const encodeLine = await lineEncoder(await createEncoder(await loadModel(options, context)), options, context);
+  const encodeLine = await lineEncoder(
+    await createEncoder(model ?? (await modelFor(options, context))),
+    options,
+    context,
+  );
   const counts = options.lines.map(encodeLine).map((row): LineCount => {
     if (row.problem) return { problem: row.problem };
     const { sequence = 0, trained } = setEncodedLengths({ lengths: {} }, row.sides).lengths;

@@ -1,12 +1,15 @@
 // A row that the editor holds as text, read as the jobs would read it in its file.
 import { InputError } from "../../contracts/errors";
 import type { EncodeOptions, Encoder } from "../../core/encode/encoder";
+import type { EncoderSpec } from "../../core/encode/spec";
 import { detectShape, type Shape } from "../../core/records/shape";
 import { stampOf } from "../../io/file-stamps";
 import { JsonSyntaxError, parseJson } from "../../json/parse";
+import type { TrainingOptions } from "../../model/trainer/config";
 import { openInput } from "../../pass/input";
 import { type EncodedRow, encodeRow, readRow, type UnusableRow } from "../../pass/row";
-import { shapeOf } from "../../pass/source";
+import { shapeOf, trainerShape } from "../../pass/source";
+import { loadTrainingModel } from "../../pass/training";
 import type { JobContext } from "../../worker/context";
 
 type LineOptions = EncodeOptions & { map?: Record<string, string>; rowsOf?: string };
@@ -24,6 +27,20 @@ async function shapeOfFile(data: string, map: LineOptions["map"], context: JobCo
   return shape;
 }
 
+function unlessUnknown(detect: () => Shape): Shape | undefined {
+  try {
+    return detect();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** The model that the rows are shown with. */
+export function modelFor(options: TrainingOptions & { rowsOf?: string }, context: JobContext): Promise<EncoderSpec> {
+  return loadTrainingModel({ ...options, data: options.data ?? options.rowsOf }, context);
+}
+
 /** The function throws what is no fault of the row. */
 export async function lineEncoder(
   encoder: Encoder,
@@ -35,7 +52,9 @@ export async function lineEncoder(
   const read = (line: string): ReturnType<typeof readRow> => {
     try {
       const value = parseJson(line);
-      return readRow({ at, value }, shape ?? detectShape([value], options.map));
+      if (!encoder.trainer) return readRow({ at, value }, shape ?? detectShape([value], options.map));
+      const own = shape ?? unlessUnknown(() => detectShape([value], options.map));
+      return readRow({ at, value }, trainerShape(own, [value]));
     } catch (error) {
       if (error instanceof InputError) return { problem: error.problem };
       if (!(error instanceof JsonSyntaxError)) throw error;
@@ -52,6 +71,8 @@ export async function lineEncoder(
   return (line) => {
     const row = read(line);
     const encoded = row.problem ? row : encodeRow(row, encoder, options);
+    if (!encoded.problem && encoded.dropped && encoded.sides.length === 0)
+      return { problem: { ...encoded.dropped, at: { file: "" } } };
     if (!encoded.problem) return encoded;
     return { ...encoded, problem: { ...encoded.problem, at: { file: "", path: encoded.problem.at.path } } };
   };

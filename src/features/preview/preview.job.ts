@@ -1,17 +1,17 @@
 import { InputError } from "../../contracts/errors";
 import type { LengthOptions } from "../../contracts/options";
-import type { Preview, previewJob, TokenSequence } from "../../contracts/preview";
+import type { Preview, previewJob, TokenRange, TokenSequence } from "../../contracts/preview";
+import { hasTrainer } from "../../contracts/trainer-names";
 import { formatCount } from "../../contracts/wording";
 import { createEncoder } from "../../core/encode/create";
-import { keptRange, trainedRanges } from "../../core/encode/cut";
+import { keptRange, keptRanges, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
 import { type Example, examplesOf } from "../../core/records/record";
 import { createTokenizer } from "../../core/tokenizer/load";
-import { loadModel } from "../../model/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
 import { type EncodedRow, sideName, warningsOf } from "../../pass/row";
 import type { JobHandler } from "../../worker/context";
-import { lineEncoder } from "./encode-line";
+import { lineEncoder, modelFor } from "./encode-line";
 import { describeTokens } from "./sequence";
 
 const MAX_NOTES = 4;
@@ -19,10 +19,12 @@ const MAX_NOTES = 4;
 export const run: JobHandler<typeof previewJob> = async (options, context) => {
   const empty: Preview = { sequences: [], notes: [] };
   try {
-    const tokenizer = await createTokenizer(await loadTokenizer(options.tokenizer, context));
+    const model = hasTrainer(options) ? await modelFor(options, context) : undefined;
+    const tokenizer = await createTokenizer(model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context)));
+    empty.trainer = model?.trainer?.info;
     empty.tokenizer = tokenizer.info.name;
     if (options.row !== undefined) {
-      const encoder = await createEncoder(await loadModel(options, context));
+      const encoder = await createEncoder(model ?? (await modelFor(options, context)));
       const row = (await lineEncoder(encoder, options, context))(options.row);
       return { ...empty, ...(row.problem ? row : previewRow(row, encoder, options)) };
     }
@@ -41,6 +43,13 @@ export const run: JobHandler<typeof previewJob> = async (options, context) => {
   }
 };
 
+function keptOf(ranges: TokenRange[]): Pick<TokenSequence, "kept" | "cutWithin"> {
+  const gaps = ranges.slice(1).map(({ start }, index) => ({ start: ranges[index].end, end: start }));
+  const cutWithin = gaps.filter(({ start, end }) => start < end);
+  const kept = { start: ranges[0]?.start ?? 0, end: ranges.at(-1)?.end ?? 0 };
+  return cutWithin.length > 0 ? { kept, cutWithin } : { kept };
+}
+
 function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): Partial<Preview> {
   const sequences = row.sides.map(
     ({ ids, mask, maskSource }, index): TokenSequence => ({
@@ -48,7 +57,7 @@ function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): 
       side: sideName(index, row),
       maskSource,
       trained: mask ? trainedRanges(mask) : [],
-      kept: keptRange(ids.length, options),
+      ...keptOf(row.dropped ? [] : keptRanges(row.sides[index], options)),
     }),
   );
   const audits = examplesOf(row.record).flatMap((example, index) => auditNotes(encoder, example, row.sides[index]));

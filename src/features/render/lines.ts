@@ -2,7 +2,7 @@
 
 import type { LengthOptions } from "../../contracts/options";
 import type { RenderedLine } from "../../contracts/render";
-import { cut, trainedRanges } from "../../core/encode/cut";
+import { cutIntoSequences, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { sideName } from "../../pass/row";
@@ -39,15 +39,12 @@ function lineOf(encoded: Encoded, side: RenderedLine["side"]): Omit<RenderedLine
 export function renderRows(rows: ChunkRows, encoder: Encoder, options: RenderOptions): Line[] {
   const lines: Line[] = [];
   for (const row of rows.encoded(encoder, { generationPrompt: options.generationPrompt, spans: true })) {
-    const kept = row.sides.flatMap((side) => cut(side, options) ?? []);
-    if (kept.length < row.sides.length) rows.drop();
+    const kept = row.sides.map((side) => cutIntoSequences(side, options));
+    if (kept.some((sequences) => sequences.length === 0)) rows.drop();
     else
-      lines.push(
-        ...kept.map((side, index) => ({
-          row: row.at.row,
-          rest: JSON.stringify(lineOf(side, sideName(index, row))).slice(1),
-        })),
-      );
+      for (const [index, sequences] of kept.entries())
+        for (const sequence of sequences)
+          lines.push({ row: row.at.row, rest: JSON.stringify(lineOf(sequence, sideName(index, row))).slice(1) });
   }
   return lines;
 }

@@ -1,8 +1,8 @@
 import { InputError } from "../../contracts/errors";
 import type { renderJob } from "../../contracts/render";
+import { describeTrainer, trainerLabel } from "../../contracts/trainer-names";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
-import { describeTrainer, trainerLabel } from "../../contracts/trainer-names";
 import { noteIfBuiltIn } from "../../model/load-tokenizer";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { definePass, runPass, runPassHere } from "../../pass/pass";
@@ -55,7 +55,9 @@ export const run: JobHandler<typeof renderJob> = async (options, context) => {
   rows.warn(context);
   const { numUsed, numSkipped, numDropped, problems } = rows;
   const dropped = formatCount(numDropped, "row");
-  const message = trainer ? `${trainerLabel(trainer)} drops ${dropped}.` : `Dropped ${dropped} past the maximum length.`;
+  const message = trainer
+    ? `${trainerLabel(trainer)} drops ${dropped}.`
+    : `Dropped ${dropped} past the maximum length.`;
   if (numDropped > 0) context.warn({ code: "rows-dropped", severity: "info", message, at: { file: "" } });
   if (trainer) {
     const message = `The ids and labels follow ${describeTrainer(trainer)}.`;

@@ -27,11 +27,11 @@ export function addRow(figures: KeptFigures, { sides = [], dropped }: Partial<En
     figures.total_tokens += kept.ids.length;
     figures.total_trained_tokens += numTrained;
     figures.num_tokens_lost += side.ids.length - kept.ids.length;
+    figures.num_sequences += side.isSplit ? (side.kept?.length ?? 1) : 1;
     isCut ||= kept !== side;
     losesAll ||= numTrained === 0 && side.mask?.includes(1) === true;
   }
   figures.num_rows++;
-  figures.num_sequences += sides.length;
   figures.num_rows_cut += Number(isCut);
   figures.num_rows_losing_all_trained += Number(losesAll);
 }

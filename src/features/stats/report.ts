@@ -1,11 +1,11 @@
 import { type LengthTables, ROLE_MEASURES, type RoleMeasure } from "../../contracts/measures";
 import type { LengthOptions, ModelOptions } from "../../contracts/options";
 import type { StatsReport, Summary } from "../../contracts/stats";
+import type { TrainerInfo } from "../../contracts/trainers";
 import { type Json, numberOf } from "../../json/value";
 import { costOfCut } from "../../measures/cut";
 import { lengthKeeping, summarize, totalOf } from "../../measures/summary";
 import type { RowCounts } from "../../pass/chunk-rows";
-import type { TrainerInfo } from "../../contracts/trainers";
 import { noFigures, sumOf } from "./kept-tally";
 import { completionKeys, messagesKeys } from "./open-instruct";
 import type { Tally } from "./tally";

@@ -1,11 +1,11 @@
 // The statistics of all chunks so far. Every part is a count or an order, so the sum is exact.
 import { type LengthTables, MEASURES, type Measure } from "../../contracts/measures";
 import type { Origin } from "../../contracts/problem-log";
+import type { KeptFigures } from "../../contracts/trainers";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
 import { type ChunkTally, type LongRow, NUM_LONGEST } from "./chunk-tally";
 import { noFigures, sumOf } from "./kept-tally";
-import type { KeptFigures } from "../../contracts/trainers";
 
 export interface PlacedRow {
   length: number;

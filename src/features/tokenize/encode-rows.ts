@@ -3,7 +3,7 @@ import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
-import { countTrained, keptRange } from "../../core/encode/cut";
+import { countTrained, cutIntoSequences, keptRange } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
 import { SequenceList, type Sequences } from "../../core/sequences/sequences";
 import type { ChunkRows } from "../../pass/chunk-rows";
@@ -67,7 +67,7 @@ class RowEncoder {
     list.clear();
     for (const row of chunk.encoded(this.encoder)) {
       chunk.addToFingerprint(row.sides[0].text);
-      const failure = this.strayId(row) ?? this.keep(row.sides[0], totals);
+      const failure = this.strayId(row) ?? this.keepRow(row, totals);
       while (rows.length < list.numRows) rows.push(row.at.row - 1);
       if (failure) chunk[failure.severity === "error" ? "skip" : "drop"]({ ...failure, at: row.at });
     }
@@ -90,6 +90,24 @@ class RowEncoder {
     if (stray === undefined) return undefined;
     const message = `The id ${stray} is not in this tokenizer's vocabulary.`;
     return fault("invalid-row", "error", message, "Name the tokenizer that made these ids.");
+  }
+
+  private keepRow({ sides }: EncodedRow, totals: EncodedRows["totals"]): Fault | undefined {
+    const [side] = sides;
+    if (sides.length > 1)
+      return fault("wrong-shape", "error", "The trainer reads this row as a pair.", "Use collate for pairs.");
+    if (!side.kept) return this.keep(side, totals);
+    const sequences = cutIntoSequences(side, { overflow: "right" });
+    if (sequences.length === 1 && !sequences[0].mask?.includes(1) && side.mask?.includes(1)) {
+      const message = "The cut leaves no trained token, so the row is dropped.";
+      return fault("no-trained-tokens", "warning", message, "Raise the maximum length.");
+    }
+    const failures = sequences.map((sequence) => this.keep(sequence, totals));
+    if (failures.every(Boolean)) return failures[0];
+    const numCut = sequences.reduce((left, { ids }) => left - ids.length, side.ids.length);
+    totals.truncated += Number(numCut > 0);
+    totals.tokensCut += numCut;
+    return undefined;
   }
 
   private keep({ ids, mask, labels }: Encoded, totals: EncodedRows["totals"]): Fault | undefined {

@@ -3,16 +3,17 @@ import type { JobOptions, JobResult } from "../../contracts/job";
 import type { tokenizeJob } from "../../contracts/prepare";
 import type { ProblemTally } from "../../contracts/problem-log";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
+import type { TrainerInfo } from "../../contracts/trainers";
 import { formatCount } from "../../contracts/wording";
 import { openSequenceFile, type SequenceFormat } from "../../core/sequences/sequence-file";
 import { SplitWriter } from "../../core/sequences/split-writer";
 import { isValidationRow } from "../../core/sequences/validation-split";
-import { loadModel } from "../../model/load";
 import { tokenizerName } from "../../model/load-tokenizer";
 import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
-import { openSource, shapesOf } from "../../pass/source";
+import { shapesOf } from "../../pass/source";
+import { openTraining } from "../../pass/training";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import { type EncodedRows, type TokenizeSetup, tokenizePass } from "./encode-rows";
 import { sequenceFormatOf, stageOutputs } from "./token-outputs";
@@ -23,6 +24,7 @@ type Result = JobResult<typeof tokenizeJob>;
 interface Plan {
   inputs: InputFiles;
   tokenizer: TokenizerInfo;
+  trainer?: TrainerInfo;
   /** What the manifest says of the tokenizer and its template. */
   model: { name: string; fingerprint: string };
   numIds: number;
@@ -52,21 +54,31 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
   },
 
   async plan(options, context) {
-    const { maxLength, overflow } = options;
+    const { model, sources, data } = await openTraining(options, context);
+    const trainer = model.trainer?.info;
+    const { maxLength, overflow } = trainer
+      ? { maxLength: trainer.max_length ?? undefined, overflow: "right" as const }
+      : options;
     if (maxLength === undefined && (options.pack || overflow === "split")) {
       const message = `${options.pack ? "Packing" : "Splitting long rows"} needs a maximum length.`;
       throw new InputError({ code: "bad-option", message, action: setOption("maxLength") });
     }
-    const source = await openSource(options, context);
-    const { dataset, reading: shape } = source;
-    const shapes = shapesOf(source).map(({ name }) => name);
+    const shapes = sources.flatMap((source) => shapesOf(source)).map(({ name }) => name);
+    const shape = sources[0].reading;
+    const numIds = model.tokenizer.description.addedTokens.reduce(
+      (size, { id }) => Math.max(size, id + 1),
+      model.tokenizer.info.vocab_size,
+    );
+    // A trainer has made its own cut.
+    const setup = { model, maxLength: trainer ? undefined : maxLength, overflow, numIds };
+    const work = workOf(tokenizePass, { sources, setup }, { ...options, data });
     if (shape.name.endsWith("preference")) {
       throw new InputError({
         code: "wrong-shape",
         message: "These rows are preferences, and tokenize writes one sequence for each row.",
         fix: "Use collate for pairs, or train on one side.",
         action: setOption("map", { messages: "chosen" }),
-        at: { file: options.data },
+        at: { file: data },
       });
     }
     if (shape.name === "prompt_only") {
@@ -75,14 +87,11 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
         message: "These rows are prompts with no answer, so no token of theirs would be trained.",
         fix: "Render them to get their ids.",
         action: { kind: "run-job", job: "render" },
-        at: { file: options.data },
+        at: { file: data },
       });
     }
-    const [model, inputs] = await Promise.all([
-      loadModel(options, context),
-      describeInputs(options, dataset, { hashFiles: true }),
-    ]);
-    const { info, config, description } = model.tokenizer;
+    const inputs = await describeInputs(sources[0].where, work.dataset, { hashFiles: true });
+ const { info, config } = model.tokenizer;
     if (
       config.specialTokens.eos_token === undefined &&
       shapes.some((name) => /^(text|prompt_completion)$/.test(name))
@@ -91,21 +100,24 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       const fix = "Set eos_token in its tokenizer_config.json.";
       context.warn({ code: "missing-eos", severity: "warning", message, fix, at: { file: info.name } });
     }
-    const numIds = description.addedTokens.reduce((size, { id }) => Math.max(size, id + 1), info.vocab_size);
     return {
       plan: {
         inputs,
+        trainer,
         tokenizer: info,
         model: { name: tokenizerName(info.name), fingerprint: model.fingerprint },
         numIds,
         hasMask: shapes.some((name) => name !== "text") && options.trainOn !== "all",
       },
-      work: workOf(tokenizePass, { sources: [source], setup: { model, maxLength, overflow, numIds } }, options),
+      work,
       fingerprint: model.fingerprint,
     };
   },
 
-  async reduce(plan, read, options, context) {
+  async reduce(plan, read, given, context) {
+    const { trainer } = plan;
+    const data = given.data ?? given.trainerConfig ?? "";
+    const options = { ...given, data, maxLength: trainer ? (trainer.max_length ?? undefined) : given.maxLength };
     const written = sequenceFormatOf(options, plan.numIds);
     const { splits, manifest } = await stageOutputs(options, written, context);
     if (written.format === "bin" && plan.hasMask) {
@@ -150,7 +162,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
         sha256,
       });
       const { tokenizer } = plan;
-      return { path: options.out, tokenizer, ...rows.report, ...figures, splits: bySplit(({ path }) => path) };
+      return { path: options.out, tokenizer, trainer, ...rows.report, ...figures, splits: bySplit(({ path }) => path) };
     } finally {
       for (const writer of writers) await writer.abandon();
     }
@@ -179,8 +191,8 @@ async function distribute(
   return totals;
 }
 
-function requireRows(rows: PassRun<EncodedRows>, writers: SplitWriter[], { data }: Options): void {
-  const dropped = rows.problems.find(({ code }) => code === "too-long" || code === "no-trained-tokens");
+function requireRows(rows: PassRun<EncodedRows>, writers: SplitWriter[], { data = "" }: Options): void {
+  const dropped = rows.problems.find(({ code }) => /^(too-long|no-trained-tokens|trainer-drops-row)$/.test(code));
   if (rows.numUsed === 0 && dropped) {
     throw new InputError({ ...dropped, code: "no-usable-row", message: `No row is left. ${dropped.message}` });
   }
@@ -216,14 +228,19 @@ function figuresOf(
     padding_share: written.format === "bin" ? 0 : (room - sum("numTokens")) / room,
     num_truncated: totals.truncated,
     num_tokens_cut: totals.tokensCut,
-    dropped: { too_long: counts["too-long"] ?? 0, nothing_to_train: counts["no-trained-tokens"] ?? 0 },
+    dropped: {
+      too_long: counts["too-long"] ?? 0,
+      nothing_to_train: counts["no-trained-tokens"] ?? 0,
+      by_trainer: counts["trainer-drops-row"],
+    },
   };
 }
 
-function optionsUsed(options: Options, { model }: Plan): Record<string, unknown> {
+function optionsUsed(options: Options, { model, trainer }: Plan): Record<string, unknown> {
   const { map, variables, overflow, pack, validation, seed } = options;
   return {
     tokenizer: model,
+    trainer: trainer && { name: trainer.name, version: trainer.version, exact: trainer.exact },
     map,
     template_name: options.templateName,
     variables,

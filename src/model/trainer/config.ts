@@ -38,7 +38,8 @@ export async function readTrainerConfig(
 ): Promise<TrainerConfig> {
   const { trainerConfig: file, trainerConfigSource: text, trainerFiles } = options;
   const readText = (path: string): Promise<TextFile | undefined> => textFile(watch(path));
-  const source = file === undefined || text !== undefined ? { file: file ?? "", text: text ?? "" } : await readText(file);
+  const source =
+    file === undefined || text !== undefined ? { file: file ?? "", text: text ?? "" } : await readText(file);
   if (!source) {
     const message = "There is no such config file.";
     throw new InputError({ code: "file-not-found", message, fix: "Check the path.", at: { file: file ?? "" } });

@@ -64,7 +64,8 @@ function versionIn(name: string, { distribution }: Package): string | undefined 
 }
 
 function packageIn(place: string, wanted: Package, watch: Watch): TrainerFiles | undefined {
-  const isInterpreter = /^python[\d.]*(\.exe)?$/i.test(basename(place)) && existsSync(place) && statSync(place).isFile();
+  const isInterpreter =
+    /^python[\d.]*(\.exe)?$/i.test(basename(place)) && existsSync(place) && statSync(place).isFile();
   const root = isInterpreter ? dirname(place).replace(/[\\/](bin|Scripts)$/, "") : place;
   const libraries = namesIn(join(root, "lib")).filter((name) => name.startsWith("python"));
   const holders = [

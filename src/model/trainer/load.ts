@@ -27,7 +27,8 @@ type Options = TrainingOptions & { map?: Record<string, string>; config?: string
 /** Reads a dataset for a profile, and declares its files to `reads`. */
 export type RowsOf = (dataset: TrainerDataset, reads: LoadContext["reads"]) => AsyncIterable<Json>;
 
-const DECISIVE_OPTIONS = `data config split map tokenizer template templateSource templateName variables trainOn maxLength
+const DECISIVE_OPTIONS =
+  `data config split map tokenizer template templateSource templateName variables trainOn maxLength
   overflow trainer trainerConfig trainerConfigSource trainerSet trainerFiles`.split(/\s+/) as (keyof Options)[];
 
 const kept = new Kept<TrainerModel>();
@@ -47,7 +48,7 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
   const { name, profile, config, installed } = read;
   const datasets = datasetsFor(options, await profile.datasets(read), warn);
   const modelName = config.string(profile.keys.model);
-  const served = await servedModel(modelName, read, options, context);
+  const served = await servedModel(read, options, context);
   const { folder } = served.tokenizer;
   const { settings, templates, tokens, usesDate, selectsRows, ...plan } = await profile.plan({
     ...read,
@@ -101,16 +102,18 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
 
 /** A model that cannot be loaded is a fault of the line that names it. */
 async function servedModel(
-  model: string | undefined,
   { config, profile, locate }: TrainerConfig,
   options: Options,
   context: LoadContext,
 ): Promise<EncoderSpec> {
+  const { keys } = profile;
+  const key = keys.tokenizer?.filter((name) => config.string(name) !== undefined)[0] ?? keys.model;
+  const model = config.string(key);
   const tokenizer = options.tokenizer ?? (model === undefined ? undefined : (locate(model) ?? model));
   try {
     return await loadModel({ ...options, tokenizer, trainOn: "assistant" }, context);
   } catch (error) {
-    const at = config.at(profile.keys.model);
+    const at = config.at(key);
     if (!(error instanceof InputError) || at.line === undefined || error.problem.at.file !== tokenizer) throw error;
     const { message, action = { kind: "set-option", option: "tokenizer" } } = error.problem;
     throw new InputError({ ...error.problem, message: `The model ${model} cannot be loaded. ${message}`, action, at });

@@ -12,7 +12,17 @@ import { PART_FORMAT_VERSION, type PartFrame, type PartHead, readPart } from "./
 import { shareOf } from "./share";
 
 /** These do not change a result, or are paths, which may differ between machines and whose contents count elsewhere. */
-const NOT_PART_OF_IDENTITY = ["workers", "cache", "out", "force", "data", "tokenizer", "template"];
+const NOT_PART_OF_IDENTITY = [
+  "workers",
+  "cache",
+  "out",
+  "force",
+  "data",
+  "tokenizer",
+  "template",
+  "trainerConfig",
+  "trainerFiles",
+];
 const ADDRESSES = ["data", "dataPath"];
 
 export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {

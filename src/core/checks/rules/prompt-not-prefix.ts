@@ -32,7 +32,10 @@ function checkConversation(conversation: Conversation, whole: Encoded, model: Mo
   const key = traits.hasAnswerHeader && !conversation.variables ? boundaryKey(conversation, turn) : undefined;
   if (key !== undefined && checked.has(key)) return;
   const prompt = encoder.encode({ ...conversation, messages: messages.slice(0, turn) }, { generationPrompt: true });
-  const what = "ids" in prompt && describeDifference(prompt.ids, whole.ids, model.tokenizer);
+  // A trainer that writes another text has a finding of its own.
+  const own = encoder.trainer && encoder.encode(conversation);
+  const isOwn = !own || ("ids" in own && firstDifference(own.ids.subarray(0, -1), whole.ids) < 0);
+  const what = "ids" in prompt && isOwn && describeDifference(prompt.ids, whole.ids, model.tokenizer);
   // Where the texts differ, the template is the cause, whatever row shows it.
   if (what && !traits.breaksPrefix && whole.text.startsWith(prompt.text)) {
     report({ what, place: { turn, key: "content" } });
@@ -67,7 +70,7 @@ function describeDifference(prompt: Uint32Array, whole: Uint32Array, tokenizer: 
 }
 
 /** All that decides the tokens where a prompt ends and its answer starts: the turns' kinds, and the answer's first characters. */
-function boundaryKey({ messages, tools, documents }: Conversation, turn: number): string {
+export function boundaryKey({ messages, tools, documents }: Conversation, turn: number): string {
   let kinds = `${tools?.length ? "T" : ""}${documents ? "D" : ""}`;
   for (const message of messages) {
     kinds += message.role[0];

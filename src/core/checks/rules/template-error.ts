@@ -12,6 +12,7 @@ export default defineRule({
   why: "The trainer stops at this row.",
   fix: "Change the row to suit the template, use another template, or drop the row.",
   failed({ example, problem: { code, message, fix, action }, model }, report) {
+    if (code.startsWith("trainer-")) return;
     const helpsToFold =
       !action && example.kind === "conversation" && "text" in model.encoder.render(foldSystem(example));
     report({

@@ -32,6 +32,8 @@ export interface AutoSettings {
   /** `eos_token` and its kin. A null takes away the class's default. */
   named: Record<string, TokenEntry | null>;
   extra?: TokenEntry[];
+  /** What a trainer adds to the loaded tokenizer. */
+  more?: TokenEntry[];
   options: Partial<Record<(typeof OPTIONS)[number], boolean>>;
 }
 
