@@ -4,8 +4,8 @@ import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
-import type { DataRecord } from "../core/records/record";
 import { columnAt } from "../core/records/column";
+import type { DataRecord } from "../core/records/record";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
 import { isObject, type Json, keysOf } from "../json/value";
 import type { JobContext } from "../worker/context";
@@ -142,7 +142,7 @@ export function trainerShape(shape: Shape | undefined, sample: Json[], trainerDa
 
 export async function trainerShapeOf(dataset: Dataset, options: ShapeOptions, trainerDataset = 0): Promise<Shape> {
   const sample = (await dataset.sample()).flatMap((row) => (row.problem ? [] : [row.value]));
-  return trainerShape((await shapeOrProblem(dataset, options)).shape, sample, trainerDataset);
+  return trainerShape((await sourceOrProblem(dataset, options)).source?.reading, sample, trainerDataset);
 }
 
 /** Gives a detection's error the data's name. */

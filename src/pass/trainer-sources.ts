@@ -11,7 +11,7 @@ import { loadTrainerModel, type TrainerModel } from "../model/trainer/load";
 import type { JobContext } from "../worker/context";
 import { openInput } from "./input";
 import { countRows, type RowSelection, rowsOfSlice, withoutSlice, withSelection } from "./row-selection";
-import { shapeOrProblem, trainerShapeOf } from "./source";
+import { sourceOrProblem, trainerShapeOf } from "./source";
 import type { openTraining, Training, TrainingNeeds, TrainingSource } from "./training";
 
 type Options = Parameters<typeof openTraining>[0];
@@ -43,7 +43,7 @@ export async function openTrainerSources(
   const sources: TrainingSource[] = [];
   for (const [index, { dataset, rows, where }] of opened.entries()) {
     const { name, map } = entries[index];
-    const { problem } = options.map ? await shapeOrProblem(dataset, { ...where, map: options.map }) : {};
+    const { problem } = options.map ? await sourceOrProblem(dataset, { ...where, map: options.map }) : {};
     if (problem?.code === "bad-map") throw new InputError(problem);
     const reading = await trainerShapeOf(dataset, { ...where, map: options.map ?? map }, index);
     if (taken === "all") [rows.start, rows.end] = [0, Infinity];

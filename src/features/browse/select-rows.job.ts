@@ -48,7 +48,9 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
     : undefined;
   let name = found;
   if (name === undefined || needsLengths(query)) {
-    const source: Source = hasTrainer(options) ? { dataset, reading: await trainerShapeOf(dataset, options) } : await detectSource(dataset, options);
+    const source: Source = hasTrainer(options)
+      ? { dataset, reading: await trainerShapeOf(dataset, options) }
+      : await detectSource(dataset, options);
     const model = await loadTrainingModel(options, { ...context, warn: () => {} });
     const lengths = await cached(["lengths", source.reading, source.readingByFile, model.fingerprint], (draft) =>
       measure(draft, source, model, options, context),

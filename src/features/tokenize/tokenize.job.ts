@@ -91,7 +91,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       });
     }
     const inputs = await describeInputs(sources[0].where, work.dataset, { hashFiles: true });
- const { info, config } = model.tokenizer;
+    const { info, config } = model.tokenizer;
     if (
       config.specialTokens.eos_token === undefined &&
       shapes.some((name) => /^(text|prompt_completion)$/.test(name))
