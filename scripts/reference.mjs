@@ -77,10 +77,11 @@ export function referencePages() {
     "docs/reference-checks.md": page(
       "# Check codes",
       "[`check`](check.md) reports these. Turn one off with `--ignore CODE`.",
-      ...Object.entries(CHECK_CODES).map(([name, { severity, summary, why, fix }]) =>
+      ...Object.entries(CHECK_CODES).map(([name, { severity, summary, why, fix, repairs }]) =>
         [
           `## ${name}`,
           `**${severity === "error" ? "Error" : "Warning"}.** ${cell(summary)}. ${cell(why)} ${cell(fix)}`,
+          ...(repairs ? [`\`clean --fix ${name}\`: ${cell(repairs)}`] : []),
         ].join("\n\n"),
       ),
     ),

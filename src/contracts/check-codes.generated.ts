@@ -46,7 +46,8 @@ export const DESCRIPTIONS = {
     "needsTokens": false,
     "summary": "A turn has a role that templates do not know",
     "why": "A template refuses such a turn, leaves it out, or teaches a header that is never used at inference.",
-    "fix": "Use system, user, assistant or tool."
+    "fix": "Use system, user, assistant or tool.",
+    "repairs": "Writes the usual name for an alias such as human or gpt."
   },
   "unknown-part": {
     "severity": "warning",
@@ -102,7 +103,8 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "A tool call is malformed, or does not match the tools or its result",
     "why": "The model learns calls that no runtime can carry out.",
-    "fix": "Mend the call or drop the row."
+    "fix": "Mend the call or drop the row.",
+    "repairs": "Stores arguments that are JSON in a string as objects, unless the template needs strings."
   },
   "lone-surrogate": {
     "severity": "error",
@@ -118,7 +120,17 @@ export const DESCRIPTIONS = {
     "needsTokens": false,
     "summary": "The text was decoded with the wrong encoding",
     "why": "The model learns to write the garbled characters.",
-    "fix": "Read the source as UTF-8 again, or drop the row."
+    "fix": "Read the source as UTF-8 again, or drop the row.",
+    "repairs": "Decodes a string again that was garbled as a whole."
+  },
+  "secret": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The row holds an API key or a private key",
+    "why": "A model can learn it and repeat it, and whoever gets the data has it.",
+    "fix": "Revoke the key, and redact it.",
+    "repairs": "Puts [REDACTED] in its place, in every column."
   },
   "shifted-labels": {
     "severity": "error",
@@ -158,7 +170,8 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "The ids start with two BOS tokens",
     "why": "The model is trained on a start that it never sees at inference.",
-    "fix": "Remove the token from the text: it is added for you."
+    "fix": "Remove the token from the text: it is added for you.",
+    "repairs": "Removes the second BOS from the text or the ids."
   },
   "special-token-in-content": {
     "severity": "warning",
@@ -166,7 +179,8 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "A special token is written out in the text",
     "why": "It becomes the real control token, which starts or ends a turn where there is none.",
-    "fix": "Remove it, unless the text is meant to hold control tokens."
+    "fix": "Remove it, unless the text is meant to hold control tokens.",
+    "repairs": "Removes an end token that is written out at the end of a turn or a text, where one is added anyway."
   },
   "unknown-token": {
     "severity": "warning",
@@ -214,7 +228,8 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "The ids at inference are not a prefix of the ids in training",
     "why": "At inference the model starts from tokens that it never saw before an answer.",
-    "fix": "Let the prompt end where a token ends: look at the white space between it and the answer."
+    "fix": "Let the prompt end where a token ends: look at the white space between it and the answer.",
+    "repairs": "Moves the spaces at the end of a prompt to the start of its completion."
   },
   "content-dropped": {
     "severity": "warning",
@@ -246,7 +261,8 @@ export const DESCRIPTIONS = {
     "needsTokens": true,
     "summary": "The row is longer than the maximum length",
     "why": "The trainer does not see the row whole.",
-    "fix": "Raise the maximum length, or shorten or drop the row."
+    "fix": "Raise the maximum length, or shorten or drop the row.",
+    "repairs": "Cuts a conversation after its last whole exchange that fits."
   },
   "no-trained-tokens": {
     "severity": "error",
@@ -295,5 +311,13 @@ export const DESCRIPTIONS = {
     "summary": "The row is nearly the same as an earlier one",
     "why": "Rows so alike weigh more and are memorized, and they leak across a train/test split.",
     "fix": "Keep one of the two."
+  },
+  "same-prompt": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": false,
+    "summary": "The row has the prompt of an earlier one",
+    "why": "The prompt weighs more, its answers may disagree, and it leaks across a train/test split.",
+    "fix": "Keep the best answer, unless several are meant."
   }
 } as const;

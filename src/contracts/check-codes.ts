@@ -12,6 +12,8 @@ export interface CodeDescription {
   /** Why it harms training. It ends every finding's message. */
   why: string;
   fix: string;
+  /** What `--fix` does, if the code has a repair. */
+  repairs?: string;
 }
 
 export type CheckCode = keyof typeof DESCRIPTIONS;
@@ -22,6 +24,8 @@ export const ALL_CODES = Object.keys(CHECK_CODES) as CheckCode[];
 
 /** The codes that `clean` can drop a row for. */
 export const ROW_CODES = ALL_CODES.filter((code) => CHECK_CODES[code].scope === "row");
+
+export const FIXABLE_CODES = ALL_CODES.filter((code) => CHECK_CODES[code].repairs);
 
 /** A row with one of these is no row at all, so `clean` always drops it. */
 export const UNREADABLE_CODES: readonly CheckCode[] = ["invalid-json", "invalid-row"];

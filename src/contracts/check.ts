@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ALL_CODES, ROW_CODES } from "./check-codes";
+import { ALL_CODES, FIXABLE_CODES, ROW_CODES } from "./check-codes";
 import { defineJob, type JobOptions, type JobResult } from "./job";
 import { lengthOptions, modelOptions, outputOptions, trainerOptions, trainingDataOptions } from "./options";
 import { problem } from "./problem";
@@ -8,7 +8,7 @@ import { trainerInfo } from "./trainers";
 
 const code = z.enum(ALL_CODES);
 
-const comparisonOptions = {
+export const comparisonOptions = {
   against: z
     .array(z.string().min(1))
     .default([])
@@ -38,6 +38,11 @@ const comparisonOptions = {
   nearDuplicateNgram: z.int().min(1).max(64).default(5).describe("The words in an n-gram, for near-duplicates."),
 };
 
+export const fixOption = z
+  .array(z.enum(FIXABLE_CODES))
+  .default([])
+  .meta({ description: "A code whose rows are repaired, where the repair is certain.", value: "CODE" });
+
 const scanOptions = {
   ...trainingDataOptions,
   ...modelOptions,
@@ -53,7 +58,7 @@ export const finding = problem.extend({
   replacement: z.object({ from: z.string(), to: z.string() }).optional(),
   /** The earlier row, or the evaluation prompt, that the row matches. */
   related: problem.shape.at.optional(),
-  /** For `content-dropped`: every place in the row that lost something. */
+  /** For `content-dropped` and `secret`: every such place in the row. */
   paths: z.array(z.string()).optional(),
   /** Set where the finding stands for all the rows that have it for one cause. `at` is the first of them. */
   num_rows: z.int().optional(),
@@ -68,6 +73,10 @@ export const checkJob = defineJob({
     ...scanOptions,
     ignore: z.array(code).default([]).meta({ description: "A code to turn off.", value: "CODE" }),
     only: z.array(code).default([]).meta({ description: "Look for this code and no other.", value: "CODE" }),
+    failOn: z
+      .array(z.enum(["warning", ...ALL_CODES]))
+      .default([])
+      .meta({ description: "A code whose warnings fail the check as errors do, or warning for all.", value: "CODE" }),
   }),
   result: z.object({
     /** The rows that could be read; `num_skipped` counts the others. */
@@ -75,6 +84,8 @@ export const checkJob = defineJob({
     num_skipped: z.int(),
     num_errors: z.int(),
     num_warnings: z.int(),
+    /** The codes of `failOn` that were found. */
+    failed_on: z.array(z.string()).optional(),
     shape: z.string(),
     /** Absent when no chosen code needs one. */
     tokenizer: tokenizerInfo.optional(),
@@ -96,7 +107,7 @@ export type CheckResult = JobResult<typeof checkJob>;
 
 export const cleanJob = defineJob({
   name: "clean",
-  summary: "Write a copy without the faulty rows, and list each dropped row with its reason.",
+  summary: "Write a copy with the faulty rows repaired or dropped, and list every change.",
   positional: "data",
   options: z.object({
     ...scanOptions,
@@ -105,6 +116,12 @@ export const cleanJob = defineJob({
       description: "A code whose rows are dropped. By default: every error, and duplicate.",
       value: "CODE",
     }),
+    fix: fixOption,
+    fixedOut: z
+      .string()
+      .min(1)
+      .optional()
+      .meta({ description: "Where to list the repairs; NAME.fixed.jsonl by default.", holds: "path" }),
     droppedOut: z
       .string()
       .min(1)
@@ -117,8 +134,11 @@ export const cleanJob = defineJob({
     num_dropped: z.int(),
     /** A row counts under its first reason, so these add up to `num_dropped`. */
     dropped: z.record(z.string(), z.int()),
+    /** With `fix`: how many of the kept rows each code repaired. */
+    fixed: z.record(z.string(), z.int()).optional(),
     out: z.string(),
     dropped_out: z.string(),
+    fixed_out: z.string().optional(),
   }),
 });
 export type CleanOptions = JobOptions<typeof cleanJob>;

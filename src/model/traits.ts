@@ -41,7 +41,7 @@ export function traitsOf(encoder: Encoder): TemplateTraits | undefined {
 
 function endingOf({ text: whole, ids, mask }: Encoded, encoder: Encoder): TemplateTraits["ending"] {
   const { tokenizer } = encoder;
-  const { stopIds } = tokenizer.config;
+  const { stopIds, generateStop } = tokenizer.config;
   const text = whole.slice(whole.lastIndexOf(ANSWER) + ANSWER.length);
   const ending = tokenizer.encode(text);
   const isMarker = (id: number): boolean =>
@@ -53,7 +53,8 @@ function endingOf({ text: whole, ids, mask }: Encoded, encoder: Encoder): Templa
   if (end === undefined) return { text };
   const isTrained = !mask || ids.some((id, index) => id === end && mask[index] === 1);
   // Generation stops at any stop token in the answer's ending, which may have several markers.
-  const stopsGeneration = ending.subarray(0, ending.indexOf(end) + 1).some((id) => stopIds.includes(id));
+  const stops = generateStop?.ids ?? stopIds;
+  const stopsGeneration = ending.subarray(0, ending.indexOf(end) + 1).some((id) => stops.includes(id));
   return { text, id: end, isTrained, stopsGeneration };
 }
 

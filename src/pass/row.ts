@@ -5,6 +5,7 @@ import type { RowToCheck } from "../core/checks/row-checker";
 import type { Row } from "../core/datasets/dataset";
 import { namesOfLosses } from "../core/encode/audit";
 import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
+import { columnsLeftOut } from "../core/records/left-out";
 import { unfollowedIn } from "../core/records/loss";
 import { toRecord } from "../core/records/read";
 import { type DataRecord, examplesOf } from "../core/records/record";
@@ -19,6 +20,8 @@ export type RecordRow = ValueRow & {
   /** Under a trainer, which has the last word on a row: Tokenloom has no reading of it, and `record` is empty. */
   unread?: true;
   shape?: Shape;
+  /** Columns with content that is not in the record. */
+  leftOut?: string[];
 };
 
 /** `sides` has the row's one sequence, or a pair's chosen and rejected. */
@@ -50,7 +53,9 @@ export function readRow(row: Row, shape: Shape): RecordRow | UnusableRow {
     return { at: row.at, bytes: row.bytes, value: row.value, ...read, mends: [], shape };
   }
   if ("problem" in outcome) return { problem: { ...outcome.problem, at: placeIn(row, outcome.path) } };
-  return { at: row.at, bytes: row.bytes, value: row.value, record: outcome.record, mends: outcome.mends };
+  const { at, bytes, value } = row;
+  const { record, mends } = outcome;
+  return { at, bytes, value, record, mends, leftOut: columnsLeftOut(value, shape, record) };
 }
 
 export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOptions): EncodedRow | UnusableRow {
@@ -71,18 +76,27 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
     if (encoded.mends.length > 0) mends = [...new Set([...mends, ...encoded.mends])];
     sides.push(encoded);
   }
-  return { at, bytes, value, record, mends, sides };
+  return { at, bytes, value, record, mends, leftOut: row.leftOut, sides };
 }
 
 /** The checks go on with a row that cannot be encoded. With no encoder they get the record alone. */
 export function rowToCheck(read: RecordRow, encoder?: Encoder): RowToCheck {
   const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder ? encodeRow(read, encoder) : read;
-  const { at, value, record, unread } = read;
-  if (row.problem) return { at, value, record, unread, failure: row, warnings: warningsOf(read) };
+  const { at, value, record, unread, leftOut } = read;
+  if (row.problem) return { at, value, record, unread, leftOut, failure: row, warnings: warningsOf(read) };
   const sideIndex = row.sides?.findIndex(({ rawFailure }) => rawFailure) ?? -1;
   const raw = row.sides?.[sideIndex]?.rawFailure;
   const failure = raw && { problem: { ...raw, at }, sideIndex };
-  return { at, value, record: row.record, unread: unread && !row.sides?.length, sides: row.sides, failure, warnings: warningsOf(row) };
+  return {
+    at,
+    value,
+    record: row.record,
+    leftOut,
+    unread: unread && !row.sides?.length,
+    sides: row.sides,
+    failure,
+    warnings: warningsOf(row),
+  };
 }
 
 export function sideName(index: number, { sides }: EncodedRow): "chosen" | "rejected" | undefined {
@@ -91,7 +105,7 @@ export function sideName(index: number, { sides }: EncodedRow): "chosen" | "reje
 
 /** What every job and view says of a row that it uses. */
 export function warningsOf(row: RecordRow & Partial<EncodedRow>): Problem[] {
-  const { at, record, mends, sides, notes = [], dropped } = row;
+  const { at, record, mends, leftOut, sides, notes = [], dropped } = row;
   const warnings = dropped ? [dropped, ...notes] : [...notes];
   const raw = sides?.find(({ rawFailure }) => rawFailure)?.rawFailure;
   if (raw) warnings.push({ ...raw, at });
@@ -118,9 +132,11 @@ export function warningsOf(row: RecordRow & Partial<EncodedRow>): Problem[] {
       at,
     });
   }
-  if (sides?.some(({ lost }) => lost)) {
-    const names = new Set(examplesOf(record).flatMap((example, index) => namesOfLosses(example, sides[index].lost)));
-    const message = `The template leaves out ${[...names].join(", ")}.`;
+  if (leftOut || sides?.some(({ lost }) => lost)) {
+    const names = new Set(examplesOf(record).flatMap((example, index) => namesOfLosses(example, sides?.[index]?.lost)));
+    const message = leftOut
+      ? `The column "${leftOut[0]}" is left out.`
+      : `The template leaves out ${[...names].join(", ")}.`;
     warnings.push({
       code: "content-dropped",
       severity: "warning",

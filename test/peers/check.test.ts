@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { nearEarlier } from "../core/checks/brute-force.mjs";
+import { expectNothingVanishes } from "../core/checks/planted";
 import { cli } from "../support/cli";
 import { jsonl, packagedTokenizer, readJsonl, scratchFile } from "../support/files";
 import { realData } from "./support";
@@ -39,7 +40,7 @@ it.each([
   ["pairs/orca_openai_dpo.jsonl", "openai_preference", 284, {}],
   ["pairs/kto_unpaired.json", "unpaired_preference", 300, {}],
 ])("%s is read as %s, with no false alarm", async (file, shape, numRows, counts) => {
-  const ignore = ["near-duplicate", "mojibake", "content-dropped"].flatMap((code) => ["--ignore", code]);
+  const ignore = ["near-duplicate", "same-prompt", "mojibake", "content-dropped"].flatMap((code) => ["--ignore", code]);
   const result = await check(realData(file), ...qwen("qwen-3"), ...ignore);
   expect([result.shape, result.num_instances, result.counts]).toEqual([shape, numRows, counts]);
 });
@@ -59,7 +60,7 @@ it.each([
 
 it.each(["qwen-2.5", "qwen-3.5"])("arguments stored as strings are reported once under %s", async (template) => {
   const result = await check(realData("chat/stock_tools_messages.jsonl"), ...qwen(template), "--only", "bad-tool-call");
-  expect(result.problems).toMatchObject([{ fix: expect.stringContaining("--parse-tool-arguments") }]);
+  expect(result.problems).toMatchObject([{ action: { options: { parseToolArguments: true } } }]);
 });
 
 it("finds a GSM8K test question inside a web page, and none in its training rows", async () => {
@@ -82,3 +83,20 @@ it("finds the garbled characters of XQuAD's Arabic, and passes its Hindi, Russia
   );
   expect([result.num_instances, rowsOf(result, "mojibake")]).toEqual([192, garbled]);
 });
+
+it.each(readdirSync(realData("templates")).filter((name) => name.endsWith(".jinja")))(
+  "under %s, each planted word is in the text or a finding names its place",
+  (name) => expectNothingVanishes(readFileSync(realData(`templates/${name}`), "utf8"), 6),
+);
+
+it.each(["chat/fastchat_sharegpt.json", "chat/glaive_tools_sharegpt.json"])(
+  "the repeated prompts of %s are those of brute force",
+  async (file) => {
+    const prompts = JSON.parse(readFileSync(realData(file), "utf8")).map(({ conversations, tools }) => {
+      const end = conversations.findLastIndex(({ from }) => from === "human") + 1;
+      return JSON.stringify([tools, conversations.slice(0, end).map(({ value }) => value.trim())]);
+    });
+    const truth = prompts.flatMap((prompt, index) => (prompts.indexOf(prompt) < index ? [index] : []));
+    expect(rowsOf(await check(realData(file), "--only", "same-prompt"), "same-prompt")).toEqual(truth);
+  },
+);

@@ -1,5 +1,5 @@
 import type { CheckResult, Finding } from "../../contracts/check";
-import { ALL_CODES, CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
+import { ALL_CODES, CHECK_CODES, type CheckCode, FIXABLE_CODES } from "../../contracts/check-codes";
 import { describeTrainer } from "../../contracts/trainer-names";
 import { formatCount } from "../../contracts/wording";
 import type { Printers } from "./printer";
@@ -58,16 +58,33 @@ function findingLines({ problems, num_errors, num_warnings }: CheckResult): stri
   return problemLines(shown, Infinity, num_errors + num_warnings - numFolded);
 }
 
+function nextSteps({ counts, problems, failed_on = [] }: CheckResult): string {
+  // A fault of the template or the tokenizer stands at no row.
+  const fixable = FIXABLE_CODES.filter(
+    (code) => counts[code] && problems.some((one) => one.code === code && one.at.row),
+  );
+  return [
+    fixable.length > 0 &&
+      `Where a repair is certain, tokenloom clean makes it: ${fixable.map((code) => `--fix ${code}`).join(" ")}`,
+    failed_on.length > 0 && `Failed on ${failed_on.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
 export const checkPrinters: Printers = {
   check: {
-    text: (result) => sections(findingLines(result), countTable("found", result.counts), verdict(result)),
-    foundErrors: (result) => result.num_errors > 0,
+    text: (result) =>
+      sections(findingLines(result), countTable("found", result.counts), verdict(result), nextSteps(result)),
+    foundErrors: (result) => result.num_errors > 0 || Boolean(result.failed_on?.length),
   },
   clean: {
-    text: ({ num_kept, num_dropped, dropped, out, dropped_out }) =>
+    text: ({ num_kept, num_dropped, dropped, fixed, out, dropped_out, fixed_out }) =>
       sections(
+        fixed && countTable("repaired", fixed),
         countTable("dropped", dropped),
         `Kept ${formatCount(num_kept, "row")} in ${out}.\nDropped ${formatCount(num_dropped, "row")}, listed with their reasons in ${dropped_out}.`,
+        fixed && (Object.keys(fixed).length > 0 ? `Every repair is listed in ${fixed_out}.` : "No row was repaired."),
       ),
   },
 };

@@ -1,9 +1,11 @@
 import type { MapField } from "../../contracts/shapes";
 import { stringifyJson } from "../../json/stringify";
+import type { Json } from "../../json/value";
 import { callKey, callsOf, functionOf } from "../records/calls";
 import { contentText, REASONING_KEYS } from "../records/content";
-import type { Side } from "../records/place";
+import { pathOfTurn, type Side } from "../records/place";
 import type { Conversation, Example, Message, RecordPlace } from "../records/record";
+import type { Shape } from "../records/shape";
 import { KNOWN_ROLES } from "../records/turns";
 
 /** A place in an example: in a turn or at a path, or a field of the row. */
@@ -51,6 +53,19 @@ function addTurn(message: Message, turn: number, passages: Passage[]): void {
     const text = `${typeof name === "string" ? name : ""} ${typeof given === "string" ? given : stringifyJson(given)}`;
     passages.push({ text, kind: "call", role, place: { turn, key: callKey(message, index) } });
   }
+}
+
+/** Where a place of an example, or with no place a pair's side, stands in the row. */
+export function pathOfPlace(
+  place: Place | undefined,
+  side: Side | undefined,
+  { value, shape, example }: { value: Json; shape: Shape; example: Example },
+): string | undefined {
+  if (!place) return side && shape.columns[side]?.path;
+  if ("path" in place) return place.path;
+  if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
+  if (example.kind !== "conversation") return undefined;
+  return pathOfTurn(value, shape, example.messages.length - 1 - place.turn, place.key, side);
 }
 
 export function isSystem(role: string): boolean {

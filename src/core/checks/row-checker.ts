@@ -5,12 +5,12 @@ import type { Json } from "../../json/value";
 import { cut } from "../encode/cut";
 import type { Encoded, Encoder } from "../encode/encoder";
 import type { TemplateTraits } from "../encode/traits";
-import { pathOfTurn } from "../records/place";
 import { type DataRecord, type Example, examplesOf } from "../records/record";
 import type { Shape } from "../records/shape";
-import { type Passage, passagesOf } from "./passages";
+import { type Passage, passagesOf, pathOfPlace } from "./passages";
 import { type Fault, type Model, type Report, type RowFinding, type Rule, type RuleSettings, toFinding } from "./rule";
 import { RULES } from "./rules.generated";
+import { hidePieces, secretsIn } from "./secrets";
 
 /** Plain data, so that it can cross threads. */
 export interface CheckSettings extends RuleSettings {
@@ -28,6 +28,8 @@ export interface RowToCheck {
   record: DataRecord;
   /** Neither the trainer nor Tokenloom has a reading of the row, so only the trainer's own faults count. */
   unread?: boolean;
+  /** Columns with content that is not in the record. */
+  leftOut?: string[];
   sides?: Encoded[];
   failure?: { problem: Problem; sideIndex?: number };
   warnings: Problem[];
@@ -71,16 +73,19 @@ export class RowChecker {
     return fresh;
   }
 
-  /** For a row that gives no record. */
-  checkUnreadable(problem: Problem): RowFinding[] {
+  /** For a row that gives no record: its value, or if it is no JSON, its text. */
+  checkUnreadable(problem: Problem, row?: Json): RowFinding[] {
     for (this.running of this.rules.all) this.running.unreadable?.(problem, this.report, this.settings);
-    return this.takeFindings(() => problem.at);
+    return hideSecrets(
+      this.takeFindings(() => problem.at),
+      row,
+    );
   }
 
   /** Gives at most one finding of each code, and the record's texts, with a pair's prompt once. */
   check(row: RowToCheck, shape: Shape): { findings: RowFinding[]; passages: Passage[] } {
     const { settings, report } = this;
-    const { record, at } = row;
+    const { value, record, leftOut, at } = row;
     const examples = examplesOf(record);
     const isPair = record.kind === "preference";
     const own = examples.map(passagesOf);
@@ -90,15 +95,15 @@ export class RowChecker {
     });
     const passages = isPair ? [...own[0], ...answerOf(examples[1], own[1])] : own[0];
     this.side = isPair ? "chosen" : undefined;
-    for (this.running of this.rules.record) this.running.record?.({ record, passages, keptIds }, report, settings);
+    for (this.running of this.rules.record)
+      this.running.record?.({ value, record, leftOut, passages, keptIds }, report, settings);
     const findings = this.takeFindings((fault) => {
-      const path = pathOf(fault, row.value, shape, examples);
+      const example = examples[fault.side === "rejected" ? 1 : 0];
+      const path = pathOfPlace(fault.place, fault.side, { value, shape, example });
       return path ? { ...at, path } : at;
     });
-    return {
-      findings: row.unread ? findings.filter(({ code }) => /^(trainer|template)-/.test(code)) : findings,
-      passages,
-    };
+    const kept = row.unread ? findings.filter(({ code }) => /^(?:trainer-|template-|secret$)/.test(code)) : findings;
+    return { findings: hideSecrets(kept, value), passages };
   }
 
   private readonly report: Report = (fault) => {
@@ -162,13 +167,17 @@ export class RowChecker {
   }
 }
 
-function pathOf({ place, side }: Fault, row: Json, shape: Shape, examples: Example[]): string | undefined {
-  const example = examples[side === "rejected" ? 1 : 0];
-  if (!place) return side && shape.columns[side]?.path;
-  if ("path" in place) return place.path;
-  if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
-  if (example.kind !== "conversation") return undefined;
-  return pathOfTurn(row, shape, example.messages.length - 1 - place.turn, place.key, side);
+/** A finding may quote the row. */
+function hideSecrets(findings: RowFinding[], row: Json | undefined): RowFinding[] {
+  const secrets = findings.length > 0 ? secretsIn(row) : [];
+  if (secrets.length === 0) return findings;
+  for (const finding of findings) {
+    finding.message = hidePieces(finding.message, secrets);
+    if (finding.cause) finding.cause = hidePieces(finding.cause, secrets);
+    const { from = "" } = finding.replacement ?? {};
+    if (hidePieces(from, secrets) !== from) delete finding.replacement;
+  }
+  return findings;
 }
 
 /** What a pair's rejected side adds to the chosen. */

@@ -3,11 +3,13 @@ import type { Finding } from "../../contracts/check";
 import type { CheckCode, CodeDescription } from "../../contracts/check-codes";
 import type { LengthOptions } from "../../contracts/options";
 import type { Action, Position, Problem } from "../../contracts/problem";
+import type { Json } from "../../json/value";
 import type { Encoded, Encoder } from "../encode/encoder";
 import type { TemplateTraits } from "../encode/traits";
 import type { Side } from "../records/place";
 import type { Conversation, DataRecord, Example } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
+import type { Edit, Located } from "./edits";
 import type { EvaluationIndex } from "./overlap-finder";
 import type { Passage, Place } from "./passages";
 
@@ -31,9 +33,30 @@ export interface Rule extends Omit<CodeDescription, "scope" | "needsTokens"> {
   /** An example over the maximum length. `kept` is absent if the trainer drops it. */
   cut?: Hook<{ encoded: Encoded; kept?: Encoded; maxLength: number }>;
   /** The whole record, with a pair's prompt once among the passages, and each example's ids after the cut. */
-  record?: Hook<{ record: DataRecord; passages: Passage[]; keptIds: (Uint32Array | undefined)[] }>;
+  record?: Hook<{
+    value: Json;
+    record: DataRecord;
+    leftOut?: string[];
+    passages: Passage[];
+    keptIds: (Uint32Array | undefined)[];
+  }>;
   /** Words a match of the repeat finder, after all rows were seen. `earlier` names the other row. */
   repeat?: (earlier: string, percent: number) => string;
+  /** The edits that surely repair the row, and none for a sound one. `repairs` says what it does. */
+  repair?: (row: RowToRepair, settings: RuleSettings) => Edit[];
+}
+
+export interface RowToRepair {
+  value: Json;
+  record: DataRecord;
+  /** The columns that the shape reads text from. */
+  columns: Located[];
+  examples: { example: Example; passages: Passage[]; locate: (place: Place) => Located | undefined }[];
+  encoder?: Encoder;
+  /** Encodes at the first call. Gives nothing for a row that cannot be encoded. */
+  sides(): Encoded[] | undefined;
+  /** Reads an edited copy, to try a repair out. */
+  read(value: Json): RowToRepair | undefined;
 }
 
 export type Hook<Subject> = (subject: Subject, report: Report, settings: RuleSettings) => void;

@@ -15,6 +15,7 @@ import badReasoningRule from "./rules/bad-reasoning";
 import badToolCallRule from "./rules/bad-tool-call";
 import loneSurrogateRule from "./rules/lone-surrogate";
 import mojibakeRule from "./rules/mojibake";
+import secretRule from "./rules/secret";
 import shiftedLabelsRule from "./rules/shifted-labels";
 import lossNotFollowedRule from "./rules/loss-not-followed";
 import templateErrorRule from "./rules/template-error";
@@ -37,6 +38,7 @@ import identicalPairRule from "./rules/identical-pair";
 import overlapRule from "./rules/overlap";
 import duplicateRule from "./rules/duplicate";
 import nearDuplicateRule from "./rules/near-duplicate";
+import samePromptRule from "./rules/same-prompt";
 
 export const RULES: Rule[] = [
   invalidJsonRule,
@@ -54,6 +56,7 @@ export const RULES: Rule[] = [
   badToolCallRule,
   loneSurrogateRule,
   mojibakeRule,
+  secretRule,
   shiftedLabelsRule,
   lossNotFollowedRule,
   templateErrorRule,
@@ -76,4 +79,5 @@ export const RULES: Rule[] = [
   overlapRule,
   duplicateRule,
   nearDuplicateRule,
+  samePromptRule,
 ];

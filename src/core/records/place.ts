@@ -1,19 +1,25 @@
 import { isObject, type Json } from "../../json/value";
 import { nestedColumn, spellingOf, valueAt } from "./column";
 import type { Origin } from "./drafts";
-import { toRecord } from "./read";
+import { type RecordOutcome, toRecord } from "./read";
 import { examplesOf, type Message } from "./record";
 import type { Shape } from "./shape";
 
 export type Side = "chosen" | "rejected";
+
+/** A row with a fault in each of its turns would otherwise be read once for each. */
+let last: { row: Json; shape: Shape; outcome: RecordOutcome; origins: Map<Message, Origin> } | undefined;
 
 /**
  * Where a turn of a record stands in its row, as a path such as `conversations[3].value`. `fromEnd` is 0 for the last.
  * Few rows have a finding, so records carry no paths, and the row is read again.
  */
 export function pathOfTurn(row: Json, shape: Shape, fromEnd: number, key?: string, side?: Side): string | undefined {
-  const origins = new Map<Message, Origin>();
-  const outcome = toRecord(row, shape, origins);
+  if (last?.row !== row || last.shape !== shape) {
+    const origins = new Map<Message, Origin>();
+    last = { row, shape, origins, outcome: toRecord(row, shape, origins) };
+  }
+  const { outcome, origins } = last;
   const example = "record" in outcome ? examplesOf(outcome.record).at(side === "rejected" ? -1 : 0) : undefined;
   const message = example?.kind === "conversation" ? example.messages.at(-1 - fromEnd) : undefined;
   const origin = message && origins.get(message);

@@ -4,7 +4,7 @@ import type { Message, Preference } from "./record";
 import { RowFault, wrongKind } from "./row-fault";
 import type { RowReader } from "./row-reader";
 import { isTranscript, readTranscript } from "./transcript";
-import { holdsTurns } from "./turns";
+import { holdsTurns, ROLE_ALIASES } from "./turns";
 
 export function readPreference(row: RowReader): Preference {
   const preference = readPair(row);
@@ -125,7 +125,8 @@ function readChatPair(row: RowReader): Preference {
       : row.turnsOrText(field, "assistant");
   });
   // A side that opens with the user's or the system's turn holds the prompt already.
-  const isWhole = (side: Message[]): boolean => ["user", "system", "developer"].includes(side[0].role);
+  const isWhole = ([{ role }]: Message[]): boolean =>
+    ["user", "system", "developer"].includes(ROLE_ALIASES.get(role.toLowerCase()) ?? role);
   const prompt = isWhole(chosen) && isWhole(rejected) ? contextBefore(row, chosen) : readPrompt(row);
   const [a, b] = [chosen, rejected].map((side) =>
     isWhole(side) && !(isWhole(chosen) && isWhole(rejected)) ? side : [...prompt, ...side],

@@ -1,5 +1,6 @@
 // Checks the rows of one chunk. Positions in its result count from the chunk's start.
 import type { Finding } from "../../contracts/check";
+import type { CheckCode } from "../../contracts/check-codes";
 import type { Problem } from "../../contracts/problem";
 import { type FindingGroup, FindingLog } from "../../core/checks/finding-log";
 import { Fingerprinter, type Fingerprints, type RepeatSettings } from "../../core/checks/repeats/fingerprints";
@@ -8,6 +9,7 @@ import { createEncoder, type EncoderSpec } from "../../core/encode/create";
 import { traitsOf } from "../../model/traits";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { definePass } from "../../pass/pass";
+import { createRepairer } from "../../pass/repair";
 import { readRow, rowToCheck } from "../../pass/row";
 import { type HeldRows, RowHolder } from "./held-rows";
 
@@ -16,7 +18,7 @@ export interface ScanSettings extends CheckSettings {
   maxProblems: number;
   repeats?: RepeatSettings;
   /** For `clean`: the rows come back with their findings. `errorsOnly` are the codes whose warnings keep a row. */
-  hold?: { errorsOnly: string[] };
+  hold?: { errorsOnly: string[]; fix: CheckCode[] };
 }
 
 export interface ChunkScan {
@@ -37,6 +39,8 @@ export const checkPass = definePass({
     const checker = new RowChecker(settings, encoder, () => encoder && traitsOf(encoder), served);
     const fingerprinter = settings.repeats && new Fingerprinter(settings.repeats);
     const errorsOnly = new Set(settings.hold?.errorsOnly);
+    const { fix = [] } = settings.hold ?? {};
+    const repair = fix.length > 0 ? createRepairer(fix, settings, encoder) : undefined;
     const chunk = (rows: ChunkRows): ChunkScan => {
       const { block, reading: shape } = rows;
       const log = new FindingLog(settings.maxProblems);
@@ -45,19 +49,27 @@ export const checkPass = definePass({
       fingerprinter?.start(block.numRows);
       for (const index of rows.indexes()) {
         const given = block.row(index);
-        const row = readRow(given, shape);
+        const read = readRow(given, shape);
+        const repaired = read.problem ? undefined : repair?.(read, shape);
+        const row = repaired?.row ?? read;
         lines[index] = given.at.line ?? 0;
         if (row.problem) rows.skip(row.problem);
         const checked = row.problem ? undefined : rowToCheck(row, encoder);
         const { findings, passages } = checked
           ? checker.check(checked, shape)
-          : { findings: checker.checkUnreadable(row.problem as Problem), passages: [] };
+          : {
+              findings: checker.checkUnreadable(
+                row.problem as Problem,
+                given.value ?? Buffer.from(given.bytes ?? []).toString(),
+              ),
+              passages: [],
+            };
         const reasons =
           holder && findings.filter(({ code, severity }) => severity === "error" || !errorsOnly.has(code));
-        if (reasons) holder.add(given, reasons);
+        if (reasons) holder.add(given, reasons, repaired);
         else for (const finding of findings) log.add(finding);
         // A row that is dropped for another fault must not count as the first of its duplicates.
-        if (checked && !checked.unread && !reasons?.length) fingerprinter?.add(index, checked.record, passages);
+        if (checked && !checked.unread && !reasons?.length) fingerprinter?.add(index, checked, passages);
       }
       const groups = [...log.groups.values()];
       return { groups, once: checker.takeOnce(), lines, fingerprints: fingerprinter?.finish(), held: holder?.finish() };

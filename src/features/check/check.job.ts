@@ -1,5 +1,6 @@
-import type { checkJob } from "../../contracts/check";
-import { ALL_CODES, withImplied } from "../../contracts/check-codes";
+import type { CheckOptions, checkJob } from "../../contracts/check";
+import { ALL_CODES, type CheckCode, withImplied } from "../../contracts/check-codes";
+import { InputError } from "../../contracts/errors";
 import { FindingLog } from "../../core/checks/finding-log";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { JobHandler } from "../../worker/context";
@@ -9,7 +10,11 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
   const [only, ignore] = [options.only, options.ignore].map(withImplied);
   const codes = new Set((only.length > 0 ? only : ALL_CODES).filter((code) => !ignore.includes(code)));
   const log = new FindingLog(options.maxProblems);
-  const plan = await planScan({ codes }, options, context);
+  const plan = await planScan({ codes, named: only }, options, context);
+  const { model, maxLength, evaluation } = plan.settings;
+  if (!evaluation) codes.delete("overlap");
+  if (maxLength === undefined) codes.delete("too-long");
+  for (const code of options.failOn) if (code !== "warning" && !codes.has(code)) throw cannotFail(code, options);
   const { numUsed, numSkipped, once, places, repeats } = await scan(
     plan,
     ({ groups }, origin) => log.absorb(groups, origin),
@@ -18,19 +23,18 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
   );
   for (let index = 0; repeats && index < places.numRows; index++) {
     const code = repeatCode(repeats, index, codes);
-    if (code && !log.countIfFull(code)) log.add(repeatFinding(repeats, index, places));
+    if (code && !log.countIfFull(code)) log.add(repeatFinding(code, repeats, index, places));
   }
   const counts: Record<string, number> = { error: 0, warning: 0 };
   for (const { count, first } of [...log.groups.values(), ...once.map((finding) => ({ count: 1, first: [finding] }))])
     for (const key of [first[0].code, first[0].severity]) counts[key] = (counts[key] ?? 0) + count;
-  const { model, maxLength, evaluation } = plan.settings;
-  if (!evaluation) codes.delete("overlap");
-  if (maxLength === undefined) codes.delete("too-long");
+  const failOn = options.failOn.includes("warning") ? ALL_CODES : withImplied(options.failOn as CheckCode[]);
   return {
     num_instances: numUsed,
     num_skipped: numSkipped,
     num_errors: counts.error,
     num_warnings: counts.warning,
+    failed_on: failOn.length > 0 ? ALL_CODES.filter((code) => counts[code] && failOn.includes(code)) : undefined,
     shape: plan.sources[0].reading.name,
     tokenizer: model?.tokenizer.info,
     trainer: model?.trainer?.info,
@@ -42,3 +46,20 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
     problems: [...once, ...log.list()].sort((a, b) => (a.at.row ?? 0) - (b.at.row ?? 0)),
   };
 };
+
+/** A guard that can never fail must not pass in silence. */
+function cannotFail(code: CheckCode, { only, ignore }: CheckOptions): InputError {
+  const isOff = withImplied(ignore).includes(code) || (only.length > 0 && !only.includes(code));
+  const [reason, fix, option] = isOff
+    ? ["it is turned off", "Turn it on, or do not fail on it."]
+    : code === "overlap"
+      ? ["there is no evaluation set", "Name one.", "against"]
+      : ["there is no maximum length", "Give one.", "maxLength"];
+  const message = `The check cannot fail on "${code}", because ${reason}.`;
+  return new InputError({
+    code: "bad-option",
+    message,
+    fix,
+    ...(option && { action: { kind: "set-option", option } }),
+  });
+}

@@ -3,6 +3,8 @@ import type { Finding } from "../../contracts/check";
 import { Spill, type SpillOptions } from "../../core/checks/spill";
 import type { Row } from "../../core/datasets/dataset";
 import { stringifyJson } from "../../json/stringify";
+import type { Json } from "../../json/value";
+import type { Change } from "../../pass/repair";
 
 export interface Reason extends Pick<Finding, "code" | "message"> {
   path?: string;
@@ -10,12 +12,18 @@ export interface Reason extends Pick<Finding, "code" | "message"> {
   isRaw?: boolean;
 }
 
+export interface Notes {
+  reasons: Reason[];
+  /** The repaired row as JSON, and what was changed. */
+  repair?: { text: string; changes: Change[] };
+}
+
 /** One chunk's rows, each ending in its line break. */
 export interface HeldRows {
   bytes: Uint8Array;
   ends: Uint32Array;
-  /** JSON: the reasons of the rows that have any, by their index. */
-  reasons: string;
+  /** JSON: the `Notes` of the rows that have any, by their index. */
+  notes: string;
 }
 
 const [LF, CRLF] = [Buffer.from("\n"), Buffer.from("\r\n")];
@@ -27,20 +35,20 @@ export function reasonOf({ code, message, at }: Finding): Reason {
 export class RowHolder {
   private readonly parts: Uint8Array[] = [];
   private readonly ends: number[] = [];
-  private readonly reasons: Record<number, Reason[]> = {};
+  private readonly notes: Record<number, Notes> = {};
 
-  add({ bytes, value }: Row, findings: Finding[]): void {
+  add({ bytes, value }: Row, findings: Finding[], repaired?: { row: { value: Json }; changes: Change[] }): void {
     const body = bytes ?? Buffer.from(value === undefined ? "" : stringifyJson(value));
     // A row's bytes are a view of its chunk, where its line ending follows it.
     const end = body.byteOffset + body.length;
     const hasReturn =
       bytes !== undefined && end < bytes.buffer.byteLength && new DataView(bytes.buffer).getUint8(end) === CRLF[0];
     const ending = hasReturn ? CRLF : LF;
-    if (findings.length > 0)
-      this.reasons[this.ends.length] = findings.map((finding) => ({
-        ...reasonOf(finding),
-        isRaw: value === undefined,
-      }));
+    const reasons = findings.map((finding) => ({ ...reasonOf(finding), isRaw: value === undefined }));
+    const repair = repaired?.changes.length
+      ? { text: stringifyJson(repaired.row.value) + ending, changes: repaired.changes }
+      : undefined;
+    if (reasons.length > 0 || repair) this.notes[this.ends.length] = { reasons, repair };
     this.parts.push(body, ending);
     this.ends.push((this.ends.at(-1) ?? 0) + body.length + ending.length);
   }
@@ -49,40 +57,40 @@ export class RowHolder {
     return {
       bytes: Buffer.concat(this.parts),
       ends: Uint32Array.from(this.ends),
-      reasons: JSON.stringify(this.reasons),
+      notes: JSON.stringify(this.notes),
     };
   }
 }
 
 export class RowStore {
   private readonly spill: Spill;
-  private readonly sizes: [numRows: number, numBytes: number, numReasonBytes: number][] = [];
+  private readonly sizes: [numRows: number, numBytes: number, numNoteBytes: number][] = [];
 
   constructor(options: SpillOptions) {
     this.spill = new Spill(options);
   }
 
-  add({ bytes, ends, reasons }: HeldRows): void {
-    const reasonBytes = Buffer.from(reasons);
-    for (const part of [ends, bytes, reasonBytes]) this.spill.append(part);
-    this.sizes.push([ends.length, bytes.length, reasonBytes.length]);
+  add({ bytes, ends, notes }: HeldRows): void {
+    const noteBytes = Buffer.from(notes);
+    for (const part of [ends, bytes, noteBytes]) this.spill.append(part);
+    this.sizes.push([ends.length, bytes.length, noteBytes.length]);
   }
 
   /** The rows, chunk by chunk. */
-  *chunks(): Generator<{ bytes: Buffer; reasons: Reason[] }[]> {
+  *chunks(): Generator<({ bytes: Buffer } & Notes)[]> {
     let offset = 0;
     const next = <Part extends ArrayBufferView>(part: Part): Part => {
       this.spill.read(part, offset);
       offset += part.byteLength;
       return part;
     };
-    for (const [numRows, numBytes, numReasonBytes] of this.sizes) {
+    for (const [numRows, numBytes, numNoteBytes] of this.sizes) {
       const ends = next(new Uint32Array(numRows));
       const bytes = next(Buffer.allocUnsafe(numBytes));
-      const reasons: Record<number, Reason[]> = JSON.parse(next(Buffer.allocUnsafe(numReasonBytes)).toString());
+      const notes: Record<number, Notes> = JSON.parse(next(Buffer.allocUnsafe(numNoteBytes)).toString());
       yield Array.from(ends, (end, index) => ({
         bytes: bytes.subarray(ends[index - 1] ?? 0, end),
-        reasons: reasons[index] ?? [],
+        ...(notes[index] ?? { reasons: [] }),
       }));
     }
   }

@@ -5,6 +5,8 @@ import { InputError } from "../../contracts/errors";
 import { type Origin, rebase } from "../../contracts/problem-log";
 import { hasTrainer } from "../../contracts/trainer-names";
 import { RepeatFinder, type Repeats } from "../../core/checks/repeats/finder";
+import { repeatSettings } from "../../core/checks/repeats/findings";
+import { OTHER_INPUTS } from "../../core/checks/repeats/fingerprints";
 import { RowPlaces } from "../../core/checks/row-places";
 import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
@@ -38,22 +40,23 @@ export async function spillOptions(context: JobContext): Promise<SpillOptions> {
   return { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
 }
 
-/** Opens every input. With `hold`, the rows come back whole. */
+/** Opens every input. `named` are the codes that the user chose. With `hold`, the rows come back whole. */
 export async function planScan(
-  { codes, hold }: { codes: ReadonlySet<CheckCode> } & Pick<ScanSettings, "hold">,
+  { codes, named, hold }: { codes: ReadonlySet<CheckCode>; named: CheckCode[] } & Pick<ScanSettings, "hold">,
   options: ScanOptions,
   context: JobContext,
 ): Promise<ScanPlan> {
-  const near = { threshold: options.nearDuplicateThreshold, gramLength: options.nearDuplicateNgram };
-  const repeats = codes.has("near-duplicate") ? { near } : codes.has("duplicate") ? {} : undefined;
+  const repeats = repeatSettings(codes, named, options);
   const keep = hold ? "all" : repeats && MEDIA_COLUMNS;
-  const needsTokens = [...codes].some((code) => CHECK_CODES[code].needsTokens);
+  const needsTokens = [...codes, ...(hold?.fix ?? [])].some((code) => CHECK_CODES[code].needsTokens);
   const { model, sources, data } = await inputsOf(options, context, needsTokens, {
     keep,
     detect: shapeOrNone,
     taken: hold ? "all" : "read",
   });
   const trainer = model?.trainer;
+  for (const { columns, dataset } of repeats ? sources : [])
+    columns?.push(...(dataset.columns ?? []).filter((name) => OTHER_INPUTS.test(name)));
   warnOfUnusedOptions(codes, options, context);
   const evaluation = codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined;
   const tokenizerName = model?.tokenizer.info.name ?? "";

@@ -3,9 +3,13 @@ import type { CleanResult } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
 import type { Control } from "../../contracts/job";
 import type { Position } from "../../contracts/problem";
+import { withEdits } from "../../core/checks/edits";
 import type { Repeats } from "../../core/checks/repeats/finder";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { RowPlaces } from "../../core/checks/row-places";
+import { redact, redactions, secretsIn } from "../../core/checks/secrets";
+import { tryParseJson } from "../../json/cell";
+import { stringifyJson } from "../../json/stringify";
 import { type Reason, type RowStore, reasonOf } from "./held-rows";
 
 export interface Cleaning {
@@ -13,51 +17,71 @@ export interface Cleaning {
   places: RowPlaces;
   repeats?: Repeats;
   codes: ReadonlySet<CheckCode>;
-  paths: { kept: string; dropped: string };
+  paths: { kept: string; dropped: string; fixed?: string };
+  /** Whether the list of dropped rows must hold no secret. */
+  redacts: boolean;
   /** Write the kept rows as one JSON array, as the input was. */
   asArray: boolean;
 }
 
-type Tally = Pick<CleanResult, "num_kept" | "num_dropped" | "dropped">;
+type Tally = Pick<CleanResult, "num_kept" | "num_dropped" | "dropped" | "fixed">;
 
 export async function writeCleaned(
-  { store, places, repeats, codes, paths, asArray }: Cleaning,
+  { store, places, repeats, codes, paths, redacts, asArray }: Cleaning,
   control: Control,
 ): Promise<Tally> {
   const tally: Tally = { num_kept: 0, num_dropped: 0, dropped: {} };
+  const fixed: Record<string, number> = {};
   const [keptFile, droppedFile] = [await open(paths.kept, "w"), await open(paths.dropped, "w")];
+  const fixedFile = paths.fixed === undefined ? undefined : await open(paths.fixed, "w");
   try {
     let index = 0;
     for (const rows of store.chunks()) {
       const kept: Buffer[] = [];
-      let dropped = "";
-      for (const { bytes, reasons } of rows) {
-        if (repeats && repeatCode(repeats, index, codes)) reasons.push(reasonOf(repeatFinding(repeats, index, places)));
+      let [dropped, changed] = ["", ""];
+      for (const { bytes, reasons, repair } of rows) {
+        const repeat = repeats && repeatCode(repeats, index, codes);
+        if (repeat) reasons.push(reasonOf(repeatFinding(repeat, repeats, index, places)));
         if (reasons.length > 0) {
-          dropped += droppedLine(bytes, reasons, places.of(index));
+          dropped += droppedLine(redacts ? redacted(bytes.toString()) : bytes.toString(), reasons, places.of(index));
           tally.dropped[reasons[0].code] = (tally.dropped[reasons[0].code] ?? 0) + 1;
           tally.num_dropped++;
         } else {
-          if (asArray) kept.push(Buffer.from(tally.num_kept === 0 ? "[\n" : ",\n"), bytes.subarray(0, -1));
-          else kept.push(bytes);
+          const row = repair ? Buffer.from(repair.text) : bytes;
+          if (asArray) kept.push(Buffer.from(tally.num_kept === 0 ? "[\n" : ",\n"), row.subarray(0, -1));
+          else kept.push(row);
+          for (const change of repair?.changes ?? [])
+            changed += `${JSON.stringify({ ...places.of(index), ...change })}\n`;
+          for (const code of new Set(repair?.changes.map(({ code }) => code))) fixed[code] = (fixed[code] ?? 0) + 1;
           tally.num_kept++;
         }
         index++;
       }
-      await Promise.all([keptFile.appendFile(Buffer.concat(kept)), droppedFile.appendFile(dropped)]);
+      await Promise.all([
+        keptFile.appendFile(Buffer.concat(kept)),
+        droppedFile.appendFile(dropped),
+        fixedFile?.appendFile(changed),
+      ]);
       control.signal.throwIfAborted();
       control.progress({ phase: "Writing rows", done: index, total: places.numRows, unit: "rows" });
     }
     if (asArray) await keptFile.appendFile(tally.num_kept === 0 ? "[]\n" : "\n]\n");
   } finally {
-    await Promise.all([keptFile.close(), droppedFile.close()]);
+    await Promise.all([keptFile.close(), droppedFile.close(), fixedFile?.close()]);
   }
-  return tally;
+  return fixedFile ? { ...tally, fixed } : tally;
+}
+
+function redacted(line: string): string {
+  const value = tryParseJson(line);
+  if (value === undefined) return redact(line, secretsIn(line));
+  const edits = redactions(value);
+  return edits.length > 0 ? stringifyJson(withEdits(value, edits)) : line;
 }
 
 /** The row goes in as it was written, under `data`; one that is no JSON goes in as a string, under `raw`. */
-function droppedLine(bytes: Buffer, reasons: Reason[], at: Position): string {
-  const text = bytes.toString().replace(/\r?\n$/, "");
+function droppedLine(line: string, reasons: Reason[], at: Position): string {
+  const text = line.replace(/\r?\n$/, "");
   const [{ code, message, path, isRaw }, ...others] = reasons;
   const head = JSON.stringify({
     ...at,

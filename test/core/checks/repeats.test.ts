@@ -22,7 +22,7 @@ async function find(
     const chunk = records.slice(start, start + chunkSize);
     fingerprinter.start(chunk.length);
     for (const [index, record] of chunk.entries())
-      fingerprinter.add(index, record, passagesOf(record.example ?? record));
+      fingerprinter.add(index, { value: null, record }, passagesOf(record.example ?? record));
     finder.add(fingerprinter.finish());
   }
   const { earlier, percent } = await finder.find(control);

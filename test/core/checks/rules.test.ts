@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { indexPrompts } from "../../../src/core/checks/overlap-finder";
-import { packagedTokenizer } from "../../support/files";
-import { A, chat, findingsOf, S, T, template, U } from "./support";
+import { packagedTokenizer, scratchFile } from "../../support/files";
+import { A, chat, findingsOf, S, smallTokenizer, T, template, U } from "./support";
 
 const plain = chat(U("q"), A("a"));
 const other = chat(U("r"), A("b"));
@@ -104,6 +104,8 @@ const FIRES = {
       { message: /8 tokens: the system turn/, action: { options: { foldSystem: true } } },
     ],
     [[withTools(A("a"))], {}, { at: { path: "tools" } }],
+    [[{ system: "Be brief", ...chat(S("Be kind"), U("q"), A("a")) }], {}, { at: { path: "system" } }],
+    [[{ system: "Be brief", prompt: "p", completion: "c" }], {}, { message: /no template/ }],
     [
       [chat(U("q"), A("a", { function_call: { name: "weather", arguments: oslo } }))],
       {},
@@ -174,6 +176,42 @@ const FIRES = {
       { action: { options: { parseToolArguments: true } } },
     ],
   ],
+  "unknown-part": [
+    [
+      [chat(U([{ type: "text", text: "q" }, { type: "widget" }]), A("a"))],
+      { codes: ["unknown-part"] },
+      { at: { path: "messages[0].content[1]" } },
+    ],
+  ],
+  "empty-user-turn": [[[chat(U(" "), A("a"))], {}, { at: { path: "messages[0].content" } }]],
+  "bad-reasoning": [
+    [[answer("<think>Add them, so")], {}, { message: /never closes/ }],
+    [[answer("<think>a</think><think>b</think>4")], {}, { message: /twice/ }],
+    [
+      [chat(U("q"), A("<think>Add.</think>4", { reasoning_content: "Add." }))],
+      { codes: ["bad-reasoning"] },
+      { message: /both/ },
+    ],
+  ],
+  "lone-surrogate": [
+    [[answer("a\ud83d")], { codes: ["lone-surrogate", "mojibake"] }, { at: { path: "messages[1].content" } }],
+  ],
+  "shifted-labels": [
+    [
+      [{ input_ids: [1, 70, 71, 72, 2], labels: [-100, -100, 72, 2, -100] }],
+      { codes: ["shifted-labels"] },
+      { severity: "error" },
+    ],
+    [[{ input_ids: [1, 70, 2], labels: [-100, 99, 2] }], {}, { severity: "warning" }],
+  ],
+  "loss-not-followed": [[[chat(U("q"), A("a", { weight: 0.5 }))]]],
+  "pair-prompts-differ": [
+    [
+      [{ chosen: [S("s"), U("2+2?"), A("4")], rejected: [S("s"), U("Capital of Peru?"), A("Quito")] }],
+      {},
+      { at: { path: "rejected[1]" } },
+    ],
+  ],
   "identical-pair": [
     [[{ prompt: "p", chosen: "a", rejected: "a" }]],
     [[{ chosen: plain.messages, rejected: plain.messages }]],
@@ -207,6 +245,7 @@ const MISSES = {
   "template-error": [[[plain], refusing]],
   "content-dropped": [
     [[plain], noSystem],
+    [[{ system: "Be brief", ...chat(S("Be brief"), U("q"), A("a")) }]],
     [[chat(U(' "q" \n'), A("a"))], { source: template({ turn: "{{ m.content | trim | tojson }}" }) }],
   ],
   "template-leak": [
@@ -242,6 +281,13 @@ const MISSES = {
     [[withTools(calls('{"city": "Oslo"}'), T("r", { tool_call_id: "c1" }), A("a"))], TOOLS],
     [[withTools(calls(oslo))], toolTemplate()],
   ],
+  "unknown-part": [[[chat(U([{ type: "text", text: "q" }, { type: "image" }]), A("a"))], { codes: ["unknown-part"] }]],
+  "empty-user-turn": [[[{ ...chat(U(""), A("a")), image: "a.png" }], { codes: ["empty-user-turn"] }]],
+  "bad-reasoning": [[[answer("<think>a</think>4")]], [[answer("The tag <think> opens reasoning.")]]],
+  "lone-surrogate": [[[answer("😀")], { codes: ["lone-surrogate"] }]],
+  "shifted-labels": [[[{ input_ids: [1, 70, 70, 2], labels: [-100, 70, 70, 2] }]]],
+  "loss-not-followed": [[[chat(U("q"), A("a", { weight: 1 }))]]],
+  "pair-prompts-differ": [[[{ chosen: [U("q"), A("a"), U("r"), A("b")], rejected: [U("q"), A("c"), U("s"), A("d")] }]]],
   "identical-pair": [[[{ prompt: "p", chosen: "a", rejected: "A" }]]],
   overlap: [
     [[answer(QUESTION.replace("each spring for three", "a month for two"))], against(QUESTION)],
@@ -320,6 +366,16 @@ it("finds the rows that lose their answer, and the pairs that become equal, at t
     "too-long",
     "identical-pair",
   ]);
+});
+
+it.each(["generation_config.json", "config.json"])("names %s where generate would run on", async (file) => {
+  const stopsAt = (id) => {
+    const tokenizer = smallTokenizer();
+    scratchFile(file, JSON.stringify({ eos_token_id: id }), tokenizer);
+    return findingsOf([plain], { tokenizer });
+  };
+  expect(await stopsAt(0)).toMatchObject([{ code: "turn-end-not-stop", fix: expect.stringContaining(` ${file}`) }]);
+  expect(await stopsAt([0, 2])).toEqual([]);
 });
 
 describe("with real tokenizers", () => {

@@ -1,8 +1,9 @@
-import { ALL_CODES } from "../../../src/contracts/check-codes";
+import { ALL_CODES, FIXABLE_CODES } from "../../../src/contracts/check-codes";
 import { RowChecker } from "../../../src/core/checks/row-checker";
 import { encoderWith } from "../../../src/core/encode/create";
 import { detectShape } from "../../../src/core/records/shape";
 import { traitsOf } from "../../../src/model/traits";
+import { createRepairer } from "../../../src/pass/repair";
 import { readRow, rowToCheck } from "../../../src/pass/row";
 import { scratchFile, scratchFolder } from "../../support/files";
 import { load } from "../tokenizer/support";
@@ -68,11 +69,8 @@ export function smallTokenizer(config = {}, folder = scratchFolder()) {
   return folder;
 }
 
-/** The findings of the rows, with those of the tokenizer and template first. */
-export async function findingsOf(
-  rows,
-  { source = template(), config, tokenizer, trainOn = "assistant", ...settings } = {},
-) {
+/** Checks and repairs rows with one model. */
+export async function checksWith({ source = template(), config, tokenizer, trainOn = "assistant", ...given } = {}) {
   const templates = source ? [{ name: "default", source, file: "t.jinja", isWholeFile: true }] : [];
   const encoder = encoderWith(await load(tokenizer ?? smallTokenizer(config)), {
     templates,
@@ -81,15 +79,26 @@ export async function findingsOf(
     nowInMs: 0,
   });
   const names = { tokenizerName: "tokenizer", templateName: "t.jinja", templateSource: source ?? "" };
-  const checker = new RowChecker(
-    { codes: ALL_CODES, overflow: "right", trainsAll: trainOn === "all", ...names, ...settings },
-    encoder,
-    () => traitsOf(encoder),
-  );
-  const shape = detectShape(rows);
-  const findings = rows.flatMap((value, index) => {
-    const row = readRow({ at: { file: "data", row: index + 1 }, value }, shape);
-    return row.problem ? checker.checkUnreadable(row.problem) : checker.check(rowToCheck(row, encoder), shape).findings;
-  });
-  return [...checker.takeOnce(), ...findings];
+  const settings = { codes: ALL_CODES, overflow: "right", trainsAll: trainOn === "all", ...names, ...given };
+  const checker = new RowChecker(settings, encoder, () => traitsOf(encoder));
+  const read = (value, shape = detectShape([value]), index = 0) =>
+    readRow({ at: { file: "data", row: index + 1 }, value }, shape);
+  return {
+    /** Those of the tokenizer and template come first. */
+    findings(rows) {
+      const shape = detectShape(rows);
+      const findings = rows.flatMap((value, index) => {
+        const row = read(value, shape, index);
+        return row.problem
+          ? checker.checkUnreadable(row.problem, value)
+          : checker.check(rowToCheck(row, encoder), shape).findings;
+      });
+      return [...checker.takeOnce(), ...findings];
+    },
+    sides: (value) => rowToCheck(read(value), encoder).sides,
+    repair: (value, codes = FIXABLE_CODES) =>
+      createRepairer(codes, settings, encoder)(read(value), detectShape([value])),
+  };
 }
+
+export const findingsOf = async (rows, settings) => (await checksWith(settings)).findings(rows);

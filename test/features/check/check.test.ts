@@ -69,6 +69,24 @@ describe("check", () => {
     });
   });
 
+  it("fails on the warnings that it is told to, and refuses a guard that cannot fail", async () => {
+    const data = scratchFile("a.jsonl", jsonl([plain, chat(U("q"), A("b"))]));
+    const only = ["check", data, "--only", "same-prompt", "--only", "duplicate", "--fail-on"];
+    const runs = await Promise.all(
+      ["same-prompt", "warning", "duplicate", "overlap"].map((code) => cli([...only, code])),
+    );
+    expect(runs.map(({ code }) => code)).toEqual([1, 1, 0, 2]);
+  });
+
+  it("reports a cause of many rows once, and says what it checked", async () => {
+    const rows = Array.from({ length: 12 }, (_, index) => chat(U(`q${index}`), A("a<end>")));
+    const { stdout } = await cli(["check", scratchFile("a.jsonl", jsonl(rows)), "--tokenizer", smallTokenizer()]);
+    expect(stdout.match(/holds the special token/g)).toHaveLength(1);
+    expect(stdout).toMatch(
+      /In 12 rows.*Read as messages, and checked for \d+ of \d+ kinds of fault \(not too-long, overlap\)/s,
+    );
+  });
+
   it("gives whole counts and the same result with any number of workers, across files", async () => {
     const folder = scratchFolder();
     const rows = Array.from({ length: 3000 }, (_, index) => ({
@@ -109,6 +127,55 @@ describe("clean", () => {
     const odd = '{ "text" : "caf\\u00e9 \\/", "n": 1.50, "id": 12345678901234567890 }\r\n';
     const input = gzipSync(`${odd}{"text": "café /"}\n{"text":"b"}`);
     expect((await clean("-", ["--drop", "duplicate"], { input })).kept).toBe(`${odd}{"text":"b"}\n`);
+  });
+
+  it("repairs before it looks for duplicates, lists each change, and writes no secret", async () => {
+    const key = `hf_${"aB3dE5gH7jK9mN1pQ".repeat(2)}`;
+    const human = (text) => chat({ role: "human", content: text }, A("a"));
+    const data = scratchFile("a.jsonl", `${jsonl([human("q"), plain, human(key), chat(U(key))])}{"a": "${key}\n`);
+    const { result, kept, dropped } = await clean(data, ["--fix", "unknown-role", "--fix", "secret"]);
+    expect(kept).toBe(jsonl([plain, chat(U("[REDACTED]"), A("a"))]));
+    expect([result.fixed, result.num_dropped]).toEqual([{ "unknown-role": 2, secret: 1 }, 3]);
+    expect(readJsonl(result.fixed_out)).toMatchObject([
+      { line: 1, code: "unknown-role", path: "messages[0].role", before: "human", after: "user" },
+      { line: 3, code: "unknown-role" },
+      { line: 3, code: "secret", path: "messages[0].content" },
+    ]);
+    expect(JSON.stringify(dropped) + readFileSync(result.fixed_out)).not.toContain(key.slice(3, 11));
+  });
+
+  it("keeps rows that differ in anything that can reach the model", async () => {
+    const call = (given) => chat(U("q"), A("", { tool_calls: [{ name: "f", arguments: given }] }));
+    const distinct = [
+      plain,
+      ...["image", "img", "audio_path"].flatMap((key) =>
+        [1, 2].map((index) => ({ ...plain, [key]: `${key}${index}` })),
+      ),
+      ...["a.png", "b.png"].map((url) => chat(U([{ type: "image_url", image_url: { url } }]), A("a"))),
+      chat(U("q"), A("a", { weight: 0 })),
+      { ...plain, chat_template_kwargs: { enable_thinking: false } },
+      ...[
+        { a: 1, b: 2 },
+        { b: 2, a: 1 },
+        { a: 1, b: 2, c: null },
+      ].map(call),
+    ];
+    const data = scratchFile("a.jsonl", jsonl([...distinct, { id: 1, ...plain }, { ...distinct[1], source: "web" }]));
+    expect((await clean(data, ["--drop", "duplicate"])).kept).toBe(jsonl(distinct));
+  });
+
+  it("keeps one row for each prompt, also of pairs, where that is asked for", async () => {
+    const pairs = [
+      ["p", "a"],
+      ["p ", "b"],
+      ["r", "a"],
+      ["p", "a"],
+    ].map(([prompt, chosen]) => ({ prompt, chosen, rejected: "c" }));
+    const data = scratchFile("a.jsonl", jsonl(pairs));
+    expect((await clean(data, ["--drop", "same-prompt"])).kept).toBe(jsonl([pairs[0], pairs[2]]));
+    expect(
+      (await cliJson(["check", data, "--ignore", "near-duplicate", "--ignore", "prompt-not-prefix"])).counts,
+    ).toEqual({ duplicate: 1 });
   });
 
   it("keeps the sound twin of a row that it drops for another fault", async () => {

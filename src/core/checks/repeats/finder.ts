@@ -2,7 +2,7 @@
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../../../contracts/job";
 import { Spill, type SpillOptions } from "../spill";
-import { FIRST_BAND, type Fingerprints, NUM_BANDS, type RepeatSettings } from "./fingerprints";
+import { FIRST_BAND, type Fingerprints, NUM_BANDS, PROMPT_KEY, type RepeatSettings } from "./fingerprints";
 import { Similarity } from "./similarity";
 
 /** Rows count from 0 here. */
@@ -11,6 +11,9 @@ export interface Repeats {
   earlier: Uint32Array;
   /** The Jaccard similarity in whole percent, or `EXACT`. */
   percent: Uint8Array;
+  /** An earlier row with the same prompt, plus one: the first that repeats no row itself, where there is one. */
+  samePrompt?: Uint32Array;
+  prompts?: RepeatSettings["prompts"];
 }
 
 export const EXACT = 255;
@@ -47,13 +50,34 @@ export class RepeatFinder {
 
   async find(control: Control): Promise<Repeats> {
     const { numRows } = this;
-    const repeats = { earlier: new Uint32Array(numRows), percent: new Uint8Array(numRows) };
+    const repeats: Repeats = { earlier: new Uint32Array(numRows), percent: new Uint8Array(numRows) };
     const keys = new Int32Array(numRows);
     const links = new Int32Array(numRows);
     const table = new Int32Array(Math.ceil(1.5 * numRows) + 1);
-    this.findExact(this.readColumn(0, keys), this.readColumn(1, links), table, repeats);
-    if (!this.settings.near) return repeats;
-    const similarity = new Similarity(this.grams, this.readColumn(-1, keys), this.settings.near.threshold);
+    const { near, prompts } = this.settings;
+    linkEqual(this.readColumn(0, keys), this.readColumn(1, links), table, repeats.earlier);
+    for (let row = 0; row < numRows; row++) if (repeats.earlier[row] !== 0) repeats.percent[row] = EXACT;
+    if (near) await this.findNear(near.threshold, { keys, links, table }, repeats, control);
+    if (!prompts) return repeats;
+    const samePrompt = new Uint32Array(numRows);
+    const [low, high] = [this.readColumn(PROMPT_KEY, keys), this.readColumn(PROMPT_KEY + 1, links)];
+    linkEqual(low, high, table, samePrompt, repeats.earlier);
+    return { ...repeats, samePrompt, prompts };
+  }
+
+  close(): void {
+    this.keys.close();
+    this.grams.close();
+  }
+
+  private async findNear(
+    threshold: number,
+    { keys, links, table }: Record<"keys" | "links" | "table", Int32Array>,
+    repeats: Repeats,
+    control: Control,
+  ): Promise<void> {
+    const { numRows } = this;
+    const similarity = new Similarity(this.grams, this.readColumn(-1, keys), threshold);
     const numNeighbours = Math.max(FEWEST_NEIGHBOURS, GRAM_BUDGET / (this.grams.sizeInBytes / 4 + 16 * numRows));
     let pausedAt = 0;
     for (let band = 0; band < NUM_BANDS; band++) {
@@ -69,12 +93,6 @@ export class RepeatFinder {
           compareNeighbours(row, links, numNeighbours, similarity, repeats);
       }
     }
-    return repeats;
-  }
-
-  close(): void {
-    this.keys.close();
-    this.grams.close();
   }
 
   /** One key of every row. The counts of n-grams stand before the keys, as key -1. */
@@ -86,17 +104,24 @@ export class RepeatFinder {
     }
     return column;
   }
+}
 
-  private findExact(low: Int32Array, high: Int32Array, table: Int32Array, { earlier, percent }: Repeats): void {
-    for (let row = 0; row < low.length; row++) {
-      if (low[row] === 0) continue;
-      let place = placeOf(low[row], table);
-      while (table[place] !== 0 && (low[table[place] - 1] !== low[row] || high[table[place] - 1] !== high[row]))
-        place = place + 1 === table.length ? 0 : place + 1;
-      earlier[row] = table[place];
-      if (table[place] === 0) table[place] = row + 1;
-      else percent[row] = EXACT;
-    }
+/** Links each row to the first with the same two keys, plus one. A first row that is `repeated` gives way to the next. */
+function linkEqual(
+  low: Int32Array,
+  high: Int32Array,
+  table: Int32Array,
+  links: Uint32Array,
+  repeated?: Uint32Array,
+): void {
+  table.fill(0);
+  for (let row = 0; row < low.length; row++) {
+    if (low[row] === 0) continue;
+    let place = placeOf(low[row], table);
+    while (table[place] !== 0 && (low[table[place] - 1] !== low[row] || high[table[place] - 1] !== high[row]))
+      place = place + 1 === table.length ? 0 : place + 1;
+    links[row] = table[place];
+    if (table[place] === 0 || repeated?.[table[place] - 1]) table[place] = row + 1;
   }
 }
 

@@ -1,18 +1,38 @@
 // What a thread keeps of each row, so that repeats can be found when all rows have been seen.
-import { type DataRecord, examplesOf } from "../../records/record";
+import { isObject, type Json, keysOf } from "../../../json/value";
+import { type DataRecord, examplesOf, type Media } from "../../records/record";
 import { isSystem, type Passage } from "../passages";
 import { mix, Words } from "../words";
 import { GramSet } from "./gram-set";
+import { hashPrompt } from "./prompt-hash";
 import { hashValue, lastHash } from "./value-hash";
 
 export const NUM_BANDS = 12;
-/** A row's keys: the two halves of its record's hash, then one for each band. 0 means that it has none. */
-export const FIRST_BAND = 2;
+/** A row's keys: the two halves of its record's hash and of its prompt's, then one for each band. 0 means none. */
+export const PROMPT_KEY = 2;
+export const FIRST_BAND = 4;
 const NUM_KEYS = FIRST_BAND + NUM_BANDS;
 
 export interface RepeatSettings {
   /** Absent when only exact repeats are wanted. */
   near?: { threshold: number; gramLength: number };
+  /** Whose prompts are compared. Pairs and labelled answers share their prompts by design: `answers` leaves them out. */
+  prompts?: "answers" | "all";
+}
+
+/** Columns that a processor or a collator may give the model, though they are in no record. */
+export const OTHER_INPUTS =
+  /^(?:\w*_)?(?:image|img|photo|picture|video|frame|audio|speech|wav)s?_?(?:\d+|paths?|urls?|files?|names?|ids?|bytes|base64)?$|^(?:pixel_values\w*|input_(?:features|values)|(?:token_type|position|decoder_input)_ids|objects)$/i;
+
+/** Those that the record has as its media count through it, whatever their column's name. */
+function otherInputs(row: Json, { media }: { media?: Media[] }): Json[] {
+  if (!isObject(row)) return [];
+  const isMedia = (key: string): boolean =>
+    media?.some(({ place }) => "path" in place && place.path.split("[")[0] === key) ?? false;
+  return keysOf(row)
+    .filter((key) => OTHER_INPUTS.test(key) && row[key] !== null && !isMedia(key))
+    .sort()
+    .map((key) => row[key] as Json);
 }
 
 /** The rows of one chunk. */
@@ -52,11 +72,21 @@ export class Fingerprinter {
     this.gramsEnd = 0;
   }
 
-  add(index: number, record: DataRecord, passages: Passage[]): void {
+  add(index: number, { value, record }: { value: Json; record: DataRecord }, passages: Passage[]): void {
     const numRows = this.numGrams.length;
+    const [example] = examplesOf(record);
+    const media = "media" in example ? example.media : undefined;
+    const others = otherInputs(value, { media });
+    if (others.length > 0) hashValue(others);
+    const [low, high] = others.length > 0 ? lastHash : [0, 0];
     hashValue(record);
-    this.keys[index] = lastHash[0] || 1;
-    this.keys[numRows + index] = lastHash[1];
+    this.keys[index] = lastHash[0] ^ low || 1;
+    this.keys[numRows + index] = lastHash[1] ^ high;
+    const { prompts } = this.settings;
+    if ((prompts === "all" || (prompts && record === example)) && hashPrompt(record)) {
+      this.keys[PROMPT_KEY * numRows + index] = lastHash[0] ^ low || 1;
+      this.keys[(PROMPT_KEY + 1) * numRows + index] = lastHash[1] ^ high;
+    }
     if (!this.settings.near) return;
     const words = this.words.clear();
     if (record.kind === "tokenized") words.addIds(record.inputIds);
@@ -65,10 +95,8 @@ export class Fingerprinter {
     if (words.length === 0) return;
     const start = this.gramsEnd;
     // Answers to one prompt under opposite labels are meant to be alike, and so are questions about different images.
-    const [example] = examplesOf(record);
-    const media = "media" in example ? example.media : undefined;
     if (media) hashValue(media.map(({ source }) => source));
-    const seed = (record.kind === "unpaired" && !record.label ? 2 : 1) ^ (media ? lastHash[0] : 0);
+    const seed = (record.kind === "unpaired" && !record.label ? 2 : 1) ^ (media ? lastHash[0] : 0) ^ low;
     this.addGrams(Math.min(words.length, this.settings.near.gramLength), seed);
     this.numGrams[index] = this.gramsEnd - start;
     this.sketch(start);

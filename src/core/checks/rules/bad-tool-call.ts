@@ -4,8 +4,9 @@ import { callKey, callsOf, functionOf } from "../../records/calls";
 import { contentText } from "../../records/content";
 import type { Conversation, Message } from "../../records/record";
 import { parseToolArguments } from "../../records/rewrite";
+import { stringsAt, withEdits } from "../edits";
 import { isToolResult, type Place } from "../passages";
-import { convertWith, defineRule, type Fault, quote, type Report } from "../rule";
+import { convertWith, defineRule, type Fault, quote, type Report, type RowToRepair } from "../rule";
 
 export const PARSE_ARGUMENTS = {
   fix: "Store the arguments as objects.",
@@ -34,7 +35,33 @@ export default defineRule({
     const what = "Tool arguments are stored as strings, and the template needs objects.";
     report({ ...found.fault, what, why: "It fails on every row that has a call." });
   },
+  repairs: "Stores arguments that are JSON in a string as objects, unless the template needs strings.",
+  repair(row) {
+    const edits = row.examples
+      .flatMap(({ example, passages, locate }) =>
+        example.kind === "conversation" && example.messages.some(hasStringArguments)
+          ? passages.flatMap(({ kind, place }) => (kind === "call" ? stringsAt(locate(place)) : []))
+          : [],
+      )
+      .flatMap(({ steps, value }) => {
+        const isOwn = steps.indexOf("arguments") === steps.length - 1;
+        const to = isOwn ? tryParseJson(value) : undefined;
+        return isObject(to) ? [{ steps, to, what: "Stored the arguments as an object." }] : [];
+      });
+    return edits.length === 0 || numLeaks(row.read(withEdits(row.value, edits))) > numLeaks(row) ? [] : edits;
+  },
 });
+
+function hasStringArguments(message: Message): boolean {
+  return callsOf(message).some((call) => typeof functionOf(call)?.arguments === "string");
+}
+
+/** A template that takes arguments as strings prints an object as Python does. */
+function numLeaks(row: RowToRepair | undefined): number {
+  const { examples = [], encoder } = row ?? {};
+  if (!encoder || !row?.sides()) return Infinity;
+  return examples.flatMap(({ example }) => (example.kind === "conversation" ? encoder.leaks(example) : [])).length;
+}
 
 function checkCalls({ messages, tools }: Conversation, report: Report): void {
   for (let turn = 0; turn < messages.length; turn++) {

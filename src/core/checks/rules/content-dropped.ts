@@ -1,5 +1,6 @@
 import { formatCount } from "../../../contracts/wording";
 import { type Loss, namesOfLosses } from "../../encode/audit";
+import { examplesOf } from "../../records/record";
 import type { Place } from "../passages";
 import { convertWith, defineRule, type Fault, quote } from "../rule";
 
@@ -44,6 +45,16 @@ export default defineRule({
       place: placeOf(lost[0]),
       places: lost.map(placeOf),
     });
+  },
+  record({ record, leftOut }, report) {
+    if (!leftOut) return;
+    const isChat = examplesOf(record)[0].kind === "conversation";
+    const what = `The column ${quote(leftOut[0])} is left out, because ${isChat ? "the row has a system turn of its own" : "plain strings get no template"}.`;
+    const fix = isChat
+      ? "Join the two system prompts, or remove one."
+      : "Write the row as messages, or put that text in the prompt.";
+    const places = leftOut.map((path) => ({ path }));
+    report({ what, cause: what, fix, place: places[0], places });
   },
 });
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { stringsAt } from "../edits";
 import type { Passage } from "../passages";
 import { defineRule, quote, type Report } from "../rule";
 
@@ -19,23 +20,43 @@ export default defineRule({
   example({ passages }, report) {
     for (const passage of passages) checkPassage(passage, report);
   },
+  repairs: "Decodes a string again that was garbled as a whole.",
+  repair: ({ columns }) =>
+    columns
+      .flatMap((column) => stringsAt(column))
+      .flatMap(({ steps, value }) => {
+        const to = SUSPECT.test(value) ? mended(value) : value;
+        return to === value ? [] : [{ steps, to, what: "Decoded the text again, as UTF-8." }];
+      }),
 });
 
-function checkPassage({ text, place }: Passage, report: Report): void {
-  if (!SUSPECT.test(text)) return;
+/** Only a text that was garbled as a whole can be mended with certainty. It may have been garbled several times. */
+function mended(text: string): string {
+  const whole = firstGarbled(text) && decodeAgain(text);
+  return whole === undefined || whole.includes("\ufffd") ? text : mended(whole);
+}
+
+function firstGarbled(text: string): { garbled: string; meant: string } | undefined {
   for (const { 0: garbled, index } of text.matchAll(GARBLED)) {
     const meant = decodeAgain(garbled);
     if (
-      meant === undefined ||
-      !isUnlikelyText(garbled, meant, text[index - 1] ?? "", text[index + garbled.length] ?? "")
+      meant !== undefined &&
+      isUnlikelyText(garbled, meant, text[index - 1] ?? "", text[index + garbled.length] ?? "")
     )
-      continue;
-    // Only a text that was garbled as a whole can be mended with certainty.
-    const whole = text.length <= 10_000 ? decodeAgain(text) : undefined;
+      return { garbled, meant };
+  }
+  return undefined;
+}
+
+function checkPassage({ text, place }: Passage, report: Report): void {
+  if (!SUSPECT.test(text)) return;
+  const found = firstGarbled(text);
+  if (found) {
+    const to = text.length <= 10_000 ? mended(text) : text;
     report({
-      what: `${quote(garbled)} looks like ${quote(meant)} in UTF-8, read as Windows-1252.`,
+      what: `${quote(found.garbled)} looks like ${quote(found.meant)} in UTF-8, read as Windows-1252.`,
       place,
-      ...(whole !== undefined && !whole.includes("\ufffd") && { replacement: { from: text, to: whole } }),
+      ...(to !== text && { replacement: { from: text, to } }),
     });
     return;
   }

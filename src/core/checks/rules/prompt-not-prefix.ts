@@ -4,6 +4,7 @@ import { callsOf } from "../../records/calls";
 import { contentText, REASONING_KEYS } from "../../records/content";
 import type { Completion, Conversation } from "../../records/record";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
+import type { Edit } from "../edits";
 import { cached, defineRule, type Model, quote, type Report } from "../rule";
 
 const MOST_REMEMBERED = 100_000;
@@ -20,6 +21,27 @@ export default defineRule({
   encoded({ example, encoded, model }, report) {
     if (example.kind === "conversation") checkConversation(example, encoded, model, report);
     if (example.kind === "completion") checkCompletion(example, encoded, model.tokenizer, report);
+  },
+  repairs: "Moves the spaces at the end of a prompt to the start of its completion.",
+  repair({ examples, encoder }) {
+    const [{ example: first, locate }] = examples;
+    if (!encoder || first.kind !== "completion" || !first.prompt.endsWith(" ")) return [];
+    const { tokenizer } = encoder;
+    let end = first.prompt.length;
+    while (first.prompt[end - 1] === " ") end--;
+    const [to, spaces] = [first.prompt.slice(0, end), first.prompt.slice(end)];
+    const answers = examples.map(({ example }) => (example as Completion).completion);
+    const startsAll = (start: string): boolean =>
+      answers.every((answer) => firstDifference(tokenizer.encode(start), tokenizer.encode(first.prompt + answer)) < 0);
+    const prompt = locate({ field: "prompt" });
+    if (prompt?.value !== first.prompt || startsAll(first.prompt) || !startsAll(to)) return [];
+    const edits: Edit[] = [{ steps: prompt.steps, to, what: "Moved the last space to the completion." }];
+    for (const [index, answer] of answers.entries()) {
+      const place = examples[index].locate({ field: "completion" });
+      if (place?.value !== answer) return [];
+      edits.push({ steps: place.steps, to: spaces + answer, what: "Took the prompt's last space." });
+    }
+    return edits;
   },
 });
 

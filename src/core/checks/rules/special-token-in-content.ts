@@ -1,4 +1,6 @@
+import type { Encoder } from "../../encode/encoder";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
+import { stringsAt } from "../edits";
 import { cached, defineRule, quote } from "../rule";
 import { passageWithSecondBos } from "./double-bos";
 
@@ -7,6 +9,27 @@ const specialTokensOf = cached(({ addedTokens }: Tokenizer) => {
   const spellings = specials.map(({ content }) => content.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return specials.length > 0 ? new RegExp(spellings.join("|")) : undefined;
 });
+
+/** Other special tokens, such as the end of an image or a box, may be meant. */
+const endTokensOf = cached((encoder: Encoder) => {
+  const { config, addedTokens } = encoder.tokenizer;
+  const named = [config.specialTokens.eos_token, config.specialTokens.pad_token, "<|endoftext|>"];
+  const endOfTurn = encoder.hasTemplate ? encoder.endOfTurn() : undefined;
+  const isEnd = (id: number, content: string): boolean => id === endOfTurn?.id || named.includes(content);
+  return {
+    tokens: addedTokens.flatMap(({ id, content }) => (isEnd(id, content) && /\S/.test(content) ? [content] : [])),
+    endsTurns: endOfTurn !== undefined,
+  };
+});
+
+function withoutEndTokens(text: string, tokens: string[]): string {
+  for (let rest = text; ; ) {
+    const trimmed = rest.trimEnd();
+    const token = tokens.find((each) => trimmed.endsWith(each));
+    if (!token) return rest;
+    rest = trimmed.slice(0, -token.length);
+  }
+}
 
 export default defineRule({
   code: "special-token-in-content",
@@ -30,5 +53,24 @@ export default defineRule({
       const what = token && `The text holds the special token ${quote(token)}.`;
       if (what) report({ what, cause: what, place: passage.place });
     }
+  },
+  repairs: "Removes an end token that is written out at the end of a turn or a text, where one is added anyway.",
+  repair({ examples, encoder, sides }) {
+    if (!encoder) return [];
+    const { tokens, endsTurns } = endTokensOf(encoder);
+    const { eos_token: eos } = encoder.tokenizer.config.specialTokens;
+    return examples.flatMap(({ example, passages, locate }, index) => {
+      const isChat = example.kind === "conversation";
+      if (isChat ? !endsTurns : eos === undefined) return [];
+      return (isChat ? passages : passages.slice(-1)).flatMap(({ kind, text, place }) => {
+        const bare = withoutEndTokens(text, tokens);
+        if (kind !== "content" || bare === text) return [];
+        const ids = !isChat && text === bare + eos ? sides()?.[index]?.ids : undefined;
+        if (ids && ids.at(-1) !== ids.at(-2)) return [];
+        const last = stringsAt(locate(place)).findLast(({ value }) => withoutEndTokens(value, tokens) !== value);
+        const what = `Removed ${quote(text.slice(bare.length).trim())} from the end.`;
+        return last ? [{ steps: last.steps, to: withoutEndTokens(last.value, tokens), what }] : [];
+      });
+    });
   },
 });

@@ -11,9 +11,13 @@ export default defineRule({
     const { id, isTrained, stopsGeneration } = traits?.ending ?? {};
     if (kind !== "conversation" || id === undefined || !isTrained || stopsGeneration) return;
     const nameOf = (id: number): string => quote(tokenizer.idToToken(id) ?? String(id));
-    const stops = tokenizer.config.stopIds.map(nameOf).join(" and ");
+    const { generateStop, stopIds } = tokenizer.config;
+    const stops = (generateStop?.ids ?? stopIds).map(nameOf).join(" and ");
     report({
       what: `Answers end in ${nameOf(id)} (id ${id}), but generation stops ${stops ? `only at ${stops}` : "at no token"}.`,
+      fix:
+        generateStop &&
+        `Add ${id} to eos_token_id in ${generateStop.file}: generate reads that, and not the tokenizer.`,
     });
   },
 });

@@ -12,7 +12,7 @@ export default defineRule({
     const turn = messages.findIndex(({ role }) => !KNOWN_ROLES.has(role));
     if (turn < 0) return;
     const { role } = messages[turn];
-    const meant = ROLE_ALIASES.get(role.trim().toLowerCase());
+    const meant = meantRole(role);
     const what = `The role ${quote(role)} is unknown.`;
     report({
       what,
@@ -22,4 +22,17 @@ export default defineRule({
       ...(meant && { fix: `Write "${meant}".`, replacement: { from: role, to: meant } }),
     });
   },
+  repairs: "Writes the usual name for an alias such as human or gpt.",
+  repair: ({ examples }) =>
+    examples.flatMap(({ example, locate }) =>
+      (example.kind === "conversation" ? example.messages : []).flatMap(({ role }, turn) => {
+        const to = meantRole(role);
+        const place = to && locate({ turn, key: "role" });
+        return place && place.value === role ? [{ steps: place.steps, to, what: `Changed the role to "${to}".` }] : [];
+      }),
+    ),
 });
+
+function meantRole(role: string): string | undefined {
+  return ROLE_ALIASES.get(role.trim().toLowerCase());
+}
