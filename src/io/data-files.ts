@@ -16,7 +16,8 @@ const FORMATS = new Map(
 const NOT_DATA =
   /(^|\/)((config|dataset_infos?|dataset_dict|state|tokenloom(-manifest)?|package(-lock)?)\.json|(readme|licen[sc]e|requirements)\.txt|dummy_data\.zip|~\$[^/]*)$|\.(manifest\.json|review)$/i;
 /** Beside other data these are notes on it. */
-const NOTES = /(^|[/.])(_?meta(data)?|manifest|info|stats|statistics|summary|schema|index)\.json$|\.dropped\.jsonl$/i;
+const NOTES =
+  /(^|[/.])(_?meta(data)?|manifest|info|stats|statistics|summary|schema|index)\.json$|\.(dropped|fixed)\.jsonl$/i;
 /** What may hold rows, though we do not read it in a folder. A final slash marks a link to a folder. */
 const UNREAD =
   /\.(jsonl?|parquet|arrow|csv|tsv)\.[^/]*$|\.(gz|zst|xz|bz2|lz4|br|tar|tgz|7z|rar|xls|ods|xml|pkl|pickle|h5|hdf5|sqlite|db|avro|orc|lance)$|\/$/i;

@@ -1,5 +1,6 @@
 // A dataset together with how its rows are read, which also decides the columns that are decoded.
 
+import { isRemote } from "../contracts/address";
 import { InputError } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
@@ -59,7 +60,7 @@ export async function detectSource(
   const readingByFile: Record<string, Shape> = {};
   const kinds = new Map<string, string>();
   for (const [index, file] of dataset.files.length > 1 ? dataset.files.entries() : []) {
-    if (!file.path) continue;
+    if (isRemote(file.name)) continue;
     const sample = dataset.sample(columnsToDetect({ ...options.map, ...pathsOf(shape) }), index);
     const alone = { ...dataset, files: [file], sample: () => sample };
     // A file of no known shape stays with the others', and its rows are then reported one by one.

@@ -27,8 +27,8 @@ function rowsOf(frame: JsonObject): Json[] | undefined {
   const entries = entriesOf(frame);
   if (!entries.every((entry): entry is [string, JsonObject] => isObject(entry[1]))) return undefined;
   const isIndex = (keys: string[]): boolean => keys.every((key) => /^\d+$/.test(key));
-  const index = keysOf(entries[0][1]);
-  if (isIndex(index) && entries.every(([, column]) => keysOf(column).join() === index.join()))
+  const index = [...new Set(entries.flatMap(([, column]) => keysOf(column)))];
+  if (isIndex(index))
     return index.map((key) => objectOf(entries.map(([name, column]) => [name, field(column, key) ?? null])));
   return isIndex(keysOf(frame)) ? entries.map(([, row]) => row) : undefined;
 }
