@@ -29,6 +29,17 @@ function ensure(folder, wanted, install) {
   writeFileSync(stamp, wanted);
 }
 
+const CONDA_PACKAGES = { "llama.cpp": "llama.cpp=9222=cpu*", ollama: "ollama=0.24.0=cpu*" };
+
+/** A program of llama.cpp or Ollama, installed on first use. Each has its own prefix, since their libraries clash. */
+export function runtimeProgram(runtime, name = runtime) {
+  const [prefix, wanted] = [join(devCache, runtime), CONDA_PACKAGES[runtime]];
+  ensure(prefix, wanted, () =>
+    run("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", wanted]),
+  );
+  return join(prefix, "bin", name);
+}
+
 /** One torch for all trainers. conda-forge's is for the CPU alone, and a fifth the size of PyPI's with its CUDA. */
 function pythonWithTorch() {
   const prefix = join(devCache, "torch");

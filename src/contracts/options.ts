@@ -37,7 +37,8 @@ export const rowOptions = {
 export const dataOptions = { ...sourceOptions, ...rowOptions };
 
 export const tokenizerSource = z.string().min(1).meta({
-  description: "A folder, a tokenizer.json, a SentencePiece .model or a Hub id; by default o200k_base with ChatML.",
+  description:
+    "A folder, a tokenizer.json, a SentencePiece .model, a GGUF file or a Hub id; by default o200k_base with ChatML.",
   holds: "tokenizer",
 });
 

@@ -5,6 +5,7 @@ import { ALL_CODES, type CheckCode } from "./check-codes";
 const OTHER_CODES = [
   "adapter-base",
   "bad-dataset-card",
+  "bad-gguf",
   "bad-log",
   "bad-map",
   "bad-option",

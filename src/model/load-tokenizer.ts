@@ -2,19 +2,30 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { InputError } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
-import { loadTokenizerSpec, type TokenizerSpec } from "../core/tokenizer/load";
+import { loadTokenizerSpec, type TokenizerSource, type TokenizerSpec } from "../core/tokenizer/load";
 import type { Watch } from "../core/tokenizer/locate";
 import { isHubId } from "../remote/hub-cache";
 import { type Adapter, adapterIn } from "./adapter";
 import { Kept, type LoadContext } from "./kept";
 
+type Reading = Pick<TokenizerSource, "convertsPieces">;
+
 const kept = new Kept<TokenizerSpec>();
 
 /** Loads `--tokenizer`: a path, a Hub id, or nothing for the built-in one. */
-export function loadTokenizer(source: string | undefined, context: LoadContext): Promise<TokenizerSpec> {
+export function loadTokenizer(
+  source: string | undefined,
+  context: LoadContext,
+  { convertsPieces }: Reading = {},
+): Promise<TokenizerSpec> {
   const { environment } = context;
-  return kept.get([source, process.cwd(), environment.hub.endpoint, environment.hub.cacheFolder], context, (watch) =>
-    source === undefined ? loadTokenizerSpec(undefined, environment, watch) : loadFrom(source, context, watch),
+  return kept.get(
+    [source, convertsPieces, process.cwd(), environment.hub.endpoint, environment.hub.cacheFolder],
+    context,
+    (watch) =>
+      source === undefined
+        ? loadTokenizerSpec(undefined, environment, watch)
+        : loadFrom(source, { ...context, convertsPieces }, watch),
   );
 }
 
@@ -27,21 +38,28 @@ export async function fetchModel(
   return (await import("../remote/hub-tokenizer")).fetchTokenizer(source, context.environment.hub, context);
 }
 
-async function loadFrom(source: string, context: LoadContext, watch: Watch, isBase = false): Promise<TokenizerSpec> {
+async function loadFrom(
+  source: string,
+  context: LoadContext & Reading,
+  watch: Watch,
+  isBase = false,
+): Promise<TokenizerSpec> {
   const { folder: path, warnings } = await fetchModel(source, context);
   const hubId = path === source ? undefined : source.split("@")[0];
-  const spec = await loadTokenizerSpec({ name: source, path, hubId }, context.environment, watch).catch(
-    async (error) => {
-      const isMissing = error instanceof InputError && error.problem.code === "tokenizer-not-found";
-      const adapter = isMissing && !isBase ? await adapterIn(path, watch) : undefined;
-      if (!adapter) throw error;
-      return loadBase(adapter, context, watch);
-    },
-  );
+  const spec = await loadTokenizerSpec(
+    { name: source, path, hubId, convertsPieces: context.convertsPieces },
+    context.environment,
+    watch,
+  ).catch(async (error) => {
+    const isMissing = error instanceof InputError && error.problem.code === "tokenizer-not-found";
+    const adapter = isMissing && !isBase ? await adapterIn(path, watch) : undefined;
+    if (!adapter) throw error;
+    return loadBase(adapter, context, watch);
+  });
   return { ...spec, warnings: [...warnings, ...spec.warnings] };
 }
 
-async function loadBase({ file, base }: Adapter, context: LoadContext, watch: Watch): Promise<TokenizerSpec> {
+async function loadBase({ file, base }: Adapter, context: LoadContext & Reading, watch: Watch): Promise<TokenizerSpec> {
   const refusal = (cause: string, problem?: Problem): InputError =>
     new InputError({
       code: "tokenizer-not-found",

@@ -12,7 +12,7 @@ import { stringifyJson } from "../json/stringify";
 import { type Json, objectOf } from "../json/value";
 import { Kept, type LoadContext } from "./kept";
 import { loadTokenizer } from "./load-tokenizer";
-import { type FoundTemplates, templatesAt, templatesInFolder } from "./template-files";
+import { type FoundTemplates, templatesAt, templatesInFolder, templatesInGguf } from "./template-files";
 
 const CHATML = `{%- if tools %}
   {{- '<|im_start|>system\\n<tools>\\n' }}
@@ -37,11 +37,11 @@ const kept = new Kept<EncoderSpec>();
 
 /** `templateSource` is the unsaved text of the file `template`. */
 export async function loadModel(
-  options: ModelOptions & { templateSource?: string },
+  options: ModelOptions & { templateSource?: string; convertsPieces?: boolean },
   context: LoadContext,
 ): Promise<EncoderSpec> {
   const { template, templateSource: source, templateName, variables, trainOn } = options;
-  const tokenizer = await loadTokenizer(options.tokenizer, context);
+  const tokenizer = await loadTokenizer(options.tokenizer, context, options);
   const { fingerprint, file, info, warnings } = tokenizer;
   const key = [
     fingerprint,
@@ -64,12 +64,13 @@ export async function loadModel(
 
 async function findTemplates(
   template: string | undefined,
-  { info, folder }: TokenizerSpec,
+  { info, folder, file, description }: TokenizerSpec,
   watch: Watch,
 ): Promise<FoundTemplates> {
   if (template !== undefined) return templatesAt(template, watch);
   if (info.built_in)
     return { templates: [{ name: "default", source: CHATML, file: "", isWholeFile: false }], warnings: [] };
+  if (description.gguf && file) return { templates: templatesInGguf(watch(file)), warnings: [] };
   return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch);
 }
 

@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import type { TemplateSource } from "../core/encode/spec";
 import type { Watch } from "../core/tokenizer/locate";
+import { ggufParts, isGguf, readGgufHeader } from "../io/gguf";
 import { parseJson } from "../json/parse";
 import { entriesOf, isObject, type Json } from "../json/value";
 
@@ -64,15 +65,9 @@ async function fromJson(file: string): Promise<TemplateSource[]> {
   );
 }
 
-async function fromGguf(file: string): Promise<TemplateSource[]> {
-  const { gguf } = await import("@huggingface/gguf");
-  const { metadata, tensorInfoByteRange } = await gguf(file, { allowLocalFile: true }).catch((error) => {
-    throw unusable(file, `The file cannot be read as GGUF: ${messageOf(error)}.`, "Download it again.");
-  });
-  // The library reads zeros past the end of a file.
-  if (tensorInfoByteRange[0] > (await stat(file)).size)
-    throw unusable(file, "The GGUF file is cut off inside its metadata.", "Download it again.");
-  const entries = Object.entries(metadata).filter(([key]) => key === GGUF_KEY || key.startsWith(`${GGUF_KEY}.`));
+export function templatesInGguf(file: string): TemplateSource[] {
+  const { values } = readGgufHeader(ggufParts(file)[0], { mayLackWeights: true });
+  const entries = [...values].filter(([key]) => key === GGUF_KEY || key.startsWith(`${GGUF_KEY}.`));
   return named(
     entries.map(([key, source]) => [key.slice(GGUF_KEY.length + 1) || "default", source as Json]),
     file,
@@ -105,7 +100,7 @@ export async function templatesAt(path: string, watch: Watch): Promise<FoundTemp
   if (!stats)
     throw unusable(path, "There is no such template file.", "Give the path of a .jinja, .json or .gguf file.");
   const extension = extname(path).toLowerCase();
-  const read = extension === ".gguf" ? fromGguf : extension === ".json" ? fromJson : fromJinja;
+  const read = isGguf(path) ? templatesInGguf : extension === ".json" ? fromJson : fromJinja;
   const found = stats.isDirectory()
     ? await templatesInFolder(path, watch)
     : { templates: await read(watch(path)), warnings: [] };

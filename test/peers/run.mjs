@@ -1,7 +1,7 @@
 // `npm run peers [-- FILTER…]`: compares the product with the Python libraries, on real data.
 import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { python } from "../../scripts/python.mjs";
+import { python, runtimeProgram } from "../../scripts/python.mjs";
 
 if (!process.env.TOKENLOOM_DATA) {
   console.error("TOKENLOOM_DATA is not set. The peers suite needs the folder of real data: see docs/development.md.");
@@ -13,6 +13,7 @@ if (filters.length === 0) {
   for (const file of readdirSync("test/peers/requirements")) {
     if (file.endsWith(".txt") && !file.startsWith("bench-")) python(file.replace(/\.txt$/, ""));
   }
+  for (const runtime of ["llama.cpp", "ollama"]) runtimeProgram(runtime);
 }
 execFileSync(process.execPath, ["esbuild.js"], { stdio: "inherit" });
 const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "test/peers/vitest.config.mjs", ...filters];

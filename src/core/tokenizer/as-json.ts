@@ -6,9 +6,9 @@ import type { TokenizerSpec } from "./load";
 import { locateTokenizer } from "./locate";
 import { companionsOf, readWhole } from "./tables-of";
 
-/** The file's own text where that says it all. Nothing for a SentencePiece model. */
+/** The file's own text where that says it all. Nothing for a SentencePiece model or a GGUF file. */
 export async function tokenizerJsonText({ file, folder, description }: TokenizerSpec): Promise<string | undefined> {
-  if (file === undefined || description.family === "sentencepiece") return undefined;
+  if (file === undefined || description.family === "sentencepiece" || description.gguf) return undefined;
   const bytes = readWhole(file);
   if (!description.departure) return new TextDecoder().decode(bytes);
   const files = folder === undefined ? noConfigFiles : await readConfigFiles(folder, (path) => path);

@@ -1,7 +1,9 @@
+import { parseGgufHeader, startsAsGguf } from "../../io/gguf";
 import { readVocabulary, type VocabularyFiles } from "./auto/read-vocabulary";
 import { type Compiled, type Description, matchedTokens } from "./compiled";
-import { type BytePairModel, recognizeJson, recognizeModel } from "./fast/recognize";
+import { type BytePairModel, recognizeJson, recognizeModel, recognizeScores } from "./fast/recognize";
 import { fastTables } from "./fast/tables";
+import { readGgufTokenizer } from "./gguf/read";
 import { packImage, type Tables } from "./image";
 import { unigramTables } from "./models/unigram";
 import { CharacterMap } from "./sentencepiece/character-map";
@@ -23,6 +25,7 @@ import { vocabularyTables } from "./vocabulary";
 /** Builds the tables of a tokenizer's files, whatever their kind. */
 export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Module): Compiled {
   try {
+    if (startsAsGguf(files.bytes)) return compileGguf(files, engine);
     const read = readVocabulary(files);
     const { autoClass, difference, assumption } = read;
     const notes = { autoClass, difference, assumption };
@@ -49,7 +52,21 @@ export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Mod
 const rulesOf = (tokens: AddedTokenRule[]): unknown[] =>
   tokens.map((token) => [token.content, !token.lstrip, !token.rstrip, !token.single_word, !token.normalized]);
 
-function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: WebAssembly.Module): Compiled {
+function compileGguf({ bytes, file }: VocabularyFiles, engine: WebAssembly.Module): Compiled {
+  const { json: raw, notes, scores } = readGgufTokenizer(parseGgufHeader(Buffer.from(bytes), file));
+  const json = interpretFile(raw);
+  if (!scores) return compileJson(json, notes, engine);
+  const addsSpace = json.normalizers[0].type === "Prepend";
+  const description: Description = { ...describeJson(json, notes), plan: { kind: "scores", addsSpace } };
+  return (
+    compileFast(description, recognizeScores(json, scores), engine) ?? {
+      description,
+      image: packImage({ ...vocabularyTables(json.tokens), scores: Float64Array.from(scores) }),
+    }
+  );
+}
+
+function describeJson(json: TokenizerJson, notes: Partial<Description>): Description {
   const { normalizers, preTokenizers, decoders, frames, addedTokens, tokens } = json;
   const { vocab: _vocab, merges: _merges, ...model } = json.model;
   const unknownId = model.unk_id ?? (model.unk_token ? json.idOf(model.unk_token) : undefined);
@@ -57,7 +74,7 @@ function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: W
     throw new Error("its unknown token is not in its vocabulary");
   }
   const byteLevel = preTokenizers.find(({ type }) => type === "ByteLevel");
-  const description: Description = {
+  return {
     plan: { kind: "steps", normalizers, preTokenizers, model },
     engine: model.type === "WordPiece" || model.type === "Unigram" ? "fast" : "general",
     family: byteLevel ? "byte-level" : model.type === "WordPiece" ? "wordpiece" : "other",
@@ -69,10 +86,14 @@ function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: W
     savedSettings: json.savedSettings,
     ...notes,
   };
+}
+
+function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: WebAssembly.Module): Compiled {
+  const description = describeJson(json, notes);
   return (
     compileFast(description, recognizeJson(json), engine) ?? {
       description,
-      image: packImage({ ...vocabularyTables(tokens), ...stepsTables(json) }),
+      image: packImage({ ...vocabularyTables(json.tokens), ...stepsTables(json) }),
     }
   );
 }

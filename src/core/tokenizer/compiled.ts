@@ -26,9 +26,15 @@ export type SentencePiecePlan = { kind: "sentencepiece" } & Omit<
   "pieces" | "characterMap" | "bosPiece" | "eosPiece" | "padPiece"
 >;
 
+/** A GGUF file's SentencePiece vocabulary. */
+export interface ScoresPlan {
+  kind: "scores";
+  addsSpace: boolean;
+}
+
 /** All that is known of a tokenizer beside its tables, as plain JSON. */
 export interface Description {
-  plan: FastPlan | StepsPlan | SentencePiecePlan;
+  plan: FastPlan | StepsPlan | SentencePiecePlan | ScoresPlan;
   engine: "fast" | "general";
   /** `sentencepiece` is any `.model` file. */
   family: "byte-level" | "wordpiece" | "sentencepiece" | "other";
@@ -49,6 +55,8 @@ export interface Description {
   /** How its file falls short of being this tokenizer: the configs change its tokens, or it is of another kind. */
   departure?: "added-tokens" | "converted";
   splitsSpecialTokens?: boolean;
+  /** For a GGUF file: its `tokenizer.ggml.model` and `.pre`, and all the ids at which llama.cpp stops. */
+  gguf?: { model: string; pre?: string; stopIds: number[] };
 }
 
 /** The added tokens that are looked for in a text. */

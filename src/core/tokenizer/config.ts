@@ -62,7 +62,7 @@ export function interpretConfig(
   return {
     specialTokens,
     additionalSpecialTokens: [...new Set(auto.extra?.map(({ content }) => content))],
-    stopIds: [...new Set([...idsIn(eosId), ...(generateStop?.ids ?? [])])],
+    stopIds: description.gguf?.stopIds ?? [...new Set([...idsIn(eosId), ...(generateStop?.ids ?? [])])],
     ...(generateStop && { generateStop }),
     // transformers writes 1e30 for "no limit".
     ...(typeof maxLength === "number" && maxLength > 0 && maxLength < 1e9 ? { modelMaxLength: maxLength } : {}),
@@ -92,6 +92,13 @@ export function loadingWarnings(description: Description, auto: AutoSettings, fi
     );
   }
   if (assumption) warn("tokenizer-assumed", `${assumption}.`, useSaved);
+  if (description.gguf?.model === "gpt2" && description.gguf.pre === undefined) {
+    warn(
+      "tokenizer-assumed",
+      "This GGUF file does not name its pre-tokenizer, so llama.cpp splits words by a default pattern, and so does Tokenloom.",
+      "Convert the model again with a recent llama.cpp.",
+    );
+  }
   if (splitsSpecialTokens) {
     warn(
       "special-tokens-split",

@@ -40,6 +40,8 @@ export interface TokenizerSource {
   path: string;
   /** transformers treats some repositories by their name. */
   hubId?: string;
+  /** Read a SentencePiece model as transformers converts it, so that special tokens in a text are matched. */
+  convertsPieces?: boolean;
 }
 
 /** Loads a model's folder or a vocabulary's file; with no source, the built-in tokenizer. */
@@ -51,9 +53,9 @@ export async function loadTokenizerSpec(
 ): Promise<TokenizerSpec> {
   const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"), watch);
   const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder, watch);
-  const settings = autoSettingsOf(files, source?.hubId);
+  const settings = { ...autoSettingsOf(files, source?.hubId), convertsPieces: source?.convertsPieces || undefined };
   const companions = companionsOf(location, { ...(location.isForeign ? noSettings : settings), more });
-  const loaded = await tablesOfFile(location.file, companions, folders);
+  const loaded = await tablesOfFile(location, companions, folders);
   const { description } = loaded;
   const config = interpretConfig(files, settings, description, lookUps(loaded).tokenToId);
   const contentHash = loaded.contentHash + (description.departure ? companions.digest : "");
@@ -150,6 +152,8 @@ async function createEngine(parts: EngineParts, machine: Machine | undefined): P
       return createFastEngine(plan, machine as Machine, parts);
     case "steps":
       return (await import("./steps/engine")).createStepsEngine(plan, parts);
+    case "scores":
+      return (await import("./gguf/engine")).createScoresEngine(plan, parts);
     case "sentencepiece":
       return (await import("./sentencepiece/engine")).createSentencePieceEngine(plan, parts);
   }

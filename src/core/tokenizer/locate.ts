@@ -2,6 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../../contracts/errors";
 import { MERGES_FILE, VOCABULARY_FILES } from "../../contracts/tokenizer-files";
+import { ggufModelsAmong, ggufParts, isGguf } from "../../io/gguf";
 
 export interface Location {
   file: string;
@@ -11,6 +12,7 @@ export interface Location {
   folder?: string;
   /** transformers would not load it with that folder, so the configs name tokens and add none. */
   isForeign?: boolean;
+  isGguf?: boolean;
 }
 
 /** Is given each path that loading is about to read or look for, and gives it back. A change to any may change the model. */
@@ -24,6 +26,7 @@ export async function locateTokenizer(path: string, watch: Watch): Promise<Locat
     throw unreadableTokenizer(path, error);
   });
   if (!entry.isDirectory()) {
+    if (entry.isFile() && isGguf(path)) return { file: watch(ggufParts(path)[0]), isGguf: true };
     const [folder, name] = [dirname(path), basename(path)];
     if (name === MERGES_FILE) return inFolder(folder, "vocab.json", watch);
     if (VOCABULARY_FILES.includes(name) || name.endsWith(".tiktoken"))
@@ -40,10 +43,13 @@ export async function locateTokenizer(path: string, watch: Watch): Promise<Locat
     watch(join(path, name));
     if (names.includes(name) && (models.length < 2 || !name.startsWith("vocab."))) return inFolder(path, name, watch);
   }
+  const ggufs = ggufModelsAmong(names);
+  if (ggufs.length === 1) return { file: watch(join(path, ggufs[0])), isGguf: true };
+  const several = [...models, ...ggufs];
   throw notFound(
     path,
-    models.length > 1
-      ? `This folder has several tokenizers: ${models.join(", ")}.`
+    several.length > 1
+      ? `This folder has several tokenizers: ${several.join(", ")}.`
       : names.includes(MERGES_FILE)
         ? "This folder has a merges.txt, but not the vocab.json that goes with it."
         : "This folder has no tokenizer.json, no SentencePiece .model and no other vocabulary.",

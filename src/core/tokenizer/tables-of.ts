@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { InputError } from "../../contracts/errors";
 import { settledStamp } from "../../io/file-stamps";
+import { readGgufHeader } from "../../io/gguf";
 import type { VocabularyFiles } from "./auto/read-vocabulary";
 import type { AutoSettings } from "./auto/settings";
 import { cachePath, readCached, writeCached } from "./cache";
@@ -42,24 +44,31 @@ export function companionsOf({ mergesFile }: Location, settings: AutoSettings): 
 }
 
 /** A file whose size, inode and times are as they were is not even read. */
-export async function tablesOfFile(file: string, companions: Companions, folders: Folders): Promise<Loaded> {
+export async function tablesOfFile(
+  { file, isGguf }: Location,
+  companions: Companions,
+  folders: Folders,
+): Promise<Loaded> {
   const stamp = settledStamp(file);
   const path = folders.cacheFolder && cachePath(folders.cacheFolder, companions.settings.more ? `${file}+` : file);
   const builder = readFileSync(join(folders.assetsFolder, "engine.version"), "utf8") + companions.digest;
   const cached = path ? readCached(path, builder) : undefined;
   if (cached && stamp !== undefined && cached.stamp === stamp) return cached.loaded;
 
-  const bytes = readWhole(file);
+  const bytes = isGguf ? reading(file, () => readGgufHeader(file).bytes) : readWhole(file);
   const isSame = cached !== undefined && cached.loaded.contentHash === hashOf(bytes);
   const loaded = isSame ? cached.loaded : await tablesOfBytes({ file, bytes, ...companions }, folders);
   if (path && (!isSame || stamp !== undefined)) writeCached(path, loaded, { builder, stamp });
   return loaded;
 }
 
-export function readWhole(file: string): Uint8Array {
+export const readWhole = (file: string): Uint8Array => reading(file, () => readFileSync(file));
+
+function reading(file: string, read: () => Uint8Array): Uint8Array {
   try {
-    return readFileSync(file);
+    return read();
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw unreadableTokenizer(file, error as NodeJS.ErrnoException);
   }
 }

@@ -21,7 +21,7 @@ export interface TokenizerConfig {
   /** `bos_token`, `eos_token`, `pad_token` and every other named token: the variables that a template gets. */
   specialTokens: Record<string, string>;
   additionalSpecialTokens: string[];
-  /** The ids at which a server such as vLLM ends generation: `eos_token` and those of `generateStop`. */
+  /** Where a server stops: `eos_token` and the ids of `generateStop`, or for a GGUF file those of llama.cpp. */
   stopIds: number[];
   /** Where transformers' `generate` stops, which never asks the tokenizer. Absent where the folder has neither file. */
   generateStop?: { ids: number[]; file: "generation_config.json" | "config.json" };

@@ -10,7 +10,10 @@ const KINDS = {
   litertlm: { noun: "a .litertlm bundle", fix: "Extract its parts, or give it as the bundle to rebuild." },
   lfs: { noun: "a Git LFS pointer", fix: "Fetch the real file with git lfs pull." },
   html: { noun: "a saved web page", fix: "Download the file itself; a gated model needs a login first." },
-  gguf: { noun: "a GGUF model", fix: "Convert the original checkpoint to TFLite, with litert-torch for example." },
+  gguf: {
+    noun: "a GGUF model",
+    fix: "check-model checks it for llama.cpp and Ollama. For a bundle, convert the original checkpoint to TFLite.",
+  },
   safetensors: { noun: "a safetensors checkpoint", fix: "Convert it to TFLite first, with litert-torch for example." },
   json: { noun: "a JSON file, such as a tokenizer.json", fix: "The model and the tokenizer may be swapped." },
   sentencepiece: { noun: "a SentencePiece tokenizer", fix: "The model and the tokenizer may be swapped." },

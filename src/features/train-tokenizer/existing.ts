@@ -33,7 +33,7 @@ export async function useExisting(
   if (json === undefined) {
     throw new InputError({
       code: "bad-tokenizer",
-      message: "A prepared tokenizer needs a tokenizer.json, and this is a SentencePiece model.",
+      message: `A prepared tokenizer needs a tokenizer.json, and this is ${spec.description.gguf ? "a GGUF file" : "a SentencePiece model"}.`,
       fix: "Give the model's Hub id, or a folder that holds its tokenizer.json.",
       at: { file: source },
     });

@@ -111,7 +111,8 @@ export function tokensBeyond({ pieces }: SentencePieceModel, settings: AutoSetti
 
 /** SentencePiece cannot add tokens, so such a model is converted as by its class. Nothing where we do not know how. */
 export function piecesAsLoaded({ pieces, type }: SentencePieceModel, settings: AutoSettings): AsLoaded | undefined {
-  const autoClass = autoClassOf(settings, false);
+  const autoClass =
+    autoClassOf(settings, false) ?? (settings.convertsPieces ? classNamed("LlamaTokenizer") : undefined);
   const pipeline = autoClass && pipelineOf(autoClass, settings);
   if (type !== "bpe" || !pipeline?.model.byte_fallback) return undefined;
   const ids = new Map(pieces.map(({ text }, id) => [text, id]));
@@ -146,7 +147,8 @@ function completed(file: RawFile, settings: AutoSettings, autoClass?: AutoClass)
   return { json: { ...file, added_tokens, post_processor }, autoClass };
 }
 
-function framing(bos?: [string, number], eos?: [string, number]): Step {
+/** The post-processor that puts these around a text. */
+export function framing(bos?: [string, number], eos?: [string, number]): Step {
   const around = (id: "A" | "B", type_id: number): NonNullable<Step["single"]> => [
     ...(bos ? [{ SpecialToken: { id: bos[0], type_id } }] : []),
     { Sequence: { id, type_id } },

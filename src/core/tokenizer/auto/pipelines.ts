@@ -13,7 +13,11 @@ const byteLevel = (add_prefix_space: boolean, use_regex: boolean): Step => ({
   trim_offsets: true,
   use_regex,
 });
-const replace = (from: string, content: string): Step => ({ type: "Replace", pattern: { String: from }, content });
+export const replace = (from: string, content: string): Step => ({
+  type: "Replace",
+  pattern: { String: from },
+  content,
+});
 
 /** With no pattern, words are split by GPT-2's. */
 export function byteLevelPipeline(pattern?: string, addsSpace = false): Pipeline {
@@ -27,7 +31,7 @@ export function byteLevelPipeline(pattern?: string, addsSpace = false): Pipeline
   };
 }
 
-function byteFallbackPipeline(stripsSpace: boolean, unk_token?: string): Pipeline {
+export function byteFallbackPipeline(stripsSpace: boolean, unk_token?: string): Pipeline {
   const strip = stripsSpace ? [{ type: "Strip", content: " ", start: 1, stop: 0 }] : [];
   return {
     decoder: { type: "Sequence", decoders: [replace("▁", " "), { type: "ByteFallback" }, { type: "Fuse" }, ...strip] },

@@ -60,7 +60,7 @@ export function readVocabulary({ file, bytes, merges, settings }: VocabularyFile
 
 function readPieces(pieces: SentencePieceModel, settings: AutoSettings): ReadVocabulary {
   const beyond = tokensBeyond(pieces, settings);
-  const converted = beyond.length > 0 ? piecesAsLoaded(pieces, settings) : undefined;
+  const converted = beyond.length > 0 || settings.convertsPieces ? piecesAsLoaded(pieces, settings) : undefined;
   if (converted) return converted;
   const autoClass = autoClassOf(settings, false);
   const difference =

@@ -23,6 +23,8 @@ export interface AutoSettings {
   modelType?: string;
   modelName?: string;
   hubId?: string;
+  /** A SentencePiece model is converted even if the configs add no token to it. */
+  convertsPieces?: boolean;
   /** The repository brings a tokenizer in Python. */
   hasOwnCode: boolean;
   /** `added_tokens_decoder`. Where it is, the older files do not count. */

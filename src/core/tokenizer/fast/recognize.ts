@@ -114,7 +114,29 @@ export function recognizeModel(model: SentencePieceModel): BytePairModel | undef
   );
   if (isOdd || !ids.has("▁") || ids.size < tokens.length || tokens.length > maxFastTokens) return undefined;
 
-  // SentencePiece merges the neighbours that make the piece with the highest score, however it is cut.
+  const prefix = model.addDummyPrefix ? "whole-text" : "never";
+  return byScores({ kind: "fast", pattern: "sentencepiece", prefix, normalizer: "model" }, pieces, (token) =>
+    ids.get(token),
+  );
+}
+
+/** llama.cpp merges into a token of any type. But one that it matches whole is gone from the text by then. */
+export function recognizeScores(json: TokenizerJson, scores: number[]): BytePairModel | undefined {
+  const plan = sentencePiecePlan(json);
+  if (!plan || json.tokens.length + json.addedTokens.length > maxFastTokens) return undefined;
+  const matched = new Set(json.addedTokens.filter(({ content }) => !content.includes("▁")).map(({ id }) => id));
+  const pieces = Array.from(json.tokens, (text = "", id): Piece => {
+    const type =
+      fallbackByte(text) !== undefined ? "byte" : matched.has(id) || text.includes(" ") ? "control" : "normal";
+    return { text, score: scores[id], type };
+  });
+  return byScores(plan, pieces, json.idOf);
+}
+
+type Piece = SentencePieceModel["pieces"][number];
+
+/** SentencePiece merges the neighbours that make the piece with the highest score, however it is cut. */
+function byScores(plan: FastPlan, pieces: Piece[], idOf: BytePairModel["idOf"]): BytePairModel | undefined {
   const scores = [...new Set(pieces.map(({ score }) => score))].sort((a, b) => b - a);
   const ranks = new Map(scores.map((score, rank) => [score, rank]));
   const merges: number[] = [];
@@ -122,8 +144,8 @@ export function recognizeModel(model: SentencePieceModel): BytePairModel | undef
     if (type !== "normal") continue;
     let cut = 0;
     for (const character of text) {
-      if (!ids.has(character)) return undefined;
-      const [left, right] = [ids.get(text.slice(0, cut)), ids.get(text.slice(cut))];
+      if (idOf(character) === undefined) return undefined;
+      const [left, right] = [idOf(text.slice(0, cut)), idOf(text.slice(cut))];
       const joins =
         left !== undefined && right !== undefined && pieces[left].type !== "byte" && pieces[right].type !== "byte";
       if (joins) merges.push(left, right, id, ranks.get(score) ?? 0);
@@ -131,14 +153,9 @@ export function recognizeModel(model: SentencePieceModel): BytePairModel | undef
     }
   }
   return {
-    plan: {
-      kind: "fast",
-      pattern: "sentencepiece",
-      prefix: model.addDummyPrefix ? "whole-text" : "never",
-      normalizer: "model",
-    },
-    tokens,
-    idOf: (token) => ids.get(token),
+    plan,
+    tokens: pieces.map(({ text }) => text),
+    idOf,
     merges: Uint32Array.from(merges),
     numRanks: scores.length,
     ignoresMerges: false,
