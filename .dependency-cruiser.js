@@ -3,7 +3,16 @@ const { readdirSync } = require("node:fs");
 
 const BASE = ["src/contracts", "src/json"];
 const core = (...names) => names.map((name) => `src/core/${name}`);
-const BELOW_FEATURES = ["src/io", "src/measures", "src/core", "src/remote", "src/model", "src/pass", "src/worker"];
+const BELOW_FEATURES = [
+  "src/io",
+  "src/measures",
+  "src/core",
+  "src/remote",
+  "src/model",
+  "src/serving",
+  "src/pass",
+  "src/worker",
+];
 
 const MAY_IMPORT = {
   "src/contracts": [],
@@ -24,6 +33,7 @@ const MAY_IMPORT = {
   // Only the registry knows the features, and it imports them lazily.
   "src/worker": ["src/io", "src/features", ...core("datasets")],
   "src/model": ["src/io", "src/core", "src/remote", "src/worker/context"],
+  "src/serving": ["src/io", "src/core", "src/model"],
   "src/pass": BELOW_FEATURES,
   ...Object.fromEntries(
     readdirSync(`${__dirname}/src/features`).map((name) => [`src/features/${name}`, BELOW_FEATURES]),

@@ -6,12 +6,12 @@ import { readChunk } from "../../src/core/datasets/read-chunk";
 import { toRecord } from "../../src/core/records/read";
 import { detectShape } from "../../src/core/records/shape";
 import { createTokenizer, tokenizerSpecFromBytes } from "../../src/core/tokenizer/load";
-import { inspectBundle } from "../../src/features/bundle/inspect";
-import { Region } from "../../src/features/bundle/region";
-import { readTflite } from "../../src/features/bundle/tflite";
 import { decompress } from "../../src/io/decompress";
 import { JsonSyntaxError, parseJson } from "../../src/json/parse";
 import { stringifyJson } from "../../src/json/stringify";
+import { inspectBundle } from "../../src/serving/bundle/inspect";
+import { Region } from "../../src/serving/bundle/region";
+import { readTflite } from "../../src/serving/bundle/tflite";
 
 const folders = { assetsFolder: process.env.FUZZ_ASSETS };
 

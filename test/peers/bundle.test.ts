@@ -2,7 +2,7 @@ import { closeSync, ftruncateSync, openSync, readdirSync, readFileSync, rmSync }
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { spell } from "../../src/core/tokenizer/byte-spelling";
-import { MISSING_METHODS } from "../../src/features/bundle/check-template";
+import { MISSING_METHODS } from "../../src/serving/bundle/check-template";
 import { codesOf, entriesOf, modelFile, sampleModel, tokenizerFolder } from "../features/bundle/support";
 import { cli, cliJson } from "../support/cli";
 import { jsonl, packagedTokenizer, readJsonl, repository, scratchFile, scratchFolder } from "../support/files";

@@ -2,20 +2,25 @@
 import type { BundleFormat } from "../../contracts/bundle";
 import type { Folders } from "../../core/tokenizer/load";
 import { parseTokenizerJson } from "../../core/tokenizer/tokenizer-json";
-import { describeModel } from "./check-model";
-import { spellingOf } from "./check-tokens";
-import { type Container, type Entry, METADATA, MODEL, MODEL_ENTRIES, TOKENIZER } from "./container";
-import { loadDeviceTokenizer } from "./device-tokenizer";
-import { Findings } from "./findings";
-import { identify } from "./identify";
-import { compressTokenizer, describeAttributes, inflateTokenizer, MAX_TOKENIZER_SIZE } from "./litertlm";
-import { hasAffixes, type Metadata, NO_FIELD_FOR, type Settings, writeMetadata } from "./metadata";
-import { metadataOf, tokenizerOf } from "./open";
-import { Region } from "./region";
-import { embeddedRender } from "./serving";
-import { readTflite } from "./tflite";
+import { describeModel } from "../../serving/bundle/check-signatures";
+import { spellingOf } from "../../serving/bundle/check-tokens";
+import { type Container, type Entry, METADATA, MODEL, MODEL_ENTRIES, TOKENIZER } from "../../serving/bundle/container";
+import { loadDeviceTokenizer } from "../../serving/bundle/device-tokenizer";
+import { identify } from "../../serving/bundle/identify";
+import {
+  compressTokenizer,
+  describeAttributes,
+  inflateTokenizer,
+  MAX_TOKENIZER_SIZE,
+} from "../../serving/bundle/litertlm";
+import { hasAffixes, type Metadata, NO_FIELD_FOR, type Settings, writeMetadata } from "../../serving/bundle/metadata";
+import { metadataOf, tokenizerOf } from "../../serving/bundle/open";
+import { Region } from "../../serving/bundle/region";
+import { embeddedRender } from "../../serving/bundle/serving";
+import { readTflite } from "../../serving/bundle/tflite";
+import { propose, type Training } from "../../serving/bundle/training";
+import { Findings } from "../../serving/findings";
 import { toSentencePiece } from "./to-sentencepiece";
-import { propose, type Training } from "./training";
 
 export interface Parts {
   format: BundleFormat;

@@ -1,15 +1,15 @@
 import type { bundleChoicesJob } from "../../contracts/bundle";
 import type { JobResult } from "../../contracts/job";
+import { loadDeviceTokenizer } from "../../serving/bundle/device-tokenizer";
+import { identify } from "../../serving/bundle/identify";
+import { hasAffixes } from "../../serving/bundle/metadata";
+import { metadataOf, openBundle, tokenizerOf } from "../../serving/bundle/open";
+import { Region } from "../../serving/bundle/region";
+import { embeddedRender } from "../../serving/bundle/serving";
+import { type Proposal, propose, type Training } from "../../serving/bundle/training";
 import type { JobContext, JobHandler } from "../../worker/context";
-import { loadDeviceTokenizer } from "./device-tokenizer";
-import { identify } from "./identify";
-import { hasAffixes } from "./metadata";
-import { metadataOf, openBundle, tokenizerOf } from "./open";
 import { loadTraining } from "./reference";
-import { Region } from "./region";
-import { embeddedRender } from "./serving";
 import { locateTokenizerPart } from "./tokenizer-part";
-import { type Proposal, propose, type Training } from "./training";
 
 type Choices = JobResult<typeof bundleChoicesJob>;
 

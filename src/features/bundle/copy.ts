@@ -1,7 +1,7 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import type { Control } from "../../contracts/job";
-import type { Entry, Layout } from "./container";
+import type { Entry, Layout } from "../../serving/bundle/container";
 
 const BLOCK_SIZE = 2 ** 21;
 

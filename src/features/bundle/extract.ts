@@ -2,10 +2,10 @@ import { createReadStream } from "node:fs";
 import { mkdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Control } from "../../contracts/job";
-import { type Entry, TOKENIZER } from "./container";
+import { type Entry, TOKENIZER } from "../../serving/bundle/container";
+import { inflateTokenizer } from "../../serving/bundle/litertlm";
+import { Region } from "../../serving/bundle/region";
 import { Copier } from "./copy";
-import { inflateTokenizer } from "./litertlm";
-import { Region } from "./region";
 
 /** An entry's name is the bundle's to choose, so it may hold `..`, a drive or a Windows device. */
 export function fileNames(entries: Entry[]): string[] {

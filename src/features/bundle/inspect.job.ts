@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import type { inspectJob } from "../../contracts/bundle";
 import { InputError, setOption } from "../../contracts/errors";
+import type { Container } from "../../serving/bundle/container";
+import { inspectBundle } from "../../serving/bundle/inspect";
+import { openBundle } from "../../serving/bundle/open";
+import { Region } from "../../serving/bundle/region";
+import type { Findings } from "../../serving/findings";
 import type { JobHandler } from "../../worker/context";
-import type { Container } from "./container";
 import { Copier } from "./copy";
 import { alreadyExtracted, extract, fileNames } from "./extract";
-import type { Findings } from "./findings";
-import { inspectBundle } from "./inspect";
-import { openBundle } from "./open";
 import { loadTraining, sampleTexts } from "./reference";
-import { Region } from "./region";
 
 /** Larger entries are read only on request, so that a bundle of gigabytes opens at once. */
 const ALWAYS_VERIFIED_SIZE = 2 ** 26;

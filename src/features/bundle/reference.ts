@@ -3,9 +3,9 @@
 import type { TrainingOptions } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import type { ChunkRows } from "../../pass/chunk-rows";
+import type { Training } from "../../serving/bundle/training";
+import { trainingOf } from "../../serving/bundle/training";
 import type { JobContext } from "../../worker/context";
-import type { Training } from "./training";
-import { trainingOf } from "./training";
 
 const MAX_TEXTS = 2000;
 const MAX_CHARACTERS = 2_000_000;

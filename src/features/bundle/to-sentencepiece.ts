@@ -5,7 +5,7 @@ import { fallbackByte, fallbackToken, spell, spelledBytes } from "../../core/tok
 import { type Piece, pieceTypes } from "../../core/tokenizer/sentencepiece/model-proto";
 import type { TokenizerJson } from "../../core/tokenizer/tokenizer-json";
 
-import { encodeFields } from "./protobuf";
+import { encodeFields } from "../../serving/bundle/protobuf";
 
 /** SentencePiece merges the pair whose result scores highest, so a token scores by the first merge that makes it. */
 function scoresOf({ model, tokens, idOf }: TokenizerJson): (number | undefined)[] {

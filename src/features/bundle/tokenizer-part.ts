@@ -4,10 +4,10 @@ import type { BundleFormat } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import { readSentencePieceModel } from "../../core/tokenizer/sentencepiece/model-proto";
 import { loadTokenizer } from "../../model/load-tokenizer";
+import { identify } from "../../serving/bundle/identify";
+import { MAX_TOKENIZER_SIZE } from "../../serving/bundle/litertlm";
+import { Region } from "../../serving/bundle/region";
 import type { JobContext } from "../../worker/context";
-import { identify } from "./identify";
-import { MAX_TOKENIZER_SIZE } from "./litertlm";
-import { Region } from "./region";
 
 export interface TokenizerPart {
   file: string;

@@ -5,7 +5,7 @@ import { bundleJob, inspectJob } from "../../../src/contracts/bundle";
 import { readSentencePieceModel } from "../../../src/core/tokenizer/sentencepiece/model-proto";
 import * as bundleHandler from "../../../src/features/bundle/bundle.job";
 import * as inspectHandler from "../../../src/features/bundle/inspect.job";
-import { encodeFields } from "../../../src/features/bundle/protobuf";
+import { encodeFields } from "../../../src/serving/bundle/protobuf";
 import { jsonl, packagedTokenizer, scratchFile, scratchFolder } from "../../support/files";
 import {
   CHATML,

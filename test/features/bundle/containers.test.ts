@@ -5,9 +5,9 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader, ZipWriter } from "@zip.j
 import { expect, test } from "vitest";
 import { Copier } from "../../../src/features/bundle/copy";
 import { extract } from "../../../src/features/bundle/extract";
-import { openBundle } from "../../../src/features/bundle/open";
-import { Region } from "../../../src/features/bundle/region";
-import { layOutTask } from "../../../src/features/bundle/task";
+import { openBundle } from "../../../src/serving/bundle/open";
+import { Region } from "../../../src/serving/bundle/region";
+import { layOutTask } from "../../../src/serving/bundle/task";
 import { scratchFolder } from "../../support/files";
 import { golden } from "./support";
 

@@ -4,12 +4,12 @@ import { describe, expect, test } from "vitest";
 import { tinyModel } from "../../../scripts/tiny-model.mjs";
 import { inspectJob } from "../../../src/contracts/bundle";
 import { InputError } from "../../../src/contracts/errors";
-import { inspectBundle } from "../../../src/features/bundle/inspect";
-import { compressTokenizer, inflateTokenizer } from "../../../src/features/bundle/litertlm";
-import { readMetadata, writeMetadata } from "../../../src/features/bundle/metadata";
-import { metadataOf, openBundle } from "../../../src/features/bundle/open";
-import { Region } from "../../../src/features/bundle/region";
-import { readTflite } from "../../../src/features/bundle/tflite";
+import { inspectBundle } from "../../../src/serving/bundle/inspect";
+import { compressTokenizer, inflateTokenizer } from "../../../src/serving/bundle/litertlm";
+import { readMetadata, writeMetadata } from "../../../src/serving/bundle/metadata";
+import { metadataOf, openBundle } from "../../../src/serving/bundle/open";
+import { Region } from "../../../src/serving/bundle/region";
+import { readTflite } from "../../../src/serving/bundle/tflite";
 import { folders, golden, tokenizerJson } from "./support";
 
 const model = Buffer.from(tinyModel({ vocabSize: 16 }));

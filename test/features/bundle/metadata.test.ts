@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { readMetadata, writeMetadata } from "../../../src/features/bundle/metadata";
-import { encodeFields } from "../../../src/features/bundle/protobuf";
-import { Region } from "../../../src/features/bundle/region";
+import { readMetadata, writeMetadata } from "../../../src/serving/bundle/metadata";
+import { encodeFields } from "../../../src/serving/bundle/protobuf";
+import { Region } from "../../../src/serving/bundle/region";
 
 const task = (fields) => readMetadata(Region.of(encodeFields(fields)), "task");
 

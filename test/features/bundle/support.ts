@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { tinyModel } from "../../../scripts/tiny-model.mjs";
 import { characterOfByte } from "../../../src/core/tokenizer/byte-spelling";
-import { openBundle } from "../../../src/features/bundle/open";
-import { Region } from "../../../src/features/bundle/region";
+import { openBundle } from "../../../src/serving/bundle/open";
+import { Region } from "../../../src/serving/bundle/region";
 import { repository, scratchFile, scratchFolder } from "../../support/files";
 
 export const folders = { assetsFolder: join(repository, "dist/assets") };

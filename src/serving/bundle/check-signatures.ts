@@ -3,7 +3,7 @@
 import type { ModelFacts, Signature } from "../../contracts/bundle";
 import { setOption } from "../../contracts/errors";
 import { formatNumber } from "../../contracts/wording";
-import { type Findings, quote } from "./findings";
+import { type Findings, quote } from "../findings";
 
 const INPUTS = {
   tokens: ["tokens", "token_ids", "embeddings"],

@@ -1,10 +1,10 @@
-import { InputError } from "../../contracts/errors";
-import type { Action, Position, Problem } from "../../contracts/problem";
-import type { ProblemCode } from "../../contracts/problem-codes";
+import { InputError } from "../contracts/errors";
+import type { Action, Position, Problem } from "../contracts/problem";
+import type { ProblemCode } from "../contracts/problem-codes";
 
 const RANK = { error: 0, warning: 1, info: 2 };
 
-/** The problems of one bundle. An error is only for what cannot work. */
+/** The problems of one exported model. An error is only for what cannot work. */
 export class Findings {
   constructor(
     private readonly place: Position,

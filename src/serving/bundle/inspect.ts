@@ -1,9 +1,9 @@
 import type { BundleReport } from "../../contracts/bundle";
 import type { Folders } from "../../core/tokenizer/load";
-import { checkSignatures, describeModel } from "./check-model";
+import { Findings } from "../findings";
+import { checkSignatures, describeModel } from "./check-signatures";
 import { type Container, MODEL } from "./container";
 import { type Examination, examine, nothingFound, type Reference } from "./examine";
-import { Findings } from "./findings";
 import { type FileKind, identify } from "./identify";
 import { openBundle } from "./open";
 import type { Region } from "./region";

@@ -2,8 +2,8 @@
 import type { TokenizerAgreement } from "../../contracts/bundle";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
+import { type Findings, quote } from "../findings";
 import type { DeviceTokenizer } from "./device-tokenizer";
-import { type Findings, quote } from "./findings";
 
 const MAX_EXAMPLES = 5;
 const EXAMPLE_LENGTH = 8;

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { formatCount, formatNumber } from "../../contracts/wording";
+import { type Findings, quote } from "../findings";
 import type { DeviceTokenizer } from "./device-tokenizer";
-import { type Findings, quote } from "./findings";
 import type { Token } from "./metadata";
 
 /** Far more than a model needs. Each may cost a pass over the vocabulary. */

@@ -1,6 +1,6 @@
 import type { BundleFormat } from "../../contracts/bundle";
+import { type Findings, quote } from "../findings";
 import type { DeviceTokenizer } from "./device-tokenizer";
-import { type Findings, quote } from "./findings";
 import { AFFIXES, type Settings } from "./metadata";
 
 /** Python's methods that templates call and that litert-lm 0.18.1 does not have; the peers suite tries each. */

@@ -1,13 +1,13 @@
 // What a device sends the model, and where that differs from training.
-import { diffArrays } from "diff";
 import type { BundleFormat, PromptComparison } from "../../contracts/bundle";
 import type { Message } from "../../core/records/record";
 import { renderChat } from "../../core/templates/chat";
 import { TemplateError } from "../../core/templates/errors";
 import { compileTemplate } from "../../core/templates/template";
+import { compareTokens, describeDifference } from "../compare-prompts";
+import type { Findings } from "../findings";
 import { idsOf } from "./check-tokens";
 import type { DeviceTokenizer } from "./device-tokenizer";
-import { type Findings, quote } from "./findings";
 import type { Metadata, Settings } from "./metadata";
 import { type Render, type Training, trainingPrompt } from "./training";
 
@@ -65,16 +65,10 @@ export function comparePrompts(
 ): PromptComparison | undefined {
   const trainingIds = trainingPrompt(training, prompt);
   if (!trainingIds) return undefined;
-  const changes = diffArrays(trainingIds, deviceIds, { maxEditLength: 2000 }) ?? [
-    { value: trainingIds, removed: true, added: false },
-    { value: deviceIds, removed: false, added: true },
-  ];
-  const tokens = changes.flatMap(({ value, added, removed }) =>
-    value.map((id): PromptComparison["tokens"][number] => {
-      const token = Buffer.from(added ? device.bytesOf(id) : training.tokenizer.tokenBytes(id)).toString();
-      return { id, token, seen_by: added ? "device" : removed ? "training" : "both" };
-    }),
-  );
+  const tokens = compareTokens(
+    { ids: trainingIds, bytesOf: training.tokenizer.tokenBytes },
+    { ids: deviceIds, bytesOf: (id) => device.bytesOf(id) },
+  ).map(({ seen_by, ...token }) => ({ ...token, seen_by: seen_by === "served" ? ("device" as const) : seen_by }));
   return { equal: tokens.every(({ seen_by }) => seen_by === "both"), tokens };
 }
 
@@ -90,16 +84,11 @@ export function checkPrompts(
 ): void {
   if (equal) return;
   const [lacks, adds] = ["training", "device"].map((side) => tokens.filter(({ seen_by }) => seen_by === side));
-  const [lacked, added] = [lacks, adds].map((side) => side.map(({ token }) => token).join(""));
-  const difference =
-    lacked === added
-      ? `it splits ${quote(added)} into other tokens`
-      : [lacked && `it lacks ${quote(lacked)}`, added && `it adds ${quote(added)}`].filter(Boolean).join(", and ");
   const onlyStart = lacks.length === 0 && adds.length === 1 && adds[0].id === startIds[0];
   const fix = !onlyStart
     ? "Match the start token and affixes to training. Where training has a default system message, send it from the app."
     : format === "task"
       ? "A .task always sends a start token. A .litertlm needs none."
       : "Leave the start token out.";
-  findings.warn("prompt-differs", `The device's prompt differs from training: ${difference}.`, fix);
+  findings.warn("prompt-differs", `The device's prompt differs from training: ${describeDifference(tokens)}.`, fix);
 }
