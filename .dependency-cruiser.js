@@ -48,6 +48,7 @@ const MAY_IMPORT = {
     "src/io/outputs",
     "src/io/system-errors",
     "src/io/glob",
+    "src/io/file-stamps",
     "src/remote/hub-cache",
   ],
   "src/library": ["src/runner", "src/core", "src/model", "src/features/collate"],

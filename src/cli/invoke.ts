@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import type { Job } from "../contracts/job";
 import { jobs } from "../contracts/jobs";
-import { ASK_PARENT, type ReplaceQuestion } from "../contracts/outputs";
+import { ASK_PARENT, CANCEL, type ReplaceQuestion } from "../contracts/outputs";
 import { parseOptions } from "../contracts/parse-options";
 import { type MergeResult, mergeJob, partJob } from "../contracts/parts";
 import { execute } from "../runner/execute";
@@ -24,7 +24,8 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
   const bar = new ProgressBar();
   const cancel = new AbortController();
   const abort = (): void => cancel.abort();
-  process.on("SIGINT", abort).on("SIGTERM", abort);
+  const hear = (message: unknown): unknown => message === CANCEL && abort();
+  process.on("SIGINT", abort).on("SIGTERM", abort).on("message", hear);
   const toText = json ? undefined : printerOf(job).line;
   try {
     const result = await execute(child, job, options, {
@@ -46,7 +47,7 @@ async function runAndPrint(job: Job, options: CliOptions, json: boolean, child: 
     const merged = result as MergeResult;
     return await show(jobs.find(({ name }) => name === merged.job) ?? job, merged.result, merged.options, json);
   } finally {
-    process.off("SIGINT", abort).off("SIGTERM", abort);
+    process.off("SIGINT", abort).off("SIGTERM", abort).off("message", hear);
   }
 }
 

@@ -72,6 +72,8 @@ const tokenizerAgreement = z.object({
   data: sampleAgreement.nullable(),
   /** Tokens that the device prints as other text than they stand for. */
   num_unprintable_tokens: z.int(),
+  /** The first of those, as the vocabulary spells them. */
+  unprintable_tokens: z.array(z.string()),
   /** The first disagreements, each cut down to the tokens around it. `printed` is the device's text of `training`. */
   examples: z.array(
     z.object({ text: z.string(), training: z.array(z.int()), device: z.array(z.int()), printed: z.string() }),

@@ -56,6 +56,10 @@ export const finding = problem.extend({
   code,
   /** A certain fix: in the string at `at.path`, the first `from` becomes `to`. */
   replacement: z.object({ from: z.string(), to: z.string() }).optional(),
+  /** The same fault at other places of the row. */
+  further_replacements: z.array(z.object({ path: z.string(), from: z.string(), to: z.string() })).optional(),
+  /** A fault of the tokenizer or template: it is reported once, and no row is to blame. */
+  once: z.literal(true).optional(),
   /** The earlier row, or the evaluation prompt, that the row matches. */
   related: problem.shape.at.optional(),
   /** For `content-dropped` and `secret`: every such place in the row. */

@@ -9,6 +9,8 @@ export const columnsJob = defineJob({
   result: z.array(
     z.object({
       path: z.string(),
+      /** A place inside a column. A column's own name may hold a dot too. */
+      isInner: z.boolean(),
       kind: z.string(),
       examples: z.array(z.string()),
     }),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineJob } from "./job";
 import { dataOptions, outputOptions, sourceOptions } from "./options";
+import type { SourceName } from "./pair-reasons";
 import { problem } from "./problem";
 import { SHAPE_LABELS, type ShapeName } from "./shapes";
 
@@ -50,6 +51,8 @@ export const describeJob = defineJob({
     shape: shapeName.nullable(),
     /** Why there is no shape. */
     problem: problem.optional(),
+    /** What rows of no shape are to `pairs`. */
+    comparisons: z.custom<SourceName>().optional(),
     num_rows: z.int().nullable(),
     num_files: z.int(),
     size: z.int().nullable(),

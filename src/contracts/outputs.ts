@@ -36,3 +36,5 @@ export interface ReplaceQuestion {
   replace: string[];
 }
 export const ASK_PARENT = "TOKENLOOM_ASK_PARENT";
+/** What a parent sends to the CLI in place of a signal. */
+export const CANCEL = "cancel";

@@ -20,7 +20,7 @@ export type PairsEvent =
   | { type: "report-opens" }
   | { type: "review-opens"; filter: PairFilter }
   | { type: "review-failed"; message: string }
-  | { type: "page"; page: ReviewPage; canUndo: boolean; announcement: string };
+  | { type: "page"; page: ReviewPage; isFinished: boolean; canUndo: boolean; announcement: string };
 
 export interface PairsRequests extends Record<"export" | "dropIdentical" | "changeOptions" | "saveRecipe", () => void> {
   openOutput(path: string): void;

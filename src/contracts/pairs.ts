@@ -31,6 +31,7 @@ const negativeOptions = {
     description: "The model to ask, by default the server's only one; or the name for generations that have none.",
     value: "NAME",
   }),
+  generate: z.boolean().default(true).describe("Ask the server for the generations that no earlier run has saved."),
   negatives: z.int().min(1).max(100).default(1).describe("How many generations to ask for each prompt."),
   temperature: z.number().nonnegative().default(1).describe("The sampling temperature of generations."),
   maxNewTokens: tokenCount.default(1024).describe("The longest generation, in the server's tokens."),
@@ -202,6 +203,8 @@ const shownPair = z.object({
   id: z.string(),
   at: position,
   prompt: z.string(),
+  /** Of a prompt that has several. */
+  turns: z.array(z.object({ role: z.string(), text: z.string() })).optional(),
   chosen: z.string(),
   rejected: z.string(),
   margin: z.number().optional(),

@@ -13,12 +13,16 @@ export interface TokenizerEvent {
   title: string;
   saved?: SavedTokenizer;
   canRetrain: boolean;
+  /** Grows when the tokenizer's files change. */
+  version: number;
 }
 
 export interface TokenizerRequests {
   encode(text: string): Preview;
-  retrain(vocabSize: number): void;
+  retrain(vocabSize?: number): void;
   compare(): void;
+  /** The tokenizer cannot be loaded, so another is chosen. */
+  takeAction(): void;
 }
 
 /** All that a comparison shows, which it also keeps across a reload. */

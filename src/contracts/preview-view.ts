@@ -1,4 +1,5 @@
 import type { Preview } from "./preview";
+import type { Action } from "./problem";
 
 export interface PreviewColumn {
   tokenizer: string;
@@ -7,7 +8,21 @@ export interface PreviewColumn {
   preview: Preview;
 }
 
+/** What a preview showed, to show it again after a reload. */
+export interface SavedSubject {
+  file?: string;
+  index?: number;
+  sample?: string;
+  template?: string;
+}
+
+export interface PreviewViewState {
+  showIds: boolean;
+  subject?: SavedSubject;
+}
+
 export interface PreviewState {
+  subject: SavedSubject;
   /** `chat.jsonl:12`. */
   title: string;
   /** Whether the row stays fixed while a template is edited. */
@@ -20,18 +35,19 @@ export interface PreviewState {
 }
 
 export type PreviewEvent =
-  /** Rows beside the cursor come ahead of time. The view keeps this one, and of the others only `lines`. */
-  | { type: "keep"; line: number; columns: PreviewColumn[]; lines: number[] }
-  /** With `keptLine`, the columns are those kept for that line. */
-  | { type: "state"; state: PreviewState; keptLine?: number }
+  /** Rows beside the cursor come ahead of time. The view keeps this one, and of the others only `indexes`. */
+  | { type: "keep"; index: number; columns: PreviewColumn[]; indexes: number[] }
+  /** With `keptIndex`, the columns are those kept for that row. */
+  | { type: "state"; state: PreviewState; keptIndex?: number }
   | { type: "busy" };
 
 /** Each of these is about one column. */
 export type ColumnAction = "tokenizer" | "template" | "templateLine";
-export type PreviewAction = "compare" | "stopComparing" | "row" | "settings" | "mapping";
+export type PreviewAction = "compare" | "stopComparing" | "row" | "settings";
 
 export interface PreviewRequests
   extends Record<ColumnAction, (column: number) => void>,
     Record<PreviewAction, () => void> {
   generationPrompt(on: boolean): void;
+  takeAction(action: Action): void;
 }

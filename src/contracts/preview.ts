@@ -3,6 +3,7 @@ import * as z from "zod";
 import { defineJob } from "./job";
 import { lengthOptions, modelOptions, rowOptions, trainerOptions } from "./options";
 import type { Problem } from "./problem";
+import type { SideLength } from "./side-lengths";
 import type { TrainerInfo } from "./trainer-names";
 
 /** Tokens `[start, end)`. */
@@ -39,14 +40,14 @@ export interface Preview {
   sequences: TokenSequence[];
   /** What was mended, and what the template left out or leaked. */
   notes: string[];
+  /** An unpaired preference whose label is false. */
+  isUndesirable?: boolean;
   problem?: Problem;
   /** Where in its own file the template failed. */
   templateAt?: { file: string; line: number };
 }
 
-/** Of a pair, `length` is the longer side's and `numTrained` counts both. */
-export type LineCount =
-  { length: number; numTrained?: number; chosenAndRejected?: number[]; text?: string } | { problem: Problem };
+export type LineCount = { sides: SideLength[]; isUndesirable?: boolean; text?: string } | { problem: Problem };
 
 const previewOptions = {
   ...modelOptions,

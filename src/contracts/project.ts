@@ -3,7 +3,7 @@ import * as z from "zod";
 import { lengthOptions, modelOptions, rowOptions, sourceOptions, tokenizerSource, trainerOptions } from "./options";
 
 /** What the editor remembers of a dataset. Each key is the job option of that name. */
-const datasetSettings = z.object({
+export const datasetSettings = z.object({
   tokenizer: tokenizerSource
     .nullable()
     .optional()
@@ -32,6 +32,10 @@ export type Recipe = z.infer<typeof recipe>;
 export const project = z.strictObject({
   $schema: z.string().optional(),
   format_version: z.literal(1).default(1).describe("The version of this file's format."),
+  defaults: z
+    .strictObject(datasetSettings.omit({ map: true }).shape)
+    .optional()
+    .describe("The workspace's model, trainer and length: the settings of each dataset that has none of its own."),
   datasets: z.array(datasetEntry).default([]).describe("Datasets, each with the settings that the editor uses for it."),
   tokenizers: z.array(tokenizerSource).default([]).describe("Tokenizers to offer, beside those in the workspace."),
   recipes: z.record(z.string(), recipe).default({}).describe("Jobs to run again by name: tokenloom run NAME."),

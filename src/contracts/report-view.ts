@@ -1,7 +1,7 @@
 // The messages of the report, which shows one dataset or several side by side.
 import type { Measure } from "./measures";
 import type { LengthOptions } from "./options";
-import type { Position } from "./problem";
+import type { Action, Position, Problem } from "./problem";
 import type { DatasetRef } from "./project";
 import type { StatsReport } from "./stats";
 
@@ -14,15 +14,24 @@ export interface ReportEntry {
   label: string;
   tokenizerLabel: string;
   report: StatsReport;
+  /** What the job warned of beside its report. */
+  warnings?: Problem[];
   /** The data or its settings have changed since the report was made. */
   isStale: boolean;
   /** What the dataset's settings say, for the other jobs. */
   saved: Partial<Limit>;
 }
 
+/** One of several datasets, which could not be counted. */
+export interface ReportFailure {
+  label: string;
+  problem: Problem;
+}
+
 /** What an exported page holds. */
 export interface ReportPage {
   entries: ReportEntry[];
+  failures?: ReportFailure[];
   limit?: Limit;
 }
 
@@ -33,7 +42,7 @@ export interface ReportState {
 }
 
 export type ReportEvent =
-  | { type: "show"; datasets: DatasetRef[]; entries: ReportEntry[]; isWorking: boolean }
+  | { type: "show"; datasets: DatasetRef[]; entries: ReportEntry[]; failures: ReportFailure[]; isWorking: boolean }
   | { type: "working"; title: string }
   | { type: "missing" };
 
@@ -46,11 +55,12 @@ export interface LengthRange {
 
 export type NextCommand = "previewTemplate" | "checkDataset" | "trainTokenizer" | "exportTrainingData";
 
-/** An `index` is a dataset's place among the entries. */
+/** An `index` is a dataset's place among the entries, which the failures follow. */
 export interface ReportRequests extends Record<"saveLimit" | "saveRecipe" | "export", (limit: Limit) => void> {
   recompute(): void;
   chooseTokenizer(): void;
-  browse(rows: { index: number; lengths?: LengthRange }): void;
+  browse(rows: { index: number; lengths?: LengthRange; row?: number }): void;
+  remedy(request: { index: number; action: Action }): void;
   open(at: Position): void;
   openReport(index: number): void;
   next(command: NextCommand): void;

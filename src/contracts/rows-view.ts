@@ -1,9 +1,10 @@
 // What the row browser's job, its editor and its view tell each other. Rows count from 1, and places in a list from 0.
 import type { Measure } from "./measures";
 import type { Preview } from "./preview";
-import type { Position, Problem } from "./problem";
+import type { Action, Position, Problem } from "./problem";
 import type { DatasetRef } from "./project";
 import type { ShapeName } from "./shapes";
+import type { SideLength } from "./side-lengths";
 
 export const PAGE_SIZE_IN_ROWS = 32;
 
@@ -73,7 +74,7 @@ export interface Turn {
   role: string;
   /** The tokens of its content. */
   length?: number;
-  parts: (ShownText & { label?: string; isCode?: boolean })[];
+  parts: (ShownText & { label?: string; isCode?: boolean; length?: number })[];
   isFolded?: boolean;
 }
 
@@ -81,6 +82,8 @@ export interface RowDetail {
   at: Position & { row: number };
   problem?: Problem;
   lengths: Lengths;
+  /** As the model sees them. */
+  sides?: SideLength[];
   sections: { title?: string; turns: Turn[] }[];
   raw: ShownText;
 }
@@ -114,14 +117,26 @@ export interface RowsRequests
   select(request: { key: string; query: RowQuery }): Selection;
   preview(row: number): Preview | undefined;
   copy(row: number): void;
+  takeAction(action: Action): void;
   openLine(at: Position): void;
   /** Forgets the dataset as it was read, and sends `open` again. */
   reload(): void;
 }
 
+export type RowMode = "turns" | "tokens" | "raw";
+
 export type RowsEvent =
   /** Rows that were read under another `version` no longer hold. `query` and `row` are what a command asks to see. */
-  | { type: "open"; dataset: DatasetRef; title: string; version: string; query?: RowQuery; row?: number }
+  | {
+      type: "open";
+      dataset: DatasetRef;
+      title: string;
+      model: { label: string; isBuiltIn: boolean };
+      version: string;
+      query?: RowQuery;
+      row?: number;
+      mode?: RowMode;
+    }
   | { type: "file-changed" }
   | { type: "selecting"; text: string; share?: number };
 

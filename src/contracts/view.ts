@@ -1,4 +1,5 @@
 // How every view talks to the extension. The view makes requests, and the extension replies and sends events.
+import type { Problem } from "./problem";
 
 /** A view's requests, as functions of at most one argument. Every view says `ready` once it listens for events. */
 export type Handlers<Requests> = { ready(): unknown } & {
@@ -21,5 +22,7 @@ export interface ViewReply {
   id: number;
   value?: unknown;
   failure?: string;
+  /** Where the failure is bad input. */
+  problem?: Problem;
   isCancelled?: boolean;
 }

@@ -6,6 +6,7 @@ import { COMPRESSED } from "../contracts/file-names";
 import { toStored } from "../project/paths";
 import { labelOf } from "./datasets/ref";
 import { orCancel } from "./failures";
+import { editorSpelling } from "./paths";
 
 /** The folder that a typed path counts from. */
 export function baseFolder(near?: string): string {
@@ -19,24 +20,57 @@ export function besideData(data: string, suffix: string): string {
   return join(isAbsolute(data) && existsSync(data) ? dirname(data) : baseFolder(data), stem + suffix);
 }
 
+export interface OutputRequest {
+  title: string;
+  suggested: string;
+  /** What is wrong with a path, such as an ending that names another format. */
+  faultOf?(path: string): string | undefined;
+}
+
+export async function askPath({
+  title,
+  prompt,
+  suggested,
+  faultOf,
+}: OutputRequest & { prompt: string }): Promise<string> {
+  const base = baseFolder(suggested);
+  const value = toStored(suggested, base).replace(/^\.\//, "");
+  const pathOf = (typed: string): string =>
+    editorSpelling(
+      resolve(
+        base,
+        typed
+          .trim()
+          .replace(/^"(.*)"$/, "$1")
+          .replace(/^~(?=$|[\\/])/, homedir()),
+      ),
+    );
+  const typed = await vscode.window.showInputBox({
+    title,
+    prompt: `${prompt} Type a path from the workspace folder, or a full path.`,
+    value,
+    valueSelection: [value.length - basename(value).length, value.length - parse(value).ext.length],
+    ignoreFocusOut: true,
+    validateInput: (text) => (text.trim() ? faultOf?.(pathOf(text)) : "Type a path."),
+  });
+  return pathOf(orCancel(typed));
+}
+
 /**
  * Asks where a file or folder should go. The answer spreads into a job's options. Only the job knows all that it would
  * replace there, so that question comes later, from `confirmReplace`.
  */
-export async function chooseOutput(request: { title: string; suggested: string }): Promise<{ out: string }> {
-  const base = baseFolder(request.suggested);
-  const value = toStored(request.suggested, base).replace(/^\.\//, "");
-  const pathOf = (typed: string): string => resolve(base, typed.trim().replace(/^~(?=$|[\\/])/, homedir()));
-  const typed = await vscode.window.showInputBox({
-    title: request.title,
-    prompt: "Where to write: a path from the workspace folder, or a full path.",
-    value,
-    valueSelection: [value.length - basename(value).length, value.length - parse(value).ext.length],
-    ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : "Type a path."),
-  });
-  return { out: pathOf(orCancel(typed)) };
+export async function chooseOutput(request: OutputRequest): Promise<{ out: string }> {
+  return { out: await askPath({ ...request, prompt: "Where to write?" }) };
 }
+
+/** Refuses a name that promises another format than the one that is written. */
+export const endingIn =
+  (...endings: string[]) =>
+  (path: string): string | undefined =>
+    endings.some((ending) => path.toLowerCase().endsWith(ending))
+      ? undefined
+      : `End the name in ${endings.join(" or ")}, which is the format that you chose.`;
 
 /** The one question before anything is replaced. It names every file, and a yes covers no other. */
 export async function confirmReplace(paths: string[]): Promise<boolean> {

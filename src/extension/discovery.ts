@@ -1,11 +1,16 @@
 // Finds datasets, tokenizers and bundles in the workspace by their names, with VS Code's own search.
+import { open } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { HEAD_LENGTH, startsWithRows } from "./preview/json-rows";
 
 const SKIPPED_FOLDERS = ["node_modules", ".git", ".venv", "venv", "site-packages", "__pycache__", "wandb", ".cache"];
 const MOST_FILES = 2000;
 
-/** JSON, CSV and text files are more often something else, so they are listed only once added. */
+/** A JSON file is a dataset if it starts like one. */
+const JSON_FILES = "**/*.json";
+
+/** CSV and text files are more often something else, so they are listed only once added. */
 export const FILE_PATTERNS = {
   datasets: "**/*.{jsonl,ndjson,jsonl.gz,jsonl.zst,jsonl.xz,jsonl.bz2,parquet,arrow}",
   tokenizers: "**/{tokenizer.json,tokenizer.model,spiece.model,sentencepiece.model,sentencepiece.bpe.model}",
@@ -19,11 +24,24 @@ export const isSkipped = (path: string): boolean =>
     .split(/[\\/]/)
     .some((name) => SKIPPED_FOLDERS.includes(name) || name.startsWith(".tokenloom-"));
 
+export async function findFiles(pattern: string, most = MOST_FILES): Promise<string[]> {
+  const files = await vscode.workspace.findFiles(pattern, `**/{${SKIPPED_FOLDERS},.tokenloom-*}/**`, most);
+  return files.map(({ fsPath }) => fsPath).sort();
+}
+
 /** Absolute paths, sorted. Shards and a tokenizer's files are given as their folder. */
 export async function discover(kind: Kind): Promise<string[]> {
-  const skipped = `**/{${SKIPPED_FOLDERS},.tokenloom-*}/**`;
-  const files = await vscode.workspace.findFiles(FILE_PATTERNS[kind], skipped, MOST_FILES);
-  return [...new Set(files.map(({ fsPath }) => unitOf(fsPath)))].sort();
+  const files = await findFiles(FILE_PATTERNS[kind]);
+  for (const file of kind === "datasets" ? await findFiles(JSON_FILES) : [])
+    if (startsWithRows(await headOf(file))) files.push(file);
+  return [...new Set(files.map(unitOf))].sort();
+}
+
+async function headOf(path: string): Promise<string> {
+  const file = await open(path).catch(() => undefined);
+  const head = await file?.read(Buffer.alloc(HEAD_LENGTH), 0, HEAD_LENGTH, 0).catch(() => undefined);
+  await file?.close();
+  return head?.buffer.toString("utf8", 0, head.bytesRead) ?? "";
 }
 
 function unitOf(path: string): string {

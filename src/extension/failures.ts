@@ -1,9 +1,8 @@
-import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { CancelledError, describeProblem, InputError, messageOf } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
-import { type NextStep, offerNext } from "./notify";
-import { openPosition } from "./open-position";
+import { offerNext } from "./notify";
+import { type Attempt, waysOn } from "./ways-on";
 
 /** What a dismissed picker gave, or the end of the command. */
 export function orCancel<Value>(value: Value | undefined): Value {
@@ -26,15 +25,21 @@ export function logFailure(error: unknown, log: vscode.LogOutputChannel): void {
   else if (!(error instanceof CancelledError)) log.error(error instanceof Error ? error : String(error));
 }
 
-export async function reportFailure(error: unknown, log: vscode.LogOutputChannel): Promise<void> {
+const attempts = new WeakMap<object, Attempt>();
+
+/** Notes on an error what was being done, for the buttons of its message. What was noted first stays. */
+export function noteOn<Failure>(error: Failure, attempt: Attempt): Failure {
+  if (error instanceof InputError) attempts.set(error, { ...attempt, ...attempts.get(error) });
+  return error;
+}
+
+export function showProblem(problem: Problem, attempt: Attempt = {}, lead = ""): void {
+  offerNext(lead + problemText(problem), waysOn(problem, attempt), problem.severity);
+}
+
+export function reportFailure(error: unknown, log: vscode.LogOutputChannel): void {
   logFailure(error, log);
-  if (error instanceof CancelledError) return;
-  if (!(error instanceof InputError)) {
-    return offerNext(`Tokenloom failed: ${messageOf(error)}`, [{ title: "Show Log", run: () => log.show() }], "error");
-  }
-  const { at, fix = "" } = error.problem;
-  const steps: NextStep[] = [];
-  if (at.line !== undefined && isAbsolute(at.file)) steps.push({ title: "Go to Line", run: () => openPosition(at) });
-  if (fix.includes("HF_TOKEN")) steps.push({ title: "Set Hub Token", command: "tokenloom.setHubToken" });
-  return offerNext(problemText(error.problem), steps, "error");
+  if (error instanceof InputError) showProblem(error.problem, attempts.get(error));
+  else if (!(error instanceof CancelledError))
+    offerNext(`Tokenloom failed: ${messageOf(error)}`, [{ title: "Show Log", run: () => log.show() }], "error");
 }

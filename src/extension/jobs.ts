@@ -2,19 +2,23 @@ import * as vscode from "vscode";
 import { describeProblem } from "../contracts/errors";
 import type { Job, JobInput, JobResult } from "../contracts/job";
 import type { JobEnvironment } from "../contracts/process";
+import type { DatasetRef } from "../contracts/project";
 import { readEnvironment } from "../runner/environment";
 import type { RunOptions } from "../runner/run";
 import type { WarmProcess } from "../runner/warm";
 import { baseFolder, confirmReplace } from "./choose-output";
-import { problemText } from "./failures";
+import { refOf } from "./datasets/ref";
+import { noteOn, showProblem } from "./failures";
 import { saveEdits } from "./files";
 import { networkVariables } from "./network-settings";
-import { offerNext, withoutLinks } from "./notify";
+import { withoutLinks } from "./notify";
 import { showOn } from "./progress";
 
 export const HUB_TOKEN_SECRET = "hubToken";
 
-export interface RunRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines" | "replace"> {
+type Listeners = Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines" | "onInputs">;
+
+export interface RunRequest extends Listeners, Pick<RunOptions, "replace"> {
   /** "Checking chat.jsonl". */
   title: string;
   /** Shows progress in the status bar, and warnings only in the log: for work that the user did not ask for. */
@@ -23,10 +27,10 @@ export interface RunRequest extends Pick<RunOptions, "signal" | "onProgress" | "
   apiKey?: string;
 }
 
-export interface WarmRequest extends Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines"> {
+export interface WarmRequest extends Listeners {
   deadlineInMs?: number;
-  /** Calls in one lane share a process and wait for each other. A job that may take long needs a lane of its own. */
-  lane?: string;
+  /** Calls with one name share a process and wait for each other. A job that may take long needs a name of its own. */
+  processName?: string;
 }
 
 /** Only what the job takes, so that a dataset's settings can be spread into the options of any job. */
@@ -37,8 +41,8 @@ export function optionsOf<J extends Job>(job: J, options: JobInput<J>): JobInput
 
 /** Runs jobs in other processes, with the user's settings and Hub token. */
 export class Jobs implements vscode.Disposable {
-  private readonly lanes = new Map<string, WarmProcess>();
-  private readonly warned = new Set<string>();
+  private readonly processes = new Map<string, WarmProcess>();
+  private readonly running = new Set<Promise<unknown>>();
   private readonly shutdown = new AbortController();
   /** Kept, because reading a secret is a round trip to the window, which may be on another machine. */
   private hubToken?: Thenable<string | undefined>;
@@ -56,10 +60,15 @@ export class Jobs implements vscode.Disposable {
 
   /** Runs a job under a progress notification with rate, time left and Cancel. */
   async run<J extends Job>(job: J, options: JobInput<J>, request: RunRequest): Promise<JobResult<J>> {
-    const { title, quiet, apiKey, signal, onProgress, onWarning, onLines } = request;
+    const { title, quiet, apiKey, signal, onProgress, onWarning, onLines, onInputs } = request;
+    const attempt = {
+      dataset: refOf(options as DatasetRef),
+      job: { name: job.name, options: optionsOf(job, options) },
+    };
+    const warned = new Set<string>();
     if (!quiet) await saveEdits(options.data);
     const location = quiet ? vscode.ProgressLocation.Window : vscode.ProgressLocation.Notification;
-    return vscode.window.withProgress(
+    const progress = vscode.window.withProgress(
       { title: withoutLinks(title), location, cancellable: true },
       async (bar, token) => {
         const cancel = new AbortController();
@@ -74,6 +83,7 @@ export class Jobs implements vscode.Disposable {
           environment: this.environment(apiKey),
           signal: AbortSignal.any([cancel.signal, this.shutdown.signal, ...(signal ? [signal] : [])]),
           onLines,
+          onInputs,
           replace: request.replace,
           confirmReplace,
           onProgress: (progress) => {
@@ -83,28 +93,32 @@ export class Jobs implements vscode.Disposable {
           onWarning: (problem) => {
             this.log.warn(describeProblem(problem));
             if (onWarning) onWarning(problem);
-            else if (!quiet && problem.severity !== "info") this.warnOnce(problemText(problem));
+            else if (!quiet && problem.severity !== "info" && !warned.has(problem.code)) showProblem(problem, attempt);
+            warned.add(problem.code);
           },
         });
         this.log.info(`${title}: done in ${Date.now() - startInMs} ms.`);
         return result;
       },
     );
+    const outcome = Promise.resolve(progress).catch((error) => Promise.reject(noteOn(error, attempt)));
+    this.running.add(outcome);
+    return outcome.finally(() => this.running.delete(outcome));
   }
 
   /** Runs a short job, with no progress shown, in a process that stays alive between calls. */
   async warm<J extends Job>(job: J, options: JobInput<J>, request: WarmRequest = {}): Promise<JobResult<J>> {
-    const { lane = "shared", ...rest } = request;
+    const { processName = "shared", ...rest } = request;
     const [{ WarmProcess }, environment] = await Promise.all([import("../runner/warm"), this.environment()]);
-    const process = this.lanes.get(lane) ?? new WarmProcess();
-    this.lanes.set(lane, process);
+    const process = this.processes.get(processName) ?? new WarmProcess();
+    this.processes.set(processName, process);
     return process.run(job, optionsOf(job, options), { ...rest, environment });
   }
 
-  /** Ends a lane's process and frees its memory. The next call starts another. */
-  closeLane(lane: string): void {
-    this.lanes.get(lane)?.dispose();
-    this.lanes.delete(lane);
+  /** Ends a warm process and frees its memory. The next call starts another. */
+  endProcess(name: string): void {
+    this.processes.get(name)?.dispose();
+    this.processes.delete(name);
   }
 
   /** The variables that the CLI would read, with the user's settings and Hub token over them. */
@@ -126,14 +140,14 @@ export class Jobs implements vscode.Disposable {
     return { ...readEnvironment(await this.variables()), ...(apiKey ? { apiKey } : {}) };
   }
 
-  /** Every job on a dataset meets the same warnings, and the log has the repeats. */
-  private warnOnce(text: string): void {
-    if (!this.warned.has(text)) offerNext(text, [], "warning");
-    this.warned.add(text);
+  /** Cancels every job, and waits until each has removed what it had begun to write. */
+  async stop(): Promise<void> {
+    this.dispose();
+    await Promise.allSettled(this.running);
   }
 
   dispose(): void {
     this.shutdown.abort();
-    for (const lane of this.lanes.keys()) this.closeLane(lane);
+    for (const name of this.processes.keys()) this.endProcess(name);
   }
 }

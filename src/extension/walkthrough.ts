@@ -15,10 +15,12 @@ const STEPS: Record<string, { command: string; sample: string }> = {
   pairs: { command: "buildPairs", sample: "comparisons.jsonl" },
 };
 
+const { executeCommand } = vscode.commands;
+
 export function register({ command, context, datasets }: Services): void {
   command("tokenloom.getStarted", async () => {
     const open = (): Thenable<void> =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`, false);
+      executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`, false);
     await open();
     // In a new window VS Code may not know the walkthrough yet, and then shows its own. The command does not wait.
     await setTimeout(WALKTHROUGH_LOADING_IN_MS);
@@ -29,8 +31,11 @@ export function register({ command, context, datasets }: Services): void {
     const folder = join(context.globalStorageUri.fsPath, "samples");
     await cp(context.asAbsolutePath("samples"), folder, { recursive: true, force: false });
     const ref = { data: join(folder, STEPS[name].sample) };
-    if (!(await datasets.options(ref)).tokenizer) await datasets.update(ref, { tokenizer: null });
-    await vscode.commands.executeCommand("setContext", `tokenloom.tried.${name}`, true);
-    await vscode.commands.executeCommand(`tokenloom.${STEPS[name].command}`, vscode.Uri.file(ref.data));
+    if ((await datasets.settings(ref)).tokenizer === undefined) await datasets.update(ref, { tokenizer: null });
+    // The walkthrough stays in sight, in its own group.
+    const { all } = vscode.window.tabGroups;
+    await executeCommand(all.length > 1 ? "workbench.action.focusLastEditorGroup" : "workbench.action.newGroupRight");
+    if (await executeCommand(`tokenloom.${STEPS[name].command}`, vscode.Uri.file(ref.data)))
+      await executeCommand("setContext", `tokenloom.tried.${name}`, true);
   });
 }

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { CancelledError } from "../contracts/errors";
+import { CancelledError, InputError } from "../contracts/errors";
+import type { Action } from "../contracts/problem";
 import { fromStore, type Stored } from "../contracts/stored";
 import type { Handlers, ViewReply, ViewRequest } from "../contracts/view";
+import { datasetOfPanel } from "./datasets/pick-dataset";
 import { failureText, logFailure } from "./failures";
 import type { Services } from "./services";
 
@@ -36,6 +38,8 @@ export function attachView<Requests, Event>(
   const own = (...disposables: vscode.Disposable[]): void =>
     void panel.onDidDispose(() => vscode.Disposable.from(...disposables).dispose());
   const all: Record<string, (argument: never) => unknown> = {
+    takeAction: (action: Action) =>
+      vscode.commands.executeCommand("tokenloom.takeAction", action, { dataset: datasetOfPanel(panel) }),
     ...handlers,
     fault: (message: string) => services.log.error(`In the ${name} view: ${message}`),
   };
@@ -46,7 +50,9 @@ export function attachView<Requests, Event>(
       return post({ type: "reply", id, value: await work() });
     } catch (error) {
       logFailure(error, services.log);
-      return post({ type: "reply", id, failure: failureText(error), isCancelled: error instanceof CancelledError });
+      const problem = error instanceof InputError ? error.problem : undefined;
+      const isCancelled = error instanceof CancelledError;
+      return post({ type: "reply", id, failure: failureText(error), problem, isCancelled });
     }
   };
   own(webview.onDidReceiveMessage(answer), { dispose: () => closed.abort(new CancelledError()) });

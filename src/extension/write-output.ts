@@ -6,8 +6,7 @@ import { followLinks, isWithin } from "../io/outputs/files";
 import { OutputSet } from "../io/outputs/output-set";
 import { isReadAs } from "../io/outputs/read-as";
 import { baseFolder, confirmReplace } from "./choose-output";
-import { problemText } from "./failures";
-import { offerNext } from "./notify";
+import { showProblem } from "./failures";
 import type { Services } from "./services";
 
 /** What a text was made from. None of it may be replaced. */
@@ -23,7 +22,7 @@ export async function writeOutput({ jobs }: Services, path: string, text: string
     cwd,
     cacheFolder: (await jobs.environment()).cacheFolder,
     confirmReplace,
-    onWarning: (problem) => offerNext(problemText(problem), [], "warning"),
+    onWarning: (problem) => showProblem(problem),
   });
   try {
     const target = await followLinks(path);

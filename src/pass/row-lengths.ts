@@ -1,6 +1,7 @@
 // The lengths of one row. The report, the row browser and the inline counts all take them from here.
 
 import { type Measure, ROLE_MEASURES, type RoleMeasure, type RowMeasure } from "../contracts/measures";
+import type { SideLength } from "../contracts/side-lengths";
 import { countTrained } from "../core/encode/cut";
 import type { Encoded, Encoder } from "../core/encode/encoder";
 import { contentText } from "../core/records/content";
@@ -150,3 +151,10 @@ function setSequences({ lengths }: RowLengths, sides: number[]): void {
   lengths.sequence = Math.max(...sides);
   if (sides.length > 1) lengths.shorter_sequence = Math.min(...sides);
 }
+
+export function sideLengths(sides: Encoded[]): SideLength[] {
+  return sides.map((side) => ({ length: side.ids.length, numTrained: countTrained(side) }));
+}
+
+export const isUndesirable = (record: DataRecord): true | undefined =>
+  (record.kind === "unpaired" && !record.label) || undefined;

@@ -8,7 +8,8 @@ import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
 import { columnsLeftOut } from "../core/records/left-out";
 import { unfollowedIn } from "../core/records/loss";
 import { toRecord } from "../core/records/read";
-import { type DataRecord, examplesOf } from "../core/records/record";
+import { type DataRecord, type Example, examplesOf } from "../core/records/record";
+import { foldSystem } from "../core/records/rewrite";
 import type { Shape } from "../core/records/shape";
 
 export type ValueRow = Row & { problem?: undefined };
@@ -58,6 +59,17 @@ export function readRow(row: Row, shape: Shape): RecordRow | UnusableRow {
   return { at, bytes, value, record, mends, leftOut: columnsLeftOut(value, shape, record) };
 }
 
+const FOLD_SYSTEM: Pick<Problem, "fix" | "action"> = {
+  fix: "Move the system turn into the user's.",
+  action: { kind: "run-job", job: "convert", options: { foldSystem: true } },
+};
+
+function helpsToFold({ code, action }: Omit<Problem, "at">, example: Example, encoder: Encoder): boolean {
+  if (code !== "template-error" || action || example.kind !== "conversation") return false;
+  const folded = foldSystem(example);
+  return folded !== example && "text" in encoder.render(folded);
+}
+
 export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOptions): EncodedRow | UnusableRow {
   const { at, bytes, value, record, shape } = row;
   if (encoder.trainer && shape) {
@@ -72,7 +84,10 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
   let { mends } = row;
   for (const example of examplesOf(record)) {
     const encoded = encoder.encode(example, { ...options, mend: true });
-    if ("problem" in encoded) return { ...encoded, problem: { ...encoded.problem, at }, sideIndex: sides.length };
+    if ("problem" in encoded) {
+      const remedy = helpsToFold(encoded.problem, example, encoder) && FOLD_SYSTEM;
+      return { ...encoded, problem: { ...encoded.problem, ...remedy, at }, sideIndex: sides.length };
+    }
     if (encoded.mends.length > 0) mends = [...new Set([...mends, ...encoded.mends])];
     sides.push(encoded);
   }

@@ -58,3 +58,22 @@ export function parseProject(text: string, file: string): Project {
   const name = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`)).join("");
   throw refusal(lineOf(text, path), `${issue.message}.`, "Mend or remove it.", name.replace(/^\./, ""));
 }
+
+/** What a file with an error still says: all but the values that are wrong. Nothing, if it is of a newer format. */
+export function readableOf(text: string): Project {
+  const value = parse(text, [], { allowTrailingComma: true }) ?? {};
+  for (;;) {
+    const parsed = project.safeParse(value);
+    if (parsed.success) return parsed.data;
+    const [issue] = parsed.error.issues;
+    const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : [...issue.path];
+    const valueAt = (steps: PropertyKey[]): never => steps.reduce((inner, step) => inner?.[step], value) as never;
+    // An entry that lacks a key goes as a whole.
+    while (path.length > 0 && valueAt(path) === undefined) path.pop();
+    const key = path.pop();
+    if (key === undefined || key === "format_version") return project.parse({});
+    const holder: unknown[] | Record<PropertyKey, unknown> = valueAt(path);
+    if (Array.isArray(holder)) (holder as unknown[]).splice(Number(key), 1);
+    else if (!Object.hasOwn(holder, key) || !Reflect.deleteProperty(holder, key)) return project.parse({});
+  }
+}

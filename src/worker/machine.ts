@@ -7,6 +7,8 @@ const BYTES_FOR_THE_JOB = 500e6;
 const BYTES_PER_WORKER = 250e6;
 /** One thread merges all results, and more workers than this only wait for it. */
 const MOST_WORKERS = 32;
+/** Desktop VS Code runs jobs in Electron, where all threads of a process share one heap of this size. */
+const ELECTRON_HEAP_IN_BYTES = 2 ** 32;
 
 export interface Machine {
   numCores: number;
@@ -43,7 +45,7 @@ function controlGroups(machine: Machine): string[] {
 function thisMachine(): Machine {
   return {
     numCores: availableParallelism(),
-    memoryInBytes: totalmem(),
+    memoryInBytes: process.versions.electron ? Math.min(totalmem(), ELECTRON_HEAP_IN_BYTES) : totalmem(),
     read(path) {
       try {
         return readFileSync(path, "utf8");

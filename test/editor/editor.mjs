@@ -99,6 +99,64 @@ export class Editor {
     return this.quickInput().locator(".quick-input-list .label-name", { hasText: label }).first().click();
   }
 
+  /** Starts a job from its list of options, and answers where to write. */
+  async start(label, out) {
+    await this.pick(exactly(label));
+    await this.answer("Where to write", out);
+  }
+
+  /** Changes an option that is typed, in the open list. */
+  async option(label, text) {
+    await this.filter(label);
+    await this.pick(exactly(label));
+    const box = this.quickInput().filter({ has: this.page.locator(".quick-input-title", { hasText: exactly(label) }) });
+    await box.locator(".quick-input-box input").fill(text);
+    await box.locator(".quick-input-box input").press("Enter");
+  }
+
+  /** Narrows the list of options, of which only the lines in sight exist in the page. */
+  filter(text) {
+    return this.quickInput().locator('input[placeholder^="Press Enter to start"]').fill(text);
+  }
+
+  /** The line of the open Quick Pick that holds the text. */
+  line(text) {
+    return this.quickInput().locator(".monaco-list-row", { hasText: text }).first();
+  }
+
+  /** Waits until all of an element can be seen with no scrolling: in its frame, and inside whatever clips it. */
+  inView(locator) {
+    const shareInView = (element) =>
+      new Promise((resolve) => {
+        const observer = new IntersectionObserver(([entry]) => {
+          observer.disconnect();
+          resolve(entry.intersectionRatio);
+        });
+        observer.observe(element);
+      });
+    return this.until(async () => {
+      const share = await locator.first().evaluate(shareInView);
+      assert.ok(share > 0.95, `Only ${Math.round(share * 100)}% of ${locator} is in view.`);
+      return true;
+    });
+  }
+
+  /** The inline counts that are in view, from the top. VS Code draws a decoration's text with CSS. */
+  inlineCounts() {
+    return this.page.locator(".view-line span[class*='ced-']").evaluateAll((spans) =>
+      spans
+        .map((span) => ({
+          span,
+          box: span.getBoundingClientRect(),
+          editor: span.closest(".monaco-editor").getBoundingClientRect(),
+        }))
+        .filter(({ box, editor }) => box.left >= editor.left && box.right <= editor.right && box.top < editor.bottom)
+        .sort((a, b) => a.box.top - b.box.top)
+        .flatMap(({ span }) => ["::before", "::after"].map((part) => getComputedStyle(span, part).content))
+        .flatMap((content) => /^"\s*(\S.*)"$/.exec(content)?.[1] ?? []),
+    );
+  }
+
   /** Answers the input box that shows `prompt`. With no text, it accepts what is there. */
   async answer(prompt, text) {
     const input = this.quickInput(prompt).locator(".quick-input-box input");

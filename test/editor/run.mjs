@@ -23,7 +23,7 @@ for (const name of wanted) assert.ok(all.includes(name), `No scenario is named $
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 
 const session = await startSession(flags);
-const outcomes = { passed: 0, failed: 0, repeated: 0 };
+const outcomes = { passed: 0, failed: 0 };
 
 /** Runs tests in a new window until one fails: later ones build on its files. Gives how many passed. */
 async function runInWindow(name, tests, windowOptions) {
@@ -53,18 +53,11 @@ for (const name of wanted.length > 0 ? wanted : all) {
   const { default: scenario, windowOptions } = await import(`./scenarios/${name}.mjs`);
   const tests = Object.entries(scenario).filter(([sentence]) => new RegExp(flags.grep).test(sentence));
   if (tests.length === 0) continue;
-  let numPassed = await runInWindow(name, tests, windowOptions);
-  // On a busy machine the workbench sometimes drops a click or moves the focus. An error in the log is never excused.
-  if (numPassed < tests.length) {
-    outcomes.repeated++;
-    numPassed = await runInWindow(name, tests, { ...windowOptions, isRepeat: true });
-  }
+  const numPassed = await runInWindow(name, tests, windowOptions);
   outcomes.passed += numPassed;
   if (numPassed < tests.length) outcomes.failed++;
 }
 await session.stop();
-const { passed, failed, repeated } = outcomes;
-console.log(
-  `${passed} passed, ${failed} failed, ${repeated} scenarios run twice, in ${Math.round(process.uptime())} s.`,
-);
+const { passed, failed } = outcomes;
+console.log(`${passed} passed, ${failed} failed, in ${Math.round(process.uptime())} s.`);
 process.exit(failed > 0 || passed === 0 ? 1 : 0);

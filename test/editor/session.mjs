@@ -98,14 +98,14 @@ export async function startSession({ desktop, unpackaged }) {
 
   return {
     /** The folder starts with a copy of the shipped samples. `roots` names subfolders to open as a multi-root workspace. */
-    async openWindow(name, { roots, isTrusted = true, isRepeat = false } = {}) {
+    async openWindow(name, { roots, isTrusted = true } = {}) {
       if (isTrusted !== trustsAll) {
         await application.stop();
         application = await start({ ...profile, vsix: [], isTrusted });
         trustsAll = isTrusted;
       }
       // VS Code keeps a window's state by its path.
-      const workspace = join(root, isRepeat ? "repeats" : "workspaces", name);
+      const workspace = join(root, "workspaces", name);
       cpSync(join(repository, "samples"), join(workspace, "samples"), { recursive: true });
       writeFileSync(join(userData, "User/settings.json"), JSON.stringify(settings));
       const opened = roots ? join(workspace, `${name}.code-workspace`) : workspace;
@@ -121,7 +121,7 @@ export async function startSession({ desktop, unpackaged }) {
     ownLog: () => logs("Tokenloom.log").join(""),
     /** Our errors in the extension host's log and in our own, since the last call. */
     newErrors() {
-      const inHost = logs("*exthost.log").filter((entry) => /tokenloom/i.test(entry) && !CUT_OFF.test(entry));
+      const inHost = logs("*exthost.log").filter((entry) => /tokenloom(?!-dev)/i.test(entry) && !CUT_OFF.test(entry));
       const ours = [...inHost, ...logs("Tokenloom.log")];
       const errors = ours.filter((entry) => entry.includes(" [error] ") && !reported.has(entry));
       for (const entry of errors) reported.add(entry);

@@ -3,6 +3,7 @@ import { Memory } from "../../src/extension/memory";
 
 function memoryOf(state: Record<string, unknown>): Memory {
   return new Memory({
+    keys: () => [],
     get: (key: string) => state[key],
     update: async (key, value) => void Object.assign(state, { [key]: value }),
   });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseProject, readProjectText } from "../../src/project/read";
+import { parseProject, readableOf, readProjectText } from "../../src/project/read";
 import { repository, scratchFile } from "../support/files";
 
 function problemOf(text) {
@@ -40,4 +40,16 @@ test.each([
   const problem = problemOf(text);
   expect([problem.code, problem.at.line, problem.at.path]).toEqual(["bad-project", line, path]);
   expect(problem.message).toMatch(message);
+});
+
+test.each([
+  ['{"defaults": {"tokenizer": "a/b", "maxLenght": 8}, "datasets": [{"data": "x"}]}'],
+  ['{"defaults": {"tokenizer": "a/b", "maxLength": "8"}, "datasets": [{"split": "test"}, {"data": "x"}], "extra": 1}'],
+  ['{"defaults": {"tokenizer": "a/b"} "datasets": [{"data": "x"}]}'],
+])("a file with an error still gives its other settings: %s", (text) => {
+  expect(readableOf(text)).toMatchObject({ defaults: { tokenizer: "a/b" }, datasets: [{ data: "x" }] });
+});
+
+test.each(['{"format_version": 2, "datasets": [{"data": "x"}]}', "[1]", '"text"'])("%s gives no settings", (text) => {
+  expect(readableOf(text).datasets).toEqual([]);
 });

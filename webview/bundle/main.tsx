@@ -58,7 +58,7 @@ function App(): VNode {
   if (!reply.value) {
     return (
       <Empty icon="error" title={`${name} cannot be read`}>
-        <p>{reply.failure}</p>
+        <p>{reply.failure?.message}</p>
         <Button onClick={refresh}>Try Again</Button>
       </Empty>
     );

@@ -4,6 +4,7 @@ import type { TokenizerFigures } from "../../src/contracts/prepare";
 import type { Comparison, ComparisonRequests } from "../../src/contracts/prepare-view";
 import {
   Badge,
+  Bar,
   Button,
   type Column,
   connect,
@@ -13,7 +14,6 @@ import {
   formatShare,
   Link,
   Loading,
-  Meter,
   mount,
   Notice,
   Page,
@@ -63,7 +63,7 @@ function columnsOf(rows: Row[], longestBar: number): Column<Row>[] {
       numeric: true,
       cell: ({ figures }) => (
         <>
-          {figure(figures.bytes_per_token)} <Meter share={(figures.bytes_per_token ?? 0) / longestBar} />
+          {figure(figures.bytes_per_token)} <Bar share={(figures.bytes_per_token ?? 0) / longestBar} />
         </>
       ),
     },
@@ -84,10 +84,12 @@ function App(): VNode {
   const { num_bytes: numBytes, by_script: scripts } = result.tokenizers[0];
   const everyFigure = result.tokenizers.flatMap((figures) => [figures, ...figures.by_script]);
   const longestBar = Math.max(1, ...everyFigure.map((figures) => figures.bytes_per_token ?? 0));
+  // No model has the built-in tokenizer, so it is no candidate where there are others.
+  const own = rows.filter(({ figures }) => !figures.tokenizer.built_in);
   const withUnknown = rows.filter(({ figures }) => figures.unknown_rate);
   return (
     <Page
-      title={answerOf(rows)}
+      title={answerOf(own.length > 1 ? own : rows)}
       facts={[
         comparison.title,
         formatCount(result.num_rows, "row"),
@@ -107,7 +109,10 @@ function App(): VNode {
           {share(figures.unknown_rate)} of the tokens of {label} are unknown: that text is lost to the model.
         </Notice>
       ))}
-      <Section title="All text" note="Byte fallback counts tokens that are a raw byte or only a part of a character.">
+      <Section
+        title="All text"
+        note="A longer bar is better. Byte fallback counts tokens that are a raw byte or only a part of a character."
+      >
         <Table label="All text" rows={rows} columns={columnsOf(rows, longestBar)} />
       </Section>
       <Section title="Vocabulary" note="A token that your data never uses gets no training from it.">
@@ -119,11 +124,11 @@ function App(): VNode {
             { title: "Size", numeric: true, cell: ({ figures }) => formatNumber(figures.tokenizer.vocab_size) },
             { title: "Unused", numeric: true, cell: ({ figures }) => formatNumber(figures.num_unused_tokens) },
             {
-              title: "Share unused",
+              title: "Share used",
               numeric: true,
               cell: ({ figures }) => (
                 <>
-                  {formatShare(figures.unused_share)} <Meter share={figures.unused_share} />
+                  {formatShare(1 - figures.unused_share)} <Bar share={1 - figures.unused_share} />
                 </>
               ),
             },

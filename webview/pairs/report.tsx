@@ -4,13 +4,13 @@ import { DROP_REASONS, type DropReason, SOURCE_TITLES } from "../../src/contract
 import type { Decision, PairFilter, PairsReport } from "../../src/contracts/pairs";
 import type { PairsBuild } from "../../src/contracts/pairs-view";
 import {
+  Bar,
   Button,
   formatCount,
   formatNumber,
   formatShare,
   IconButton,
   Link,
-  Meter,
   Notice,
   Page,
   Section,
@@ -55,7 +55,7 @@ function ShareBar({ share }: { share: number }): VNode {
   return (
     <span class="share-bar">
       <span class="numeric">{formatShare(share)}</span>
-      <Meter share={share} />
+      <Bar share={share} />
     </span>
   );
 }
@@ -102,7 +102,7 @@ function Findings({ build }: { build: PairsBuild }): VNode {
   const { truncation, length_bias, review } = build.report;
   const share = length_bias.longer_wins_share ?? 0.5;
   return (
-    <div class="findings">
+    <div class="notices">
       {build.isStale && (
         <Notice severity="info">
           Your latest decisions are saved, but are not in the output or in these figures yet.{" "}
@@ -169,7 +169,7 @@ function Figures({ report }: { report: PairsReport }): VNode {
         value={truncation ? <Count count={truncation.num_cut} filter={{ kind: "cut" }} /> : "–"}
         note={
           truncation ? (
-            `at ${formatNumber(truncation.max_length)} tokens`
+            `at ${formatNumber(truncation.max_length)} tokens${truncation.tokenizer.built_in ? " of the built-in tokenizer" : ""}`
           ) : (
             <Link onClick={() => host.send("changeOptions")}>Set a maximum length</Link>
           )

@@ -5,6 +5,7 @@ import type { PairFilter, ShownPair } from "../../src/contracts/pairs";
 import type { PairsBuild, PairsEvent, ReviewAction } from "../../src/contracts/pairs-view";
 import {
   Badge,
+  Bar,
   Button,
   Empty,
   formatCount,
@@ -13,7 +14,6 @@ import {
   IconButton,
   Link,
   Loading,
-  Meter,
   Notice,
   Page,
   TextField,
@@ -89,7 +89,7 @@ function Answer({
 
 function Comparison({ pair }: { pair: ShownPair }): VNode {
   const stretches = useMemo(() => differences(pair.chosen, pair.rejected), [pair.chosen, pair.rejected]);
-  const prompt = useRef<HTMLParagraphElement>(null);
+  const prompt = useRef<HTMLDivElement>(null);
   // The answers reply to the end of a long conversation.
   useLayoutEffect(() => prompt.current?.scrollTo(0, prompt.current.scrollHeight), []);
   const isSwapped = pair.decision === "swap";
@@ -99,9 +99,14 @@ function Comparison({ pair }: { pair: ShownPair }): VNode {
       <section class="prompt card" aria-label="Prompt">
         <h2>Prompt</h2>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: text that scrolls needs the keyboard's focus. */}
-        <p class="text" dir="auto" tabIndex={0} ref={prompt}>
-          {pair.prompt}
-        </p>
+        <div class={pair.turns ? "text turns" : "text"} dir="auto" tabIndex={0} ref={prompt}>
+          {pair.turns?.flatMap(({ role, text }, index) => [
+            <strong key={`role ${index}`}>{role}</strong>,
+            <p key={index} dir="auto">
+              {text}
+            </p>,
+          ]) ?? pair.prompt}
+        </div>
       </section>
       <div class="answers">
         <Answer isWinner={!isSwapped} text={pair.chosen} stretches={stretches?.[0]} />
@@ -177,9 +182,31 @@ function Status({ shown, pair }: { shown: NonNullable<ReviewState["shown"]>; pai
         {pair.margin !== undefined && <span class="muted">Margin {marginText(pair.margin)}</span>}
         <Link onClick={() => host.send("openPosition", pair.at)}>{placeText(pair.at)}</Link>
         {!pair.dropped && <span class="muted">{formatNumber(numDecided)} decided</span>}
-        {!pair.dropped && <Meter share={numDecided / total} />}
+        {!pair.dropped && <Bar share={numDecided / total} />}
       </span>
     </div>
+  );
+}
+
+function Finished({ page: { total, numDecided }, announcement }: NonNullable<ReviewState["shown"]>): VNode {
+  const rest = numDecided < total ? " The others stay as they are." : "";
+  return (
+    <Empty icon="check-all" title="That was the last pair">
+      <p>
+        {announcement} You have decided {formatNumber(numDecided)} of {formatCount(total, "pair")}.{rest}
+      </p>
+      <Toolbar>
+        <Button icon="export" onClick={exportPairs}>
+          Export with Decisions
+        </Button>
+        <Button icon="discard" onClick={() => act("undo")}>
+          Undo <kbd>U</kbd>
+        </Button>
+        <Button icon="chevron-left" onClick={() => act("previous")}>
+          Back
+        </Button>
+      </Toolbar>
+    </Empty>
   );
 }
 
@@ -215,10 +242,15 @@ export function Review({
         </>
       }
     >
-      {failure && <Notice severity="error">{failure}</Notice>}
+      {failure && (
+        <Notice severity="error">
+          {failure} <Link onClick={() => host.send("changeOptions")}>Change the options and build again</Link>
+        </Notice>
+      )}
       {!failure && !shown && <Loading title="Reading the pairs" />}
       {shown && !pair && <Empty icon="check-all" title="There are no such pairs now." />}
-      {shown && pair && (
+      {shown?.isFinished && <Finished {...shown} />}
+      {shown && pair && !shown.isFinished && (
         <div class="review">
           <Controls {...shown} pair={pair} />
           <Status shown={shown} pair={pair} />

@@ -7,31 +7,23 @@ import type {
   PreviewEvent,
   PreviewRequests,
   PreviewState,
+  PreviewViewState,
 } from "../../src/contracts/preview-view";
-import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page, Toolbar } from "../ui";
+import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page } from "../ui";
 import { differences } from "./differences";
 import { Legend, Sequences } from "./sequences";
 import "./main.css";
 
-const host = connect<PreviewRequests, PreviewEvent, { showIds: boolean }>();
+const host = connect<PreviewRequests, PreviewEvent, PreviewViewState>();
 const act = (action: PreviewAction) => (): void => host.send(action);
 const actOn = (action: ColumnAction, column: number) => (): void => host.send(action, column);
 const TRAINED = { assistant: "train on answers", last: "train on the last answer", all: "train on all tokens" };
 
 const kept = new Map<number, PreviewColumn[]>();
 
-function keep({ line, columns, lines }: PreviewEvent & { type: "keep" }): void {
-  for (const other of kept.keys()) if (!lines.includes(other)) kept.delete(other);
-  kept.set(line, columns);
-}
-
-function Remedy({ column: { preview }, index }: { column: PreviewColumn; index: number }): VNode {
-  if (preview.templateAt)
-    return <Link onClick={actOn("templateLine", index)}>Go to line {preview.templateAt.line}</Link>;
-  const { code, fix } = preview.problem ?? {};
-  if (code === "unknown-shape") return <Link onClick={act("mapping")}>Map the columns</Link>;
-  if (code === "no-template") return <Link onClick={actOn("template", index)}>Choose a template</Link>;
-  return <span>{fix}</span>;
+function keep({ index, columns, indexes }: PreviewEvent & { type: "keep" }): void {
+  for (const other of kept.keys()) if (!indexes.includes(other)) kept.delete(other);
+  kept.set(index, columns);
 }
 
 function modelLinks({ tokenizer, template }: PreviewColumn, index: number): VNode[] {
@@ -47,6 +39,7 @@ function modelLinks({ tokenizer, template }: PreviewColumn, index: number): VNod
 
 function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: boolean }): VNode {
   const isComparing = columns.length > 1;
+  const [side, setSide] = useState(0);
   const marks = useMemo(() => {
     const others = columns[1]?.preview.sequences ?? [];
     return others.length === 0
@@ -70,7 +63,15 @@ function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: bool
               preview={column.preview}
               showIds={showIds}
               differing={marks.map((pair) => pair?.[index])}
-              remedy={<Remedy column={column} index={index} />}
+              side={side}
+              onSide={setSide}
+              remedy={
+                column.preview.templateAt && (
+                  <Link onClick={actOn("templateLine", index)}>
+                    Go to line {column.preview.templateAt.line} of the template
+                  </Link>
+                )
+              }
             />
           </div>
         ))}
@@ -87,10 +88,10 @@ function PreviewPage(): VNode {
     if (message.type === "keep") return keep(message);
     setBusy(message.type === "busy");
     if (message.type !== "state") return;
-    const { state: sent, keptLine } = message;
-    setState(keptLine === undefined ? sent : { ...sent, columns: kept.get(keptLine) ?? [] });
+    const { state: sent, keptIndex } = message;
+    setState(keptIndex === undefined ? sent : { ...sent, columns: kept.get(keptIndex) ?? [] });
   });
-  useEffect(() => host.saveState({ showIds }), [showIds]);
+  useEffect(() => state && host.saveState({ showIds, subject: state.subject }), [showIds, state]);
   if (!state) return <Loading title="Loading the tokenizer" />;
   const { title, columns, trainOn, maxLength, generationPrompt, isEditingTemplate } = state;
   const isComparing = columns.length > 1;
@@ -114,17 +115,6 @@ function PreviewPage(): VNode {
   );
   return (
     <Page fill title={title} facts={facts} actions={actions}>
-      <Legend>
-        {isComparing && <span class="token differs">different</span>}
-        <Toolbar>
-          <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
-          <Checkbox
-            label="Generation prompt"
-            checked={generationPrompt}
-            onChange={(on) => host.send("generationPrompt", on)}
-          />
-        </Toolbar>
-      </Legend>
       <div class="scroller" aria-busy={isBusy}>
         {columns.length > 0 ? (
           <Columns columns={columns} showIds={showIds} />
@@ -134,6 +124,15 @@ function PreviewPage(): VNode {
           </Empty>
         )}
       </div>
+      <Legend hasMask={!columns[0]?.preview.isUndesirable}>
+        {isComparing && <span class="token differs">different</span>}
+        <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
+        <Checkbox
+          label="Generation prompt"
+          checked={generationPrompt}
+          onChange={(on) => host.send("generationPrompt", on)}
+        />
+      </Legend>
     </Page>
   );
 }

@@ -2,8 +2,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Preview, TokenRange, TokenSequence } from "../../src/contracts/preview";
-import { Checkbox, formatCount, formatNumber, Link, Notice } from "../ui";
+import { describeSides, type SideLength, UNDESIRABLE } from "../../src/contracts/side-lengths";
+import { Checkbox, formatCount, formatNumber, Link, Notice, ProblemNotice, Tabs } from "../ui";
 import { TokenView } from "./tokens";
+
+/** A longer prompt may fill the view. */
+const TOKENS_IN_SIGHT = 100;
 
 const MASK_SOURCES = {
   template: { label: "mask from the template", title: "The template marks the answers with generation blocks." },
@@ -15,6 +19,11 @@ const MASK_SOURCES = {
 
 function countWithin(ranges: TokenRange[], { start, end }: TokenRange): number {
   return ranges.reduce((sum, range) => sum + Math.max(Math.min(range.end, end) - Math.max(range.start, start), 0), 0);
+}
+
+function lengthOf({ ids, trained, maskSource }: TokenSequence): SideLength {
+  const hasMask = maskSource !== "none" && maskSource !== "unknown";
+  return { length: ids.length, numTrained: hasMask ? countWithin(trained, { start: 0, end: ids.length }) : undefined };
 }
 
 function CutNotice({ sequence, onShow }: { sequence: TokenSequence; onShow(index: number): void }): VNode | null {
@@ -43,7 +52,7 @@ function Sequence({
   showIds: boolean;
   differing?: Uint8Array;
 }): VNode {
-  const { side, ids, trained, maskSource } = sequence;
+  const { side, trained, maskSource } = sequence;
   const [jumpTo, setJump] = useState<{ index: number }>();
   useEffect(() => setJump(undefined), [sequence]);
   const source = maskSource === "template" || maskSource === "derived" ? MASK_SOURCES[maskSource] : undefined;
@@ -56,15 +65,16 @@ function Sequence({
   return (
     <section class="sequence" aria-label={side}>
       <ul class="facts">
-        {side && (
+        {!side && (
           <li>
-            <strong>{side === "chosen" ? "Chosen" : "Rejected"}</strong>
+            <strong>{describeSides([lengthOf(sequence)])}</strong>
           </li>
         )}
-        <li>
-          <strong>{formatCount(ids.length, "token")}</strong>
-        </li>
-        {hasMask && <li>{formatNumber(countWithin(trained, { start: 0, end: ids.length }))} trained</li>}
+        {(trained[0]?.start ?? 0) > TOKENS_IN_SIGHT && (
+          <li>
+            <Link onClick={() => setJump({ index: trained[0].start })}>Go to the first trained token</Link>
+          </li>
+        )}
         {source && <li title={source.title}>{source.label}</li>}
         {numDiffering !== undefined && (
           <li>
@@ -97,30 +107,50 @@ interface SequencesProps {
   differing?: (Uint8Array | undefined)[];
   /** Shown after a problem's text. */
   remedy?: ComponentChildren;
+  /** Which side of a pair is shown. */
+  side: number;
+  onSide(side: number): void;
 }
 
 export function Sequences({
-  preview: { sequences, notes, problem },
+  preview: { sequences, notes, problem, isUndesirable },
+  side,
+  onSide,
   showIds,
   differing,
   remedy,
 }: SequencesProps): VNode {
+  const index = Math.min(side, sequences.length - 1);
+  const sides = describeSides(sequences.map(lengthOf)).map((label, place) => ({ label, value: String(place) }));
   return (
-    <div class="sequences">
-      {problem && (
-        <Notice severity="error">
-          {problem.at.path && <code>{problem.at.path}: </code>}
-          {problem.message} {remedy ?? problem.fix}
+    <div class={isUndesirable || index > 0 ? "sequences undesirable" : "sequences"}>
+      {problem && <ProblemNotice problem={problem}>{remedy}</ProblemNotice>}
+      {isUndesirable && <Notice severity="info">{UNDESIRABLE}</Notice>}
+      {notes.length > 0 && (
+        <Notice severity="warning">
+          {notes.length === 1 ? (
+            notes[0]
+          ) : (
+            <details>
+              <summary>
+                {notes[0]} <span class="muted">And {formatNumber(notes.length - 1)} more.</span>
+              </summary>
+              {notes.slice(1).map((note) => (
+                <p key={note}>{note}</p>
+              ))}
+            </details>
+          )}
         </Notice>
       )}
-      {notes.map((note) => (
-        <Notice key={note} severity="warning">
-          {note}
-        </Notice>
-      ))}
-      {sequences.map((sequence, index) => (
-        <Sequence key={index} sequence={sequence} showIds={showIds} differing={differing?.[index]} />
-      ))}
+      {sides.length > 1 && (
+        <Tabs
+          label="Side of the pair"
+          value={String(index)}
+          options={sides}
+          onChange={(value) => onSide(Number(value))}
+        />
+      )}
+      {index >= 0 && <Sequence sequence={sequences[index]} showIds={showIds} differing={differing?.[index]} />}
     </div>
   );
 }
@@ -139,14 +169,15 @@ export function Legend({ hasMask = true, children }: { hasMask?: boolean; childr
 /** The result of the preview job, with its own legend and switch for ids. It scrolls with whatever holds it. */
 export function TokenPreview({ preview }: { preview: Preview }): VNode {
   const [showIds, setShowIds] = useState(false);
+  const [side, setSide] = useState(0);
   return (
     <div class="sequences">
       {preview.sequences.length > 0 && (
-        <Legend hasMask={preview.sequences[0].maskSource !== "none"}>
+        <Legend hasMask={preview.sequences[0].maskSource !== "none" && !preview.isUndesirable}>
           <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
         </Legend>
       )}
-      <Sequences preview={preview} showIds={showIds} />
+      <Sequences preview={preview} showIds={showIds} side={side} onSide={setSide} />
     </div>
   );
 }

@@ -11,6 +11,8 @@ const BLOCK_LENGTH = 80;
 const MAX_BLOCK_LENGTH = 640;
 /** Drawn before it is known what is on the screen. */
 const EAGER_TOKENS = 160;
+/** Typed text has no mask, which leaves colour free to tell its tokens apart. */
+const NUM_HUES = 4;
 const UNSEEN = /( +|\t|(?!\u200d)[\p{C}\p{Z}])/u;
 const SPACED_WORD = /^ [^\p{C}\p{Z}]+$/u;
 
@@ -55,6 +57,7 @@ function drawToken(
   const piece = tokens.piece(index);
   const classes = [
     index % 2 === 0 ? "token" : "token odd",
+    sequence.maskSource === "none" && `hue-${index % NUM_HUES}`,
     tokens.mask[index] && "trained",
     tokens.isAdded(index) && "added",
     tokens.isCut(index) && "cut",
@@ -155,7 +158,13 @@ export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }
   const moveTo = (index: number | undefined): void =>
     choose(index === undefined ? undefined : { index: Math.max(Math.min(index, last), 0), of: sequence });
   useEffect(() => jumpTo && moveTo(jumpTo.index), [jumpTo]);
-  useEffect(() => void element.current?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" }), [choice]);
+  useEffect(
+    () =>
+      void element.current
+        ?.querySelector(".chosen")
+        ?.scrollIntoView({ block: choice?.index === jumpTo?.index ? "center" : "nearest" }),
+    [choice],
+  );
   const onKeyDown = (event: KeyboardEvent): void => {
     const target = { ArrowRight: (chosen ?? -1) + 1, ArrowLeft: (chosen ?? 1) - 1, Home: 0, End: last }[event.key];
     if (target === undefined || event.shiftKey) return;
@@ -180,7 +189,7 @@ export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }
     <div class="token-view">
       <div
         ref={element}
-        class={showIds ? "tokens with-ids" : "tokens"}
+        class={`tokens${showIds ? " with-ids" : ""}${sequence.maskSource === "none" ? " coloured" : ""}`}
         role="application"
         aria-label="Tokens. The left and right arrow keys move from one to the next."
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys work here

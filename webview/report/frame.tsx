@@ -1,11 +1,14 @@
 // What the single report and the side-by-side report share.
 import type { VNode } from "preact";
-import type { Limit, ReportEntry, ReportRequests } from "../../src/contracts/report-view";
+import { choose } from "../../src/contracts/actions";
+import type { Action, Problem } from "../../src/contracts/problem";
+import type { Limit, ReportEntry, ReportFailure, ReportRequests } from "../../src/contracts/report-view";
 import type { ArgumentsOf } from "../../src/contracts/view";
-import { Button, Icon, IconButton, Link, Notice, type Send } from "../ui";
+import { Button, Icon, IconButton, Link, Notice, ProblemNotice, type Send } from "../ui";
 
 export interface ViewProps {
   entries: ReportEntry[];
+  failures?: ReportFailure[];
   limit: Limit;
   onLimit(limit: Limit): void;
   isWorking?: boolean;
@@ -19,6 +22,74 @@ export const sending = <Name extends keyof ReportRequests>(
   name: Name,
   ...args: ArgumentsOf<ReportRequests[Name]>
 ): (() => void) | undefined => send && (() => send(name, ...args));
+
+export const remedying =
+  ({ send }: Pick<ViewProps, "send">, index: number) =>
+  (action: Action): void =>
+    send?.("remedy", { index, action });
+
+/** What holds for a whole dataset, and qualifies all its figures. */
+function warningsOf({ report, warnings = [] }: ReportEntry): Problem[] {
+  const note = (code: Problem["code"], severity: Problem["severity"], message: string, option: string): Problem => ({
+    code,
+    severity,
+    message,
+    action: choose(option),
+    at: { file: "" },
+  });
+  const all = [...warnings, ...report.problems.filter(({ at }) => at.row === undefined)];
+  if (report.length_basis === "content" && !all.some(({ code }) => code === "no-template"))
+    all.push(
+      note(
+        "no-template",
+        "warning",
+        "The tokenizer has no chat template, so these lengths count the contents alone. The model will see more.",
+        "template",
+      ),
+    );
+  if (report.tokenizer.built_in && report.shape !== "tokenized")
+    all.push(
+      note(
+        "built-in-tokenizer",
+        "info",
+        "These counts are the built-in tokenizer's, and your model's will differ.",
+        "tokenizer",
+      ),
+    );
+  return all;
+}
+
+export function Warnings(props: ViewProps): VNode {
+  const { entries, failures = [] } = props;
+  const all = entries.flatMap((entry, index) => warningsOf(entry).map((problem) => ({ problem, index })));
+  const distinct = all.filter(
+    ({ problem }, place) => all.findIndex((other) => other.problem.message === problem.message) === place,
+  );
+  const leadOf = ({ message }: Problem): string | undefined => {
+    const labels = all.flatMap(({ problem, index }) => (problem.message === message ? entries[index].label : []));
+    return labels.length < entries.length ? `${labels.join(", ")}:` : undefined;
+  };
+  return (
+    <>
+      {failures.map(({ label, problem }, place) => (
+        <ProblemNotice
+          key={label}
+          problem={problem}
+          lead={`${label} is left out.`}
+          onAction={remedying(props, entries.length + place)}
+        />
+      ))}
+      {distinct.map(({ problem, index }) => (
+        <ProblemNotice
+          key={problem.message}
+          problem={problem}
+          lead={leadOf(problem)}
+          onAction={remedying(props, index)}
+        />
+      ))}
+    </>
+  );
+}
 
 export function Actions({ send, limit, isWorking }: ViewProps): VNode | null {
   if (!send) return null;
@@ -43,7 +114,7 @@ export function Freshness(props: ViewProps): VNode | null {
   if (!props.entries.some((entry) => entry.isStale)) return null;
   return (
     <Notice severity="warning">
-      The data or its settings have changed since this report was made.{" "}
+      The data, the model or a setting has changed since this report was made.{" "}
       {props.send && <Link onClick={sending(props, "recompute")}>Compute again</Link>}
     </Notice>
   );

@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { LengthTable } from "../../src/contracts/measures";
 import type { Limit } from "../../src/contracts/report-view";
+import { readCount } from "../../src/contracts/typed-numbers";
 import { formatCount, Select, TextField } from "../ui";
-import { parseLength, sliderStops } from "./limits";
+import { sliderStops } from "./limits";
 
 const OVERFLOWS = [
   { value: "right", label: "Cut the end" },
@@ -35,7 +36,7 @@ export function LimitControl(props: { table: LengthTable; limit: Limit; onLimit(
         label="Maximum length in tokens"
         size={6}
         value={String(limit.maxLength)}
-        onCommit={(text) => onLimit({ ...limit, maxLength: parseLength(text) ?? limit.maxLength })}
+        onCommit={(text) => onLimit({ ...limit, maxLength: readCount(text) || limit.maxLength })}
       />
       <Select
         label="What happens to a longer row"

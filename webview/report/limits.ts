@@ -22,9 +22,3 @@ export function sliderStops(shortest: number, longest: number): number[] {
   }
   return [...stops, end];
 }
-
-/** `2048`, `2,048` or `2k`. */
-export function parseLength(text: string): number | undefined {
-  const [, digits, thousands] = /^(\d{1,9})(k?)$/i.exec(text.replace(/[\s,_]/g, "")) ?? [];
-  return Number(digits) * (thousands ? 1024 : 1) || undefined;
-}

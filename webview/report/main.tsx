@@ -28,16 +28,25 @@ function InEditor(): VNode {
       </Empty>
     );
   }
-  const { entries, isWorking } = message;
+  const { entries, failures, isWorking } = message;
   const View = entries.length > 1 ? Mix : Report;
   const limit = chosen ?? startingLimit(entries);
-  return <View entries={entries} limit={limit} onLimit={setChosen} isWorking={isWorking} send={host.send} />;
+  return (
+    <View
+      entries={entries}
+      failures={failures}
+      limit={limit}
+      onLimit={setChosen}
+      isWorking={isWorking}
+      send={host.send}
+    />
+  );
 }
 
-function Exported({ entries, limit: exported }: ReportPage): VNode {
+function Exported({ entries, failures, limit: exported }: ReportPage): VNode {
   const [limit, setLimit] = useState<Limit>(exported ?? startingLimit(entries));
   const View = entries.length > 1 ? Mix : Report;
-  return <View entries={entries} limit={limit} onLimit={setLimit} />;
+  return <View entries={entries} failures={failures} limit={limit} onLimit={setLimit} />;
 }
 
 const page = document.getElementById("report-data")?.textContent;

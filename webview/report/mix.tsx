@@ -4,9 +4,10 @@ import { useMemo } from "preact/hooks";
 import type { ReportEntry } from "../../src/contracts/report-view";
 import { SHAPE_LABELS } from "../../src/contracts/shapes";
 import { costOfCut } from "../../src/measures/cut";
-import { type Column, formatCount, formatNumber, formatShare, Link, Meter, Notice, Page, Section, Table } from "../ui";
+import { Bar, type Column, formatCount, formatNumber, formatShare, Link, Page, Section, Table } from "../ui";
 import { mergeTables, scaleFor } from "./bins";
-import { Actions, Freshness, sending, type ViewProps } from "./frame";
+import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
+import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
 
@@ -20,7 +21,8 @@ export function Mix(props: ViewProps): VNode {
   const kept = entries.map(({ report }, index) => report.total_tokens - costs[index].num_tokens_lost);
   const shareOf = (counts: number[], index: number): number => counts[index] && counts[index] / sum(counts);
   const tokens = entries.map(({ report }) => report.total_tokens);
-  const rows = entries.map(({ report }) => report.num_instances);
+  const rows = entries.map(({ report }) => report.num_instances - report.num_template_errors);
+  const numMissing = sum(entries.map(({ report }) => numLeftOut(report)));
   const trained = entries.map(({ report }) => report.total_trained_tokens ?? 0);
   const largest = tokens.indexOf(Math.max(...tokens));
   const hasOneTokenizer = new Set(entries.map(({ report }) => report.tokenizer.name)).size === 1;
@@ -39,7 +41,7 @@ export function Mix(props: ViewProps): VNode {
     cell: (_, index) => (
       <span class="share">
         <span class="numeric">{formatShare(shareOf(counts, index))}</span>
-        <Meter share={shareOf(counts, index)} />
+        <Bar share={shareOf(counts, index)} />
       </span>
     ),
   });
@@ -50,9 +52,10 @@ export function Mix(props: ViewProps): VNode {
   const mix = [
     name,
     numeric("Rows", (_, index) => <Link onClick={sending(props, "browse", { index })}>{figure(rows[index])}</Link>),
+    ...(numMissing > 0 ? [numeric("Left out", ({ report }) => figure(numLeftOut(report)))] : []),
     numeric("Tokens", (_, index) => figure(tokens[index])),
-    share("Share of tokens", tokens),
-    ...(entries.every(({ report }) => report.total_trained_tokens !== null)
+    ...(hasOneTokenizer ? [share("Share of tokens", tokens)] : []),
+    ...(hasOneTokenizer && entries.every(({ report }) => report.total_trained_tokens !== null)
       ? [share("Share of trained tokens", trained)]
       : []),
   ];
@@ -64,32 +67,42 @@ export function Mix(props: ViewProps): VNode {
       const count = costs[index].num_rows_cut;
       const open = sending(props, "browse", { index, lengths: { measure: "sequence", min: limit.maxLength + 1 } });
       return (
-        <Link onClick={count > 0 ? open : undefined}>{`${figure(count)} (${formatShare(count / rows[index])})`}</Link>
+        <Link
+          onClick={count > 0 ? open : undefined}
+        >{`${figure(count)} (${formatShare(count && count / rows[index])})`}</Link>
       );
     }),
     numeric("Tokens lost", (_, index) => figure(costs[index].num_tokens_lost)),
-    share("Share of kept tokens", kept),
+    ...(hasOneTokenizer ? [share("Share of kept tokens", kept)] : []),
   ];
   const facts = [
     formatCount(sum(rows), "row"),
-    formatCount(sum(tokens), "token"),
+    hasOneTokenizer && formatCount(sum(tokens), "token"),
     hasOneTokenizer && <Link onClick={chooseTokenizer}>{entries[0].tokenizerLabel}</Link>,
   ];
 
   return (
     <Page title={`${entries.length} datasets side by side`} facts={facts} actions={<Actions {...props} />}>
-      <Freshness {...props} />
-      {!hasOneTokenizer && (
-        <Notice severity="warning">
-          The datasets were counted with different tokenizers, so the shares are not those of one run.{" "}
-          {send && <Link onClick={chooseTokenizer}>Choose one for all</Link>}
-        </Notice>
-      )}
+      <div class="notices">
+        <Freshness {...props} />
+        {entries.map((_, index) => (
+          <LeftOut key={index} {...props} index={index} />
+        ))}
+        <Warnings {...props} />
+      </div>
       <section class="card answer">
-        <h2>
-          {entries[largest].label} holds {formatShare(shareOf(tokens, largest))} of the tokens, in{" "}
-          {formatShare(shareOf(rows, largest))} of the rows.
-        </h2>
+        {hasOneTokenizer ? (
+          <h2>
+            {entries[largest].label} holds {formatShare(shareOf(tokens, largest))} of the tokens, in{" "}
+            {formatShare(shareOf(rows, largest))} of the rows
+            {numMissing > 0 && `, without the ${formatCount(numMissing, "row")} left out`}.
+          </h2>
+        ) : (
+          <h2>
+            These were counted with different tokenizers, so they have no shares of one run.{" "}
+            {send && <Link onClick={chooseTokenizer}>Choose one for all</Link>}
+          </h2>
+        )}
         <Table label="Shares of the mix" columns={mix} rows={entries} />
       </section>
       {all.length > 0 && (

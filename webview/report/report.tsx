@@ -20,7 +20,8 @@ import {
   Tiles,
   Toolbar,
 } from "../ui";
-import { Actions, Freshness, sending, type ViewProps } from "./frame";
+import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
+import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
 import { LongestRows, RowProblems, Summaries } from "./tables";
@@ -67,13 +68,13 @@ export function Report(props: ViewProps): VNode {
   ];
   return (
     <Page title={label} facts={facts} actions={<Actions {...props} />}>
-      <Freshness {...props} />
-      {tables.sequence?.length ? (
-        <Answer {...props} />
-      ) : (
-        <Notice severity="error">{answerOf(report, undefined)}</Notice>
-      )}
-      <Totals {...props} />
+      <div class="notices">
+        <Freshness {...props} />
+        <LeftOut {...props} index={0} />
+        <Warnings {...props} />
+      </div>
+      {Boolean(tables.sequence?.length) && <Answer {...props} />}
+      {Boolean(tables.sequence?.length) && <Totals {...props} />}
       <Caveats {...props} />
       {charted.length > 0 && (
         <Section title="Lengths in detail">
@@ -145,7 +146,7 @@ function Answer(props: ViewProps): VNode {
         </ul>
         {send && isSaved && (
           <span class="muted saved">
-            <Icon name="check" /> This dataset's length
+            <Icon name="check" /> In use
           </span>
         )}
         {send && !isSaved && (
@@ -175,7 +176,16 @@ function Totals(props: ViewProps): VNode {
       <Tile
         label="Rows"
         value={<Link onClick={sending(props, "browse", { index: 0 })}>{formatNumber(report.num_instances)}</Link>}
-        note={report.num_skipped > 0 ? `${formatNumber(report.num_skipped)} more skipped` : "none skipped"}
+        note={
+          numLeftOut(report) === 0
+            ? "none skipped"
+            : [
+                report.num_template_errors > 0 && `${formatNumber(report.num_template_errors)} of them refused`,
+                report.num_skipped > 0 && `${formatNumber(report.num_skipped)} more skipped`,
+              ]
+                .filter(Boolean)
+                .join(", ")
+        }
       />
       <Tile
         label="Tokens"
@@ -200,20 +210,7 @@ function Caveats(props: ViewProps): VNode | null {
   const { report } = props.entries[0];
   const { unknown = 0 } = report.mask_sources;
   const contextLength = report.model_max_length ?? Infinity;
-  const numMended = (report.problem_counts["template-error"] ?? 0) - report.num_template_errors;
-  const mended = report.problems.find(({ code, action }) => code === "template-error" && action?.kind === "run-job");
   const notices = [
-    ...report.problems
-      .filter(({ at }) => at.row === undefined)
-      .map(({ severity, message, fix }) => ({ severity, text: `${message} ${fix ?? ""}` })),
-    report.num_template_errors > 0 && {
-      severity: "error" as const,
-      text: `The template refuses ${formatCount(report.num_template_errors, "row")}, which the lengths above leave out.`,
-    },
-    numMended > 0 && {
-      severity: "error" as const,
-      text: `A trainer will fail on ${formatCount(numMended, "row")}, which the lengths above count as mended. ${mended?.message ?? ""} Convert Dataset writes the mended file.`,
-    },
     props.limit.maxLength > contextLength && {
       severity: "warning" as const,
       text: `The tokenizer's configuration allows at most ${formatCount(contextLength, "token")}.`,
@@ -223,21 +220,13 @@ function Caveats(props: ViewProps): VNode | null {
       text: `No loss mask can be derived for ${formatCount(unknown, "row")}, which the trained tokens leave out.`,
     },
   ].filter((notice) => notice !== false);
-  const isBuiltIn = report.tokenizer.built_in && report.shape !== "tokenized";
-  if (notices.length === 0 && !isBuiltIn) return null;
   return (
-    <div class="section">
+    <div class="notices">
       {notices.map(({ severity, text }) => (
         <Notice key={text} severity={severity}>
           {text}
         </Notice>
       ))}
-      {isBuiltIn && (
-        <Notice severity="info">
-          These counts are the built-in tokenizer's, and your model's will differ.{" "}
-          {props.send && <Link onClick={sending(props, "chooseTokenizer")}>Choose its tokenizer</Link>}
-        </Notice>
-      )}
     </div>
   );
 }

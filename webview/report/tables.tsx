@@ -4,7 +4,7 @@ import { MEASURES, type Measure } from "../../src/contracts/measures";
 import type { Position, Problem } from "../../src/contracts/problem";
 import type { StatsReport, Summary } from "../../src/contracts/stats";
 import { summarize } from "../../src/measures/summary";
-import { type Column, formatCount, formatNumber, Link, Meter, Section, Table } from "../ui";
+import { Bar, type Column, formatCount, formatNumber, Link, Section, Table } from "../ui";
 import { sending, type ViewProps } from "./frame";
 
 const FIGURES: Record<keyof Summary, string> = {
@@ -21,7 +21,7 @@ const FIGURES: Record<keyof Summary, string> = {
 /** These only serve to tell which rows lose their answer. */
 const UNLISTED: Measure[] = ["first_trained", "last_trained_from_end"];
 
-export function Summaries({ report: { length_tables: tables } }: { report: StatsReport }): VNode {
+export function Summaries({ report: { length_tables: tables, length_basis } }: { report: StatsReport }): VNode {
   const rows = useMemo(
     () =>
       (Object.keys(MEASURES) as Measure[])
@@ -41,7 +41,11 @@ export function Summaries({ report: { length_tables: tables } }: { report: Stats
   return (
     <Section
       title="Summaries"
-      note="A row and its trained tokens are as the model sees them. The others count content alone."
+      note={
+        length_basis === "model"
+          ? "A row and its trained tokens are as the model sees them. The others count content alone."
+          : "All of these count content alone."
+      }
     >
       <Table label="Summaries" columns={columns} rows={rows} />
     </Section>
@@ -65,7 +69,7 @@ export function LongestRows(props: ViewProps): VNode | null {
     { title: "Where", cell: ({ file, line, row }) => <Place {...props} at={{ file, line, row }} /> },
     { title: "Id", cell: ({ id }) => <span class="mono">{String(id ?? "").slice(0, 80)}</span> },
     { title: "Tokens", numeric: true, cell: ({ length }) => formatNumber(length) },
-    { title: "Against the longest", cell: ({ length }) => <Meter share={length && length / rows[0].length} /> },
+    { title: "Against the longest", cell: ({ length }) => <Bar share={length && length / rows[0].length} /> },
   ];
   const hasIds = rows.some(({ id }) => id !== undefined);
   return (

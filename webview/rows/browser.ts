@@ -1,13 +1,15 @@
 // All of the row browser's state. After each change it asks for what is missing, one request of a kind at a time, so
 // fast scrolling builds no queue. A reply goes to the object that asked, so a late one changes nothing on screen.
 import { useRef, useState } from "preact/hooks";
-import { CancelledError, messageOf } from "../../src/contracts/errors";
+import { CancelledError } from "../../src/contracts/errors";
 import type { Measure } from "../../src/contracts/measures";
+import type { Problem } from "../../src/contracts/problem";
 import {
   ALL_ROWS,
   needsLengths,
   PAGE_SIZE_IN_ROWS,
   type RowDetail,
+  type RowMode,
   type RowQuery,
   type RowSummary,
   type RowsEvent,
@@ -18,7 +20,7 @@ import {
   type RowsViewState,
   type Selection,
 } from "../../src/contracts/rows-view";
-import { connect, formatCount, formatNumber } from "../ui";
+import { connect, formatCount, formatNumber, problemOf } from "../ui";
 
 export const host = connect<RowsRequests, RowsEvent, RowsViewState>();
 
@@ -38,8 +40,9 @@ export interface List {
 /** One dataset as it was when it was opened, under one set of settings. */
 export class Browser {
   status?: RowsStatus;
-  failure?: string;
-  uncounted?: string;
+  failure?: Problem;
+  uncounted?: Problem;
+  mode: RowMode;
   /** What the controls say. The list follows when its rows are found. */
   query = ALL_ROWS;
   list?: List;
@@ -64,6 +67,7 @@ export class Browser {
   ) {
     before?.close();
     this.query = opened.query ?? before?.query ?? ALL_ROWS;
+    this.mode = opened.mode ?? before?.mode ?? "turns";
     this.wantedRow = opened.row ?? before?.wantedRow ?? host.savedState()?.row;
     host.saveState({ dataset: opened.dataset, row: this.wantedRow });
     this.update();
@@ -89,12 +93,18 @@ export class Browser {
     else if (event.type === "selecting") Object.assign(this.selecting ?? {}, event);
     else if (event.query) {
       this.wantedRow = event.row;
+      this.mode = event.mode ?? this.mode;
       this.find(event.query);
     }
     this.render();
   }
 
   readonly apply = (changes: Partial<RowQuery>): void => this.find({ ...this.query, ...changes });
+
+  readonly setMode = (mode: RowMode): void => {
+    this.mode = mode;
+    this.render();
+  };
 
   readonly showAll = (): void => this.find({ ...ALL_ROWS, measure: this.query.measure });
 
@@ -107,6 +117,12 @@ export class Browser {
     this.close();
     host.send("reload");
   };
+
+  /** Says why what was typed changes nothing. */
+  refuse(note: string): void {
+    this.note = note;
+    this.render();
+  }
 
   goTo(row: number): void {
     this.wantedRow = row;
@@ -209,7 +225,7 @@ export class Browser {
     this.running.add(kind);
     void work()
       .catch((error) => {
-        if (!(error instanceof CancelledError)) this.failure = messageOf(error);
+        if (!(error instanceof CancelledError)) this.failure = problemOf(error);
       })
       .then(() => {
         this.running.delete(kind);
@@ -250,7 +266,7 @@ export class Browser {
     } catch (error) {
       if (error instanceof CancelledError) throw error;
       const reply = await this.ask(request);
-      this.uncounted = messageOf(error);
+      this.uncounted = problemOf(error);
       return reply;
     }
   }

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { MEASURES, type Measure } from "../../src/contracts/measures";
 import type { RowQuery } from "../../src/contracts/rows-view";
+import { readCount } from "../../src/contracts/typed-numbers";
 import { Field, formatCount, formatNumber, Icon, Link, Select, TextField, Toolbar } from "../ui";
 import type { Browser } from "./browser";
 
@@ -10,12 +11,6 @@ const ORDERS: { value: RowQuery["order"]; label: string }[] = [
   { value: "longest", label: "Longest first" },
   { value: "shortest", label: "Shortest first" },
 ];
-
-/** Takes `2,048` and `2 048` too. */
-function wholeNumber(text: string): number | undefined {
-  const digits = text.replace(/[\s,_']/g, "");
-  return /^\d{1,15}$/.test(digits) ? Number(digits) : undefined;
-}
 
 /** The view renders again while the index grows, which must not undo what is being typed. */
 function DraftField(props: Parameters<typeof TextField>[0]): VNode {
@@ -27,7 +22,7 @@ function DraftField(props: Parameters<typeof TextField>[0]): VNode {
 function GoTo({ browser }: { browser: Browser }): VNode {
   const [text, setText] = useState("");
   const submit = ({ key, target }: KeyboardEvent): void => {
-    const row = key === "Enter" ? wholeNumber((target as HTMLInputElement).value) : undefined;
+    const row = key === "Enter" ? readCount((target as HTMLInputElement).value) : undefined;
     if (row === undefined) return;
     browser.goTo(Math.max(row, 1));
     setText("");
@@ -83,7 +78,11 @@ export function Controls({ browser, canMeasure }: { browser: Browser; canMeasure
         placeholder={name}
         size={5}
         value={value === undefined ? "" : formatNumber(value)}
-        onCommit={(text) => apply({ [name]: wholeNumber(text) })}
+        onCommit={(text) =>
+          text.trim() === "" || readCount(text) !== undefined
+            ? apply({ [name]: readCount(text) })
+            : browser.refuse(`"${text}" is no length. Type one such as 2048 or 2k.`)
+        }
       />
     );
   };

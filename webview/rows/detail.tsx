@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { isPacked } from "../../src/contracts/file-names";
 import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
+import { describeSides } from "../../src/contracts/side-lengths";
 import { TokenPreview } from "../preview/sequences";
-import { formatCount, formatNumber, IconButton, Link, Loading, Notice, Toolbar, useReply } from "../ui";
+import { formatCount, formatNumber, IconButton, Link, Loading, ProblemNotice, Tabs, Toolbar, useReply } from "../ui";
 import { type Browser, host } from "./browser";
 import { Marked } from "./marked";
 
 const MODES = [
-  { mode: "turns", icon: "comment-discussion", label: "Turns" },
-  { mode: "tokens", icon: "symbol-key", label: "As the Model Sees It" },
-  { mode: "raw", icon: "json", label: "Raw JSON" },
+  { value: "turns", label: "Turns" },
+  { value: "tokens", label: "As the Model Sees It" },
+  { value: "raw", label: "Raw JSON" },
 ] as const;
-type Mode = (typeof MODES)[number]["mode"];
 /** A text editor opens files up to about this size at once. */
 const OPENS_AS_TEXT_IN_BYTES = 50e6;
 
@@ -35,7 +35,7 @@ function TurnCard({ turn, search }: { turn: Turn; search: string }): VNode {
     <details class="turn" data-role={role} open={!isFolded}>
       <summary>
         <span class="role">{role}</span>
-        {length !== undefined && (
+        {length !== undefined && (length > 0 || parts.length === 0) && (
           <span class="muted numeric turn-length" title="The tokens of its content alone">
             {formatCount(length, "token")}
           </span>
@@ -43,7 +43,16 @@ function TurnCard({ turn, search }: { turn: Turn; search: string }): VNode {
       </summary>
       {parts.map((part, index) => (
         <div key={index} class="part">
-          {part.label && <div class="muted part-label">{part.label}</div>}
+          {part.label && (
+            <div class="muted part-label">
+              {part.label}
+              {part.length !== undefined && (
+                <span class="numeric turn-length" title="The tokens of this text alone, as it is shown">
+                  {formatCount(part.length, "token")}
+                </span>
+              )}
+            </div>
+          )}
           <Text shown={part} isCode={part.isCode} search={search} />
         </div>
       ))}
@@ -52,13 +61,12 @@ function TurnCard({ turn, search }: { turn: Turn; search: string }): VNode {
 }
 
 export function Detail({ detail, browser, search }: { detail: RowDetail; browser: Browser; search: string }): VNode {
-  const { at, problem, lengths, sections, raw } = detail;
-  const [chosen, setMode] = useState<Mode>("turns");
-  const modes = MODES.filter(({ mode }) => mode !== "tokens" || browser.status?.shape);
-  const mode = modes.some(({ mode }) => mode === chosen) ? chosen : "turns";
-  const showsTokens = mode === "tokens" && !problem;
-  const reply = useReply(showsTokens ? at.row : undefined, (row) => host.request("preview", row));
-  const preview = reply?.key === at.row ? reply : undefined;
+  const { at, problem, lengths, sides, sections, raw } = detail;
+  const modes = MODES.filter(({ value }) => value !== "tokens" || browser.status?.shape);
+  const mode = modes.some(({ value }) => value === browser.mode) ? browser.mode : "turns";
+  const showsTokens = mode === "tokens" && problem?.severity !== "error";
+  const reply = useReply(showsTokens ? detail : undefined, (shown) => host.request("preview", shown.at.row));
+  const preview = reply?.key.at.row === at.row ? reply : undefined;
   const body = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     body.current?.scrollTo(0, 0);
@@ -67,7 +75,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
 
   const { numFiles = 1, sizeInBytes = Infinity, isLocal } = browser.status ?? {};
   const opensAsText = isLocal && sizeInBytes < OPENS_AS_TEXT_IN_BYTES && !isPacked(at.file);
-  const [sequence, trained] = [lengths.sequence?.[0], lengths.trained?.[0]];
+  const contents = lengths.sequence?.[0];
   const facts = [
     numFiles > 1 && at.file.replace(/.*[\\/]/, ""),
     at.line !== undefined && (
@@ -75,8 +83,11 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
         line {formatNumber(at.line)}
       </Link>
     ),
-    sequence !== undefined && formatCount(sequence, "token"),
-    trained !== undefined && `${formatNumber(trained)} trained`,
+    ...(sides
+      ? showsTokens
+        ? []
+        : describeSides(sides)
+      : [contents !== undefined && `${formatCount(contents, "token")} of content`]),
   ];
   return (
     <div class="detail">
@@ -86,25 +97,18 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
           <ul class="facts">{facts.map((fact, index) => fact && <li key={index}>{fact}</li>)}</ul>
         </div>
         <Toolbar>
-          {modes.map(({ mode: value, icon, label }) => (
-            <IconButton key={value} icon={icon} label={label} pressed={mode === value} onClick={() => setMode(value)} />
-          ))}
+          <Tabs label="How the row is shown" value={mode} options={modes} onChange={browser.setMode} />
           <IconButton icon="copy" label="Copy as JSON" onClick={() => host.send("copy", at.row)} />
         </Toolbar>
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the keys */}
       <section ref={body} key={at.row} class="detail-body" aria-label="The row" tabIndex={0}>
-        {problem && (
-          <Notice severity="error">
-            {problem.at.path && <code>{problem.at.path}: </code>}
-            {problem.message} {problem.fix}
-          </Notice>
-        )}
+        {problem && !showsTokens && <ProblemNotice problem={problem} />}
         {showsTokens ? (
           preview?.value ? (
             <TokenPreview preview={preview.value} />
           ) : preview?.failure ? (
-            <Notice severity="error">{preview.failure}</Notice>
+            <ProblemNotice problem={preview.failure} />
           ) : (
             <Loading title="Applying the template" />
           )

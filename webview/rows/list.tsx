@@ -93,13 +93,17 @@ export function RowList({ browser, list }: { browser: Browser; list: List }): VN
       </div>,
     );
   }
+  const isLongerSide = list.query.measure === "sequence" && browser.measures.has("shorter_sequence");
   const numberWidth = `${Math.max(formatNumber(browser.status?.numRows ?? count).length, 4)}ch`;
   return (
     <div class="list" style={{ "--number-width": numberWidth }}>
       <div class="row list-head" aria-hidden="true">
         <span class="numeric row-number">Row</span>
         <span />
-        <span class="numeric">{browser.status?.shape && (list.query.measure === "turns" ? "Turns" : "Tokens")}</span>
+        <span class="numeric">
+          {browser.status?.shape &&
+            (list.query.measure === "turns" ? "Turns" : isLongerSide ? "Longer side" : "Tokens")}
+        </span>
       </div>
       <div
         ref={scroller}

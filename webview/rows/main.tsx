@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
+import { actionOf, choose } from "../../src/contracts/actions";
 import type { Problem } from "../../src/contracts/problem";
 import type { RowsStatus } from "../../src/contracts/rows-view";
 import { SHAPE_LABELS } from "../../src/contracts/shapes";
 import {
+  ActionButton,
   Button,
   Empty,
   formatBytes,
@@ -14,6 +16,7 @@ import {
   mount,
   Notice,
   Page,
+  ProblemNotice,
 } from "../ui";
 import { type Browser, host, useBrowser } from "./browser";
 import { Controls } from "./controls";
@@ -37,11 +40,16 @@ function countText({ numRows, isCountFinal, isSettled, isLocal, indexedInBytes, 
   return `${formatCount(numRows, "row")} so far${share}`;
 }
 
-const problemText = ({ at, message, fix }: Problem): string =>
-  `${at.line ? `Line ${formatNumber(at.line)}: ` : ""}${message} ${fix ?? ""}`;
+const lineOf = ({ at }: Problem): string | undefined => (at.line ? `Line ${formatNumber(at.line)}:` : undefined);
 const chooseTokenizer = (): void => host.send("chooseTokenizer");
 
-function Notices({ browser: { failure, uncounted, reload }, status }: { browser: Browser; status: RowsStatus }): VNode {
+function Notices({
+  browser: { failure, uncounted, reload, opened },
+  status,
+}: {
+  browser: Browser;
+  status: RowsStatus;
+}): VNode {
   return (
     <>
       {status.isStale && (
@@ -50,19 +58,23 @@ function Notices({ browser: { failure, uncounted, reload }, status }: { browser:
         </Notice>
       )}
       {failure && (
-        <Notice severity="error">
-          {failure} <Link onClick={reload}>Reload</Link>
-        </Notice>
+        <ProblemNotice problem={failure}>
+          <Button onClick={reload}>Reload</Button>
+        </ProblemNotice>
       )}
-      {status.failure && <Notice severity="error">{problemText(status.failure)}</Notice>}
-      {status.warnings.slice(0, 3).map((warning, index) => (
-        <Notice key={index} severity="warning">
-          {problemText(warning)}
-        </Notice>
+      {[...(status.failure ? [status.failure] : []), ...status.warnings.slice(0, 3)].map((problem, index) => (
+        <ProblemNotice key={index} problem={problem} lead={lineOf(problem)} />
       ))}
       {uncounted && (
-        <Notice severity="warning">
-          Tokens are not counted. {uncounted} <Link onClick={chooseTokenizer}>Choose a tokenizer</Link>
+        <ProblemNotice
+          problem={{ action: choose("tokenizer"), ...uncounted, severity: "warning" }}
+          lead="Tokens are not counted."
+        />
+      )}
+      {opened.model.isBuiltIn && status.shape && status.shape !== "tokenized" && (
+        <Notice severity="info">
+          These counts are the built-in tokenizer's, and your model's will differ.{" "}
+          <Link onClick={chooseTokenizer}>Choose its tokenizer</Link>
         </Notice>
       )}
       {!status.shape && status.numRows > 0 && (
@@ -101,7 +113,8 @@ function App(): VNode {
       <Page title={browser?.opened.title ?? "Rows"} fill>
         {browser?.failure ? (
           <Empty icon="error" title="The rows cannot be read">
-            <p>{browser.failure}</p>
+            <p>{browser.failure.message}</p>
+            <ActionButton primary action={actionOf(browser.failure)} />
             <Button onClick={browser.reload}>Try Again</Button>
           </Empty>
         ) : (
@@ -118,7 +131,7 @@ function App(): VNode {
     status.sizeInBytes !== undefined && formatBytes(status.sizeInBytes),
     status.tokenizer && (
       <Link key="tokenizer" title="Choose another tokenizer" onClick={chooseTokenizer}>
-        {status.tokenizer.replace(/^(?:[A-Za-z]:)?[\\/].*[\\/](?=[^\\/]+$)/, "")}
+        {opened.model.label}
       </Link>
     ),
   ];

@@ -9,7 +9,7 @@ interface CurveProps {
   curve: CompressionCurve;
   /** The size of the saved tokenizer. */
   size: number;
-  onRetrain?(vocabSize: number): void;
+  onRetrain?(vocabSize?: number): void;
 }
 
 const percent = (share: number): string => `${share * 100}%`;
@@ -57,14 +57,10 @@ export function Curve({ curve, size, onRetrain }: CurveProps): VNode {
   return (
     <Section
       title="Compression by vocabulary size"
-      note={`Bytes per token on ${formatCount(curve.num_held_out_rows, "held-out row")} (${formatBytes(curve.num_held_out_bytes)}). Where the curve flattens, more tokens buy little.`}
+      note={`Bytes per token on ${formatCount(curve.num_held_out_rows, "held-out row")} (${formatBytes(curve.num_held_out_bytes)}). Where the curve flattens, more tokens buy little.${onRetrain ? " Click a point to train at its size." : ""}`}
       actions={
         onRetrain && (
-          <Button
-            disabled={chosen === own}
-            title="Choose a size on the curve"
-            onClick={() => onRetrain(chosen.vocab_size)}
-          >
+          <Button onClick={() => onRetrain(chosen === own ? undefined : chosen.vocab_size)}>
             {chosen === own ? "Train at Another Size…" : `Train at ${formatNumber(chosen.vocab_size)}…`}
           </Button>
         )

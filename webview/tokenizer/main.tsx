@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { SavedTokenizer } from "../../src/contracts/prepare";
 import type { TokenizerEvent, TokenizerRequests, TokenizerViewState } from "../../src/contracts/prepare-view";
 import type { Preview } from "../../src/contracts/preview";
@@ -15,6 +15,7 @@ import {
   mount,
   Notice,
   Page,
+  ProblemNotice,
   type Reply,
   Section,
   Table,
@@ -32,13 +33,14 @@ function App(): VNode {
   const [about, setAbout] = useState<TokenizerEvent>();
   const [text, setText] = useState(host.savedState()?.text ?? EXAMPLE);
   host.useEvents(setAbout);
-  const tokens = useReply(text, () => host.request("encode", text));
+  const asked = useMemo(() => about && { text, version: about.version }, [text, about]);
+  const tokens = useReply(asked, () => host.request("encode", text));
   useEffect(() => about && host.saveState({ tokenizer: about.tokenizer, text }), [about, text]);
   if (!about) return <Loading title="Loading the tokenizer" />;
 
   const { saved } = about;
   const training = saved?.training;
-  const retrain = (vocabSize: number): void => host.send("retrain", vocabSize);
+  const retrain = (vocabSize?: number): void => host.send("retrain", vocabSize);
   return (
     <Page
       title={about.title}
@@ -73,12 +75,16 @@ function App(): VNode {
   );
 }
 
-function Playground(props: { text: string; onInput(text: string): void; tokens?: Reply<string, Preview> }): VNode {
+function Playground(props: {
+  text: string;
+  onInput(text: string): void;
+  tokens?: Reply<{ text: string }, Preview>;
+}): VNode {
   const { text, onInput, tokens } = props;
   const [showIds, setShowIds] = useState(false);
   const sequence = tokens?.value?.sequences[0];
-  const problem = tokens?.value?.problem;
-  const numBytes = new TextEncoder().encode(tokens?.key).length;
+  const problem = tokens?.value?.problem ?? tokens?.failure;
+  const numBytes = new TextEncoder().encode(tokens?.key.text).length;
   const numTokens = sequence?.ids.length ?? 0;
   return (
     <Section title="Playground" actions={<Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />}>
@@ -90,12 +96,7 @@ function Playground(props: { text: string; onInput(text: string): void; tokens?:
         value={text}
         onInput={(event) => onInput(event.currentTarget.value)}
       />
-      {problem && (
-        <Notice severity="error">
-          {problem.message} {problem.fix}
-        </Notice>
-      )}
-      {tokens?.failure && <Notice severity="error">{tokens.failure}</Notice>}
+      {problem && <ProblemNotice problem={problem} />}
       {!tokens && <Loading title="Loading the tokenizer" />}
       {sequence && numTokens > 0 && (
         <div class="card">

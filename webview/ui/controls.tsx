@@ -162,3 +162,21 @@ export function Field({ label, children }: { label: string; children: ComponentC
     </span>
   );
 }
+
+/** A few buttons, of which one is pressed. */
+export function Tabs<Value extends string>({ label, value, options, onChange }: SelectProps<Value>): VNode {
+  return (
+    <fieldset class="tabs" aria-label={label}>
+      {options.map((option) => (
+        <button
+          key={option.value}
+          type="button"
+          aria-pressed={option.value === value}
+          onClick={() => onChange(option.value)}
+        >
+          {option.label}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

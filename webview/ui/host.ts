@@ -1,11 +1,14 @@
 import { type ComponentChild, render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { CancelledError, messageOf } from "../../src/contracts/errors";
+import { CancelledError, InputError, messageOf } from "../../src/contracts/errors";
+import type { Problem } from "../../src/contracts/problem";
 import { fromStore, type Stored, toStore } from "../../src/contracts/stored";
 import type { ArgumentsOf, ReplyOf, ViewReply, ViewRequest } from "../../src/contracts/view";
 
 // An exported page runs in a plain browser, where there is no host.
 const api = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
+
+export const hasHost = api !== undefined;
 
 const post = (request: ViewRequest): void => api?.postMessage(request);
 const waiting = new Map<number, (reply: ViewReply) => void>();
@@ -37,10 +40,17 @@ export function connect<Requests, Event, State = never>(): Host<Requests, Event,
     request: (name, ...[argument]) =>
       new Promise((resolve, reject) => {
         const id = numRequests++;
-        waiting.set(id, ({ value, failure, isCancelled }) => {
+        waiting.set(id, ({ value, failure, problem, isCancelled }) => {
           waiting.delete(id);
           if (failure === undefined) resolve(value as never);
-          else reject(isCancelled ? new CancelledError() : new Error(failure));
+          else
+            reject(
+              isCancelled
+                ? new CancelledError()
+                : problem
+                  ? new InputError({ ...problem, message: failure, fix: undefined })
+                  : new Error(failure),
+            );
         });
         post({ name, argument, id });
       }),
@@ -62,7 +72,13 @@ export function connect<Requests, Event, State = never>(): Host<Requests, Event,
 export interface Reply<Key, Value> {
   key: Key;
   value?: Value;
-  failure?: string;
+  failure?: Problem;
+}
+
+/** Any failure of a request, in the form that `ProblemNotice` shows. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof InputError) return { ...error.problem, at: { file: "" } };
+  return { code: "job-died", severity: "error", message: messageOf(error), at: { file: "" } };
 }
 
 /** The last reply, which may be to an earlier key. Of the keys that come during a request, only the last is asked for. */
@@ -76,7 +92,7 @@ export function useReply<Key, Value>(
     state.isAsking = true;
     ask(key).then(
       (value) => setState({ reply: { key, value } }),
-      (error) => setState({ reply: { key, failure: messageOf(error) } }),
+      (error) => setState({ reply: { key, failure: problemOf(error) } }),
     );
   }, [key, state]);
   return state.reply;

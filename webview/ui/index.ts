@@ -3,7 +3,8 @@ import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 
 export { formatBytes, formatCount, formatNumber, formatShare } from "../../src/contracts/wording";
-export { Button, Checkbox, Field, Icon, IconButton, Link, Select, TextField } from "./controls";
-export { connect, mount, type Reply, type Send, useReply } from "./host";
+export { Button, Checkbox, Field, Icon, IconButton, Link, Select, Tabs, TextField } from "./controls";
+export { connect, mount, problemOf, type Reply, type Send, useReply } from "./host";
 export { Badge, Empty, Loading, Notice, Page, Section, Tile, Tiles, Toolbar } from "./layout";
-export { type Column, Meter, Table } from "./table";
+export { ActionButton, ProblemNotice } from "./problem";
+export { Bar, type Column, Table } from "./table";

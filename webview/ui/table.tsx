@@ -60,9 +60,9 @@ export function Table<Row>({ label, columns, rows, limit = Infinity }: TableProp
 }
 
 /** A share from 0 to 1 as a bar, to stand beside the figure that it shows. */
-export function Meter({ share }: { share: number }): VNode {
+export function Bar({ share }: { share: number }): VNode {
   return (
-    <span class="meter" aria-hidden="true">
+    <span class="bar" aria-hidden="true">
       <span style={{ width: `${share * 100}%` }} />
     </span>
   );

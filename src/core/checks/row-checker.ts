@@ -159,6 +159,7 @@ export class RowChecker {
       const isWorse = findings[index]?.severity === "warning" && (fault.severity ?? rule.severity) === "error";
       if (index < 0) index = findings.push(toFinding(rule, fault, positionOf(fault))) - 1;
       else if (isWorse) findings[index] = toFinding(rule, fault, positionOf(fault));
+      else if (fault.replacement) addReplacement(findings[index], positionOf(fault).path, fault.replacement);
       if (!fault.places) continue;
       const paths = fault.places.flatMap((place) => positionOf({ ...fault, place }).path ?? []);
       findings[index].paths = [...new Set([...(findings[index].paths ?? []), ...paths])];
@@ -176,8 +177,32 @@ function hideSecrets(findings: RowFinding[], row: Json | undefined): RowFinding[
     if (finding.cause) finding.cause = hidePieces(finding.cause, secrets);
     const { from = "" } = finding.replacement ?? {};
     if (hidePieces(from, secrets) !== from) delete finding.replacement;
+    if (finding.further_replacements)
+      finding.further_replacements = finding.further_replacements.filter(
+        ({ from }) => hidePieces(from, secrets) === from,
+      );
   }
   return findings;
+}
+
+function addReplacement(
+  finding: RowFinding,
+  path: string | undefined,
+  replacement: { from: string; to: string },
+): void {
+  const known = [finding.at, ...(finding.further_replacements ?? [])];
+  // The two sides of a pair share their prompt.
+  if (path === undefined || known.some((place) => place.path === path)) return;
+  finding.further_replacements = [...(finding.further_replacements ?? []), { path, ...replacement }];
+}
+
+function pathOf({ place, side }: Fault, row: Json, shape: Shape, examples: Example[]): string | undefined {
+  const example = examples[side === "rejected" ? 1 : 0];
+  if (!place) return side && shape.columns[side]?.path;
+  if ("path" in place) return place.path;
+  if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
+  if (example.kind !== "conversation") return undefined;
+  return pathOfTurn(row, shape, example.messages.length - 1 - place.turn, place.key, side);
 }
 
 /** What a pair's rejected side adds to the chosen. */

@@ -126,6 +126,7 @@ export function toFinding(rule: Rule, fault: Fault, at: Position): RowFinding {
   if (cause) finding.cause = `${cause} ${why}`;
   if (replacement) finding.replacement = replacement;
   if (related) finding.related = related;
+  if (fault.once) finding.once = true;
   return finding;
 }
 

@@ -8,14 +8,17 @@ import { formatBytes, formatCount } from "../../contracts/wording";
 import { chooseOutput } from "../choose-output";
 import { orCancel, problemText } from "../failures";
 import { offerNext } from "../notify";
+import { runWithOptions } from "../options/list";
 import type { Services } from "../services";
 import { comparisonOf, setComparison } from "./comparisons";
+import { type BundleInput, bundleOptions, type Known } from "./options";
 import { MODELS, pickFile } from "./pick-files";
 import { type Choices, pickStartToken, pickStopTokens } from "./pick-tokens";
-import { type Draft, reviewDraft } from "./review";
 
 /** Errors that the user may know better than the checks do. A file of the wrong kind is not one. */
 const DEBATABLE = /^(token-|vocabulary-|signature-|logits-|embedder-|mapping-)/;
+
+type Draft = Omit<BundleInput, "out">;
 
 const sibling = (path: string, suffix: string): string => join(dirname(path), parse(path).name + suffix);
 
@@ -23,7 +26,7 @@ export async function open(_services: Services, bundle: string): Promise<void> {
   await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(bundle), VIEW_TYPE);
 }
 
-async function write(services: Services, options: Draft & { out: string }): Promise<void> {
+async function write(services: Services, options: BundleInput, reopen: () => unknown): Promise<void> {
   const name = basename(options.out);
   try {
     const report = await services.jobs.run(bundleJob, options, { title: `Bundling ${name}`, onWarning: () => {} });
@@ -33,7 +36,7 @@ async function write(services: Services, options: Draft & { out: string }): Prom
       report.path,
       tokenizer ? { tokenizer, template, data, config, split, map } : undefined,
     );
-    await services.projects.add("bundles", report.path);
+    await services.projects.addOutput("bundles", report.path);
     await open(services, report.path);
     const problems = countProblems(report);
     const save = {
@@ -48,15 +51,30 @@ async function write(services: Services, options: Draft & { out: string }): Prom
     offerNext(message, report.problems.length > 1 ? [save, all] : [save], worst ? "warning" : "info");
   } catch (error) {
     if (!(error instanceof InputError && DEBATABLE.test(error.problem.code))) throw error;
-    const anyway = { title: "Write Anyway", run: () => write(services, { ...options, check: false }) };
-    offerNext(problemText(error.problem), [anyway], "error");
+    const anyway = {
+      title: "Write Anyway",
+      run: () => services.guard(() => write(services, { ...options, check: false }, reopen)),
+    };
+    offerNext(
+      problemText(error.problem),
+      [anyway, { title: "Change Options…", run: () => services.guard(reopen) }],
+      "error",
+    );
   }
 }
 
-async function askAndWrite(services: Services, draft: Draft, title: string, beside: string, infix = ""): Promise<void> {
+function askAndWrite(services: Services, draft: Draft, known: Known, beside: string, infix = ""): Promise<void> {
   const extension = `.${draft.format}`;
-  const { out } = await chooseOutput({ title, suggested: sibling(beside, infix + extension) });
-  return write(services, { ...draft, out: out.endsWith(extension) ? out : out + extension });
+  const reopen = (): Promise<void> => askAndWrite(services, draft, known, beside, infix);
+  return runWithOptions<typeof bundleJob, BundleInput>(services, {
+    ...bundleOptions(services, known),
+    start: `Write the ${extension}`,
+    subject: JSON.stringify([beside, draft.format, draft.tokenizerModel]),
+    defaults: draft,
+    output: () => ({ suggested: sibling(beside, infix + extension) }),
+    run: ({ out, ...options }) =>
+      write(services, { ...options, out: out.endsWith(extension) ? out : out + extension }, reopen),
+  });
 }
 
 async function pickFormat(title: string, { needs_conversion }: Choices): Promise<BundleFormat> {
@@ -89,7 +107,7 @@ export async function build(
   const tokenizerModel = await pickFile({
     title,
     placeHolder: "Choose the tokenizer that the model was trained with",
-    pattern: "**/{tokenizer.json,*.model}",
+    pattern: "**/{tokenizer.json,*.model,TOKENIZER_MODEL}",
     near: tfliteModel,
     other: {
       label: "$(cloud) Recent or Hub Tokenizer…",
@@ -107,7 +125,7 @@ export async function build(
   const stopTokens = await pickStopTokens(title, choices, choices.stop_tokens);
   const tokenizer = choices.knows_training ? tokenizerModel : undefined;
   const draft = { format, tfliteModel, tokenizerModel, tokenizer, startToken, stopTokens };
-  return askAndWrite(services, await reviewDraft(services, draft, { title, choices }), title, tfliteModel);
+  return askAndWrite(services, draft, { title, choices }, tfliteModel);
 }
 
 async function rewrite(services: Services, from: string, converts: boolean): Promise<void> {
@@ -121,8 +139,7 @@ async function rewrite(services: Services, from: string, converts: boolean): Pro
   if (format === "task" && old.start_token === null) {
     first.startToken = await pickStartToken(title, choices, true, choices.task_start_token ?? "");
   }
-  const draft = await reviewDraft(services, first, { title, choices, old });
-  return askAndWrite(services, draft, title, from, from.endsWith(`.${format}`) ? ".rebuilt" : "");
+  return askAndWrite(services, first, { title, choices, old }, from, from.endsWith(`.${format}`) ? ".rebuilt" : "");
 }
 
 export const rebuild = (services: Services, bundle: string): Promise<void> => rewrite(services, bundle, false);

@@ -29,10 +29,25 @@ export function showBundle(services: Services, uri: vscode.Uri, panel: vscode.We
       // Training's files may have moved, and the bundle can be shown without them.
       if (!(error instanceof InputError) || !comparison.tokenizer || isSamePath(error.problem.at.file, bundle))
         throw error;
-      offerNext(`${name} is not compared with training. ${problemText(error.problem)}`, [], "warning");
+      offerNext(
+        `${name} is not compared with training. ${problemText(error.problem)}`,
+        [{ title: "Compare Again…", run: compare }],
+        "warning",
+      );
       await setComparison(services, bundle, undefined);
       return inspect();
     }
+  }
+
+  async function compare(): Promise<void> {
+    const tokenizer = await services.datasets.pickTokenizer(
+      "Compare with Training",
+      comparisonOf(services, bundle).tokenizer,
+    );
+    const again = { title: "Choose Again…", run: compare };
+    if (!tokenizer) return offerNext("No model was trained with the built-in tokenizer.", [again]);
+    await setComparison(services, bundle, { tokenizer });
+    return refresh();
   }
 
   const view: View<BundleEvent> = attachView<BundleRequests, BundleEvent>(services, panel, "bundle", {
@@ -43,15 +58,7 @@ export function showBundle(services: Services, uri: vscode.Uri, panel: vscode.We
     convert: () => convert(services, bundle),
     build: () => build(services, bundle, true),
     openAsText: () => vscode.commands.executeCommand("vscode.openWith", uri, "default"),
-    async compare() {
-      const tokenizer = await services.datasets.pickTokenizer(
-        "Compare with Training",
-        comparisonOf(services, bundle).tokenizer,
-      );
-      if (!tokenizer) return offerNext("Choose the tokenizer that the model was trained with, not the built-in one.");
-      await setComparison(services, bundle, { tokenizer });
-      return refresh();
-    },
+    compare,
   });
   view.own(watchSource(bundle, refresh));
 }

@@ -16,7 +16,8 @@ interface FileRequest {
   other?: { label: string; choose(): Promise<string> };
 }
 
-export const MODELS = "**/*.tflite";
+/** The parts of an extracted bundle have the names of its entries. */
+export const MODELS = "**/{*.tflite,TF_LITE_*}";
 
 export async function pickFile({ title, placeHolder, pattern, near, other }: FileRequest): Promise<string> {
   const folder = near && dirname(near);

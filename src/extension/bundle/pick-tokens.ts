@@ -4,23 +4,13 @@ import type { bundleChoicesJob } from "../../contracts/bundle";
 import type { JobResult } from "../../contracts/job";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { escaped, unescaped } from "../options/fields";
 
 export type Choices = JobResult<typeof bundleChoicesJob>;
 
 type TokenItem = vscode.QuickPickItem & { token?: string };
 
 const OTHER: TokenItem = { label: "$(edit) Other…", alwaysShow: true };
-
-/** Text on one line, with escapes as in JSON. */
-export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"');
-
-function unescaped(typed: string): string | undefined {
-  try {
-    return JSON.parse(`"${typed.replace(/\\.|"/g, (mark) => (mark === '"' ? '\\"' : mark))}"`);
-  } catch {
-    return undefined;
-  }
-}
 
 export async function askText(title: string, label: string, value: string): Promise<string> {
   const typed = await vscode.window.showInputBox({

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { actionOf, actionTitle } from "../../contracts/actions";
 import type { Finding } from "../../contracts/check";
 import { formatCount } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
@@ -7,7 +8,7 @@ import { offerNext } from "../notify";
 import { LIST_SCHEME, type Mark, unchangedMarks } from "./marks";
 
 export function showRowCommand(dataset: DatasetOptions, row: number): vscode.Command {
-  return { title: "Show Row", command: "tokenloom.browseRows", arguments: [{ ...dataset, row }] };
+  return { title: "Show Row", command: "tokenloom.browseRows", arguments: [{ ...refOf(dataset), row }] };
 }
 
 /** A quick fix. It has no edit until it is chosen, since the file may change while the menu is open. */
@@ -24,7 +25,11 @@ export class RowFix extends vscode.CodeAction {
     const unchanged = await unchangedMarks(this.marks);
     this.edit = new vscode.WorkspaceEdit();
     if (unchanged.length < this.marks.length)
-      offerNext("Nothing was edited: the rows have changed since they were checked.", [], "warning");
+      offerNext(
+        "Nothing was edited: the rows have changed since they were checked.",
+        [{ title: "Check Again", command: "tokenloom.checkDataset", args: [this.document.uri] }],
+        "warning",
+      );
     else
       this.edit.set(
         this.document.uri,
@@ -51,12 +56,19 @@ export async function actionsFor(
   const alike = unchanged.filter((other) => fixOf(other, document));
   const fix = alike.includes(mark) && fixOf(mark, document);
   if (fix) {
-    actions.push(Object.assign(new RowFix(fix.title, [mark], document), { isPreferred: true }));
-    if (alike.length > 1)
-      actions.push(new RowFix(`Fix ${code} in ${formatCount(alike.length, "row")}`, alike, document));
+    const inRow = alike.filter(({ finding }) => finding.at.row === at.row);
+    const title = inRow.length > 1 ? `Fix ${code} in the ${inRow.length} places of this row` : fix.title;
+    actions.push(Object.assign(new RowFix(title, inRow, document), { isPreferred: true }));
+    const numRows = new Set(alike.map(({ finding }) => finding.at.row)).size;
+    if (numRows > 1) actions.push(new RowFix(`Fix ${code} in ${formatCount(numRows, "row")}`, alike, document));
   }
-  if (at.row !== undefined) {
-    if (isListed) offer("Show row", { command: showRowCommand(dataset, at.row) });
+  const action = actionOf(mark.finding);
+  if (action) {
+    const args = [action, { dataset: refOf(dataset) }];
+    offer(actionTitle(action), { command: { title: "", command: "tokenloom.takeAction", arguments: args } });
+  }
+  if (at.row !== undefined && isListed) offer("Show row", { command: showRowCommand(dataset, at.row) });
+  if (at.row !== undefined && !mark.finding.once) {
     offer("Write a copy without such rows…", {
       command: { title: "", command: "tokenloom.cleanDataset", arguments: [refOf(dataset), code] },
     });

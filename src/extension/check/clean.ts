@@ -1,84 +1,105 @@
+import { statSync } from "node:fs";
 import { basename } from "node:path";
-import * as vscode from "vscode";
-import { cleanJob } from "../../contracts/check";
+import { type CheckResult, cleanJob } from "../../contracts/check";
 import { CHECK_CODES, type CheckCode, DEFAULT_DROPS, ROW_CODES, UNREADABLE_CODES } from "../../contracts/check-codes";
+import { InputError } from "../../contracts/errors";
+import type { JobInput } from "../../contracts/job";
 import type { DatasetRef } from "../../contracts/project";
 import { formatCount, formatNumber } from "../../contracts/wording";
-import { besideData, chooseOutput } from "../choose-output";
-import { labelOf } from "../datasets/ref";
-import { orCancel } from "../failures";
-import { offerNext, withoutIcons } from "../notify";
+import { besideData } from "../choose-output";
+import type { DatasetOptions } from "../datasets/datasets";
+import { labelOf, modelLabel } from "../datasets/ref";
+import { LARGEST_DOCUMENT_IN_BYTES } from "../files";
+import { offerNext } from "../notify";
 import { openPosition } from "../open-position";
+import { type Line, runWithOptions, separator } from "../options/list";
 import type { Services } from "../services";
-import type { LastCheck } from "./checker";
-import { checkSettings } from "./settings";
+import type { Checker, CheckInput } from "./checker";
+
+export type CleanInput = JobInput<typeof cleanJob> & DatasetOptions;
+
+const numRowsOf = ({ num_instances, num_skipped }: CheckResult): number => num_instances + num_skipped;
+
+/** The faults that rows were found to have. A fault of the model is reported once, and no row is to blame. */
+function codesFound({ counts, problems }: CheckResult): CheckCode[] {
+  return ROW_CODES.filter((code) => counts[code] && problems.some((finding) => finding.code === code && !finding.once));
+}
 
 export async function clean(
   services: Services,
+  checker: Checker,
   ref: DatasetRef,
-  last: LastCheck | undefined,
-  wanted?: CheckCode,
+  preset?: Partial<CleanInput>,
 ): Promise<void> {
-  const { datasets, jobs, projects } = services;
-  const drop = await pickCodes(ref, last, wanted);
-  const output = await chooseOutput({
+  // A large or remote dataset is not read twice unasked.
+  const stats = statSync(ref.data, { throwIfNoEntry: false });
+  const isSmall = stats?.isFile() && stats.size < LARGEST_DOCUMENT_IN_BYTES;
+  const checkOptions = async (): Promise<CheckInput> => (await checker.choices(ref)).values as CheckInput;
+  const found =
+    checker.lastResult(ref) ??
+    (isSmall ? await services.datasets.use(ref, async () => checker.run(ref, await checkOptions(), false)) : undefined);
+  const { ignore = [], only: _only, ...settings } = await checkOptions();
+  // A warning that every row has is a trait of the data, and no reason to drop a row.
+  const isDropped = (code: CheckCode): boolean =>
+    found && codesFound(found).includes(code)
+      ? DEFAULT_DROPS.includes(code) || found.counts[code] < numRowsOf(found)
+      : !found && (DEFAULT_DROPS.includes(code) || (code === "overlap" && Boolean(settings.against?.length)));
+  await runWithOptions<typeof cleanJob, CleanInput>(services, {
+    job: cleanJob,
     title: `Clean ${labelOf(ref)}`,
-    suggested: besideData(ref.data, ".clean.jsonl"),
+    start: "Write a Clean Copy",
+    dataset: ref,
+    needsModel: true,
+    defaults: { ...settings, drop: ROW_CODES.filter((code) => isDropped(code) && !ignore.includes(code)) },
+    preset,
+    first: found ? ["tokenizer", "maxLength"] : ["drop", "tokenizer", "maxLength"],
+    custom: { drop: { show: ({ drop = [] }) => formatCount(drop.length, "code") } },
+    head: (start, { drop = [] }) => (found ? foundLines(start, found, drop) : [start]),
+    output: ({ out }) => ({ suggested: out ?? besideData(ref.data, ".clean.jsonl") }),
+    run: (options) => run(services, ref, options, found),
   });
-  const chosen = { ...checkSettings(), ...last?.evaluation, ...output, drop };
-  const tokenizer = drop.some((code) => CHECK_CODES[code].needsTokens);
-  const { options, result } = await datasets.use(
-    ref,
-    async (settings) => {
-      const options = { ...settings, ...chosen };
-      return { options, result: await jobs.run(cleanJob, options, { title: `Cleaning ${labelOf(ref)}` }) };
-    },
-    { tokenizer },
-  );
-  const open = (file: string) => (): Promise<void> => openPosition({ file, line: 1, row: 1 });
-  offerNext(
-    `Kept ${formatCount(result.num_kept, "row")} in ${basename(output.out)}, and dropped ${formatNumber(result.num_dropped)}.`,
-    [
-      { title: "Open", run: open(output.out) },
-      ...(result.num_dropped > 0 ? [{ title: "Show Dropped Rows", run: open(result.dropped_out) }] : []),
-      { title: "Save as Recipe", run: () => projects.saveRecipe(cleanJob, options, `Clean ${labelOf(ref)}`) },
-    ],
-  );
 }
 
-async function pickCodes(ref: DatasetRef, last: LastCheck | undefined, wanted?: CheckCode): Promise<CheckCode[]> {
-  const { ignore } = checkSettings();
-  const counts = last?.counts;
-  const offered = ROW_CODES.filter(
-    (code) => !UNREADABLE_CODES.includes(code) && (code !== "overlap" || last?.evaluation.against),
+function foundLines(start: Line<CleanInput>, found: CheckResult, drop: CheckCode[]): Line<CleanInput>[] {
+  const lines = codesFound(found).map((code): Line<CleanInput> => {
+    const isFixed = UNREADABLE_CODES.includes(code);
+    const isDropped = isFixed || drop.includes(code);
+    return {
+      label: `${isDropped ? "$(pass-filled) Drop" : "$(circle-large-outline) Keep"} ${formatCount(found.counts[code], "row")}`,
+      description: `${CHECK_CODES[code].summary} · ${code}`,
+      change: () => (isFixed ? {} : { drop: isDropped ? drop.filter((other) => other !== code) : [...drop, code] }),
+    };
+  });
+  const description =
+    lines.length === 0 ? "The check found no row to drop" : `of ${formatCount(numRowsOf(found), "row")}`;
+  return [{ ...start, description }, separator("found"), ...lines];
+}
+
+async function run(services: Services, ref: DatasetRef, chosen: CleanInput, found?: CheckResult): Promise<void> {
+  const options = { ...chosen, drop: [...new Set([...UNREADABLE_CODES, ...(chosen.drop ?? [])])] };
+  const ofAll = found?.problems.find(
+    ({ code }) => options.drop.includes(code) && found.counts[code] >= numRowsOf(found),
   );
-  const itemOf = (code: CheckCode): vscode.QuickPickItem => ({
-    label: code,
-    description: `${counts?.[code] ? `${formatNumber(counts[code])} found · ` : ""}${CHECK_CODES[code].summary}`,
-    picked: wanted ? code === wanted : (DEFAULT_DROPS.includes(code) || code === "overlap") && !ignore.includes(code),
-  });
-  const group = (label: string, codes: CheckCode[]): vscode.QuickPickItem[] => [
-    { label, kind: vscode.QuickPickItemKind.Separator },
-    ...codes.map(itemOf),
-  ];
-  const items = counts
-    ? [
-        ...group(
-          "found",
-          offered.filter((code) => counts[code]),
-        ),
-        ...group(
-          "not found",
-          offered.filter((code) => !counts[code]),
-        ),
-      ]
-    : offered.map(itemOf);
-  const picked = await vscode.window.showQuickPick(items, {
-    title: withoutIcons(`Clean ${labelOf(ref)}`),
-    placeHolder: "Drop unreadable rows, and rows with these faults",
-    canPickMany: true,
-    matchOnDescription: true,
-    ignoreFocusOut: true,
-  });
-  return [...UNREADABLE_CODES, ...orCancel(picked).map(({ label }) => label as CheckCode)];
+  if (ofAll && !ofAll.once)
+    throw new InputError({ ...ofAll, code: "no-usable-row", message: `Every row would be dropped. ${ofAll.message}` });
+  const result = await services.jobs.run(cleanJob, options, { title: `Cleaning ${labelOf(ref)}` });
+  await services.datasets.carry(ref, { data: options.out }, { keepsMap: true });
+  const open = (file: string) => (): Promise<void> => openPosition({ file, line: 1, row: 1 });
+  const dropped = result.num_dropped > 0 ? [{ title: "Show Dropped Rows", run: open(result.dropped_out) }] : [];
+  if (result.num_kept === 0) {
+    const message = `No row is left in ${basename(options.out)}: all were dropped, for ${Object.keys(result.dropped).join(", ")}.`;
+    return offerNext(
+      message,
+      [{ title: "Check Dataset", command: "tokenloom.checkDataset", args: [ref] }, ...dropped],
+      "error",
+    );
+  }
+  offerNext(
+    `Kept ${formatCount(result.num_kept, "row")} in ${basename(options.out)}, and dropped ${formatNumber(result.num_dropped)} (${modelLabel(options)}).`,
+    [
+      { title: "Open", run: open(options.out) },
+      ...dropped,
+      { title: "Save as Recipe", run: () => services.projects.saveRecipe(cleanJob, options, `Clean ${labelOf(ref)}`) },
+    ],
+  );
 }

@@ -4,6 +4,7 @@ import { basename, isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import type { Finding } from "../../contracts/check";
 import type { Position } from "../../contracts/problem";
+import type { DatasetRef } from "../../contracts/project";
 import { formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf, tokenizerLabel } from "../datasets/ref";
@@ -24,9 +25,13 @@ export interface Mark extends Place {
   finding: Finding;
   /** The row that this one repeats, where that is a line of a file. */
   twin?: Place;
+  /** A further place of a finding that is shown once. Its row's quick fix mends it too. */
+  isFurther?: boolean;
+  /** An edit has touched its line, so it is hidden until that line reads as it did. */
+  isSuspended?: boolean;
 }
 
-export function listUri(dataset: DatasetOptions): vscode.Uri {
+export function listUri(dataset: DatasetRef): vscode.Uri {
   return vscode.Uri.from({
     scheme: LIST_SCHEME,
     path: `/${labelOf(dataset).replaceAll("/", " ")} problems`,
@@ -70,6 +75,11 @@ export async function markFindings(dataset: DatasetOptions, findings: Finding[])
     }
     const range = at.row === undefined ? new vscode.Range(0, 0, 0, 1) : new vscode.Range(...open.locator.spanOf(at));
     marks.push({ finding, uri: vscode.Uri.file(file), range, digest: open.locator.digestAt(range.start.line) });
+    for (const { path, ...replacement } of finding.further_replacements ?? []) {
+      const further = new vscode.Range(...open.locator.spanOf({ ...at, path }));
+      const place = { uri: vscode.Uri.file(file), range: further, digest: open.locator.digestAt(further.start.line) };
+      marks.push({ ...place, finding: { ...finding, replacement }, isFurther: true });
+    }
   }
   // File by file, so that each is read once and only one is in memory.
   const repeats = marks.flatMap((mark) => {
@@ -103,12 +113,8 @@ export async function unchangedMarks(marks: Mark[]): Promise<Mark[]> {
   return unchanged;
 }
 
-/** The mark after an edit of `uri`, or nothing if the edit touched its line or its twin's: it may be untrue now. */
-export function afterEdit(
-  mark: Mark,
-  uri: vscode.Uri,
-  { range, text }: vscode.TextDocumentContentChangeEvent,
-): Mark | undefined {
+/** The mark after an edit of `uri`. It is suspended if the edit touched its line or its twin's: it may be untrue now. */
+export function afterEdit(mark: Mark, uri: vscode.Uri, { range, text }: vscode.TextDocumentContentChangeEvent): Mark {
   if (mark.finding.at.row === undefined) return mark;
   const shift = text.split("\n").length - 1 - (range.end.line - range.start.line);
   const sparesLastLine =
@@ -120,6 +126,26 @@ export function afterEdit(
     return start.line > lastTouched ? new vscode.Range(start.translate(shift), end.translate(shift)) : undefined;
   };
   const [own, twin] = [moved(mark), mark.twin && moved(mark.twin)];
-  if (!own || (mark.twin && !twin)) return undefined;
-  return { ...mark, range: own, twin: mark.twin && twin && { ...mark.twin, range: twin } };
+  const isSuspended = mark.isSuspended || !own || (mark.twin && !twin);
+  return {
+    ...mark,
+    isSuspended,
+    range: own ?? mark.range,
+    twin: mark.twin && { ...mark.twin, range: twin ?? mark.twin.range },
+  };
+}
+
+/** Shows again the suspended marks whose lines read as they did, as after an undo. */
+export async function resumeMarks(marks: Mark[]): Promise<void> {
+  const keyOfMark = ({ uri, range, finding }: Mark): string =>
+    `${uri} ${range.start.line}:${range.start.character} ${finding.code}`;
+  const unchanged = await unchangedMarks(marks.filter(({ isSuspended }) => isSuspended));
+  // After a row is deleted, its equal may move onto its line and bring a mark of its own.
+  const taken = new Set(unchanged.length > 0 ? marks.filter(({ isSuspended }) => !isSuspended).map(keyOfMark) : []);
+  for (const mark of unchanged) {
+    const isOwnTwin = mark.twin?.range.start.line === mark.range.start.line && `${mark.twin.uri}` === `${mark.uri}`;
+    if (taken.has(keyOfMark(mark)) || isOwnTwin) continue;
+    taken.add(keyOfMark(mark));
+    mark.isSuspended = false;
+  }
 }

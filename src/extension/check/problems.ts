@@ -2,12 +2,12 @@ import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import type { Finding } from "../../contracts/check";
 import type { DatasetRef } from "../../contracts/project";
+import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, tokenizerLabel } from "../datasets/ref";
 import { watchSource } from "../files";
-import { stampOf } from "../report/stamp";
 import { actionsFor, RowFix, showRowCommand } from "./actions";
-import { afterEdit, LIST_SCHEME, listLine, listUri, type Mark, markFindings } from "./marks";
+import { afterEdit, LIST_SCHEME, listLine, listUri, type Mark, markFindings, resumeMarks } from "./marks";
 
 const SEVERITIES = {
   error: vscode.DiagnosticSeverity.Error,
@@ -66,7 +66,7 @@ export class ProblemsPanel {
   /** `stamp` is that of the data before the job read it. */
   async show(dataset: DatasetOptions, findings: Finding[], stamp: string): Promise<void> {
     const marks = await markFindings(dataset, findings);
-    if (stamp !== (await stampOf(dataset.data))) return this.dropOutdated();
+    if (stamp !== (await dataStamp(dataset.data))) return this.dropOutdated();
     // The job read the disk. A document that was edited since keeps the marks that followed its edits.
     const edited = new Set(
       vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty).map(({ uri }) => uri.toString()),
@@ -104,6 +104,14 @@ export class ProblemsPanel {
     this.publish();
   }
 
+  drop(ref: DatasetRef): void {
+    this.shown.get(keyOf(ref))?.watcher.dispose();
+    this.shown.delete(keyOf(ref));
+    this.listChanged.fire(listUri(ref));
+    this.outdated.fire(ref);
+    this.publish();
+  }
+
   clear(): void {
     this.unwatch();
     this.shown.clear();
@@ -117,31 +125,31 @@ export class ProblemsPanel {
   /** The marks have followed the edits that a save writes, so they still hold. */
   private async acceptSave(uri: vscode.Uri): Promise<void> {
     for (const shown of this.shown.values())
-      if (this.shows(shown.dataset, uri)) shown.stamp = await stampOf(shown.dataset.data);
+      if (this.shows(shown.dataset, uri)) shown.stamp = await dataStamp(shown.dataset.data);
   }
 
   private async dropOutdated(): Promise<void> {
     for (const [key, shown] of this.shown) {
-      if ((await stampOf(shown.dataset.data)) === shown.stamp || this.shown.get(key) !== shown) continue;
-      shown.watcher.dispose();
-      this.shown.delete(key);
-      this.listChanged.fire(listUri(shown.dataset));
-      this.outdated.fire(shown.dataset);
-      this.publish();
+      if ((await dataStamp(shown.dataset.data)) === shown.stamp || this.shown.get(key) !== shown) continue;
+      this.drop(shown.dataset);
     }
   }
 
-  private follow({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    if (uri.scheme === LIST_SCHEME || contentChanges.length === 0 || !this.diagnostics.has(uri)) return;
-    for (const shown of this.shown.values()) {
-      for (const change of contentChanges)
-        shown.marks = shown.marks.flatMap((mark) => afterEdit(mark, uri, change) ?? []);
+  private async follow({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): Promise<void> {
+    if (uri.scheme === LIST_SCHEME || contentChanges.length === 0) return;
+    const affected = [...this.shown.values()].filter(({ dataset }) => this.shows(dataset, uri));
+    if (affected.length === 0) return;
+    for (const shown of affected) {
+      for (const change of contentChanges) shown.marks = shown.marks.map((mark) => afterEdit(mark, uri, change));
     }
+    for (const { marks } of affected) await resumeMarks(marks);
     this.publish();
   }
 
   private publish(): void {
-    const marks = [...this.shown.values()].flatMap((shown) => shown.marks);
+    const marks = [...this.shown.values()]
+      .flatMap((shown) => shown.marks)
+      .filter(({ isSuspended, isFurther }) => !isSuspended && !isFurther);
     this.diagnostics.clear();
     this.diagnostics.set(marks.map((mark) => [mark.uri, [diagnosticOf(mark)]]));
     void vscode.commands.executeCommand("setContext", "tokenloom.hasProblems", marks.length > 0);
@@ -162,7 +170,7 @@ export class ProblemsPanel {
   private async actions(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
     const actions: vscode.CodeAction[] = [];
     for (const { dataset, marks } of this.diagnostics.has(document.uri) ? this.shown.values() : []) {
-      const own = marks.filter(({ uri }) => uri.toString() === document.uri.toString());
+      const own = marks.filter(({ uri, isSuspended }) => !isSuspended && uri.toString() === document.uri.toString());
       const here = own.filter(
         (mark) => mark.range.start.line <= range.end.line && mark.range.end.line >= range.start.line,
       );

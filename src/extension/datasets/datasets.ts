@@ -1,13 +1,16 @@
 import * as vscode from "vscode";
+import { actionOf, choose } from "../../contracts/actions";
 import { InputError } from "../../contracts/errors";
+import type { Problem } from "../../contracts/problem";
 import type { DatasetEntry, DatasetRef, DatasetSettings } from "../../contracts/project";
 import { resolveSource, resolveTokenizer, withStoredPaths } from "../../project/paths";
 import { discover } from "../discovery";
 import type { Jobs } from "../jobs";
 import { Memory } from "../memory";
-import { isSamePath } from "../paths";
+import { editorSpelling, isSamePath } from "../paths";
 import { confirmSecrets } from "../project/confirm-secrets";
 import type { Change, Projects } from "../project/projects";
+import { tokenizerInManifest, tokenizerNamed } from "./manifest-tokenizer";
 import { activeDataset, pickDataset } from "./pick-dataset";
 import { pickMapping } from "./pick-mapping";
 import { pickTokenizer } from "./pick-tokenizer";
@@ -16,13 +19,17 @@ import { type DatasetTarget, keyOf, labelOf, refOf } from "./ref";
 /** A dataset with its settings, ready to spread into any job's options. */
 export type DatasetOptions = DatasetRef & Omit<DatasetSettings, "tokenizer"> & { tokenizer?: string };
 
+/** These belong to one tokenizer, so a dataset with its own tokenizer does not take the workspace's. */
+const OF_THE_TOKENIZER = ["template", "templateName"];
+
 /**
- * Which dataset a command means, and what the user chose for it. The choices of a dataset that tokenloom.json lists are
- * kept there, and those of any other in the workspace's state. A dismissed picker throws `CancelledError`.
+ * Which dataset a command means, and its settings: its own, or else those that the workspace shares in tokenloom.json.
+ * A dataset's own are kept in that file if it lists the dataset, and else in the workspace's state. A dismissed picker
+ * throws `CancelledError`.
  */
 export class Datasets {
   private readonly changed = new vscode.EventEmitter<DatasetRef>();
-  /** A dataset's settings changed, here or by an edit of tokenloom.json. */
+  /** The settings that hold for a dataset have changed. */
   readonly onDidChange = this.changed.event;
   /** The settings that were last handed out, to tell which datasets an edit changed. */
   private readonly seen = new Map<string, { ref: DatasetRef; settings: string }>();
@@ -33,7 +40,11 @@ export class Datasets {
     private readonly projects: Projects,
     private readonly jobs: Jobs,
   ) {
-    context.subscriptions.push(projects.onDidChange(() => void this.announceChanges()));
+    const announce = (): void => void this.announceChanges();
+    context.subscriptions.push(
+      projects.onDidChange(announce),
+      vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && announce()),
+    );
   }
 
   /** The command's argument, or else the active editor's dataset, or else the user's pick. */
@@ -57,81 +68,141 @@ export class Datasets {
     );
   }
 
-  /** Never asks: with no tokenizer chosen, the default one serves. */
+  /** Never asks: with no tokenizer chosen, the built-in one serves. */
   async options(ref: DatasetRef): Promise<DatasetOptions> {
-    const { tokenizer = this.defaultTokenizer(ref), ...settings } = await this.settings(ref);
+    const { tokenizer, ...settings } = await this.settings(ref);
     return { ...refOf(ref), data: ref.data, ...settings, ...(tokenizer ? { tokenizer } : {}) };
   }
 
-  /** Changes some settings. `undefined` removes one. */
+  /** All that holds for the dataset. A `tokenizer` of `null` is the built-in one, chosen on purpose. */
+  async settings(ref: DatasetRef): Promise<DatasetSettings> {
+    const settings = await this.readSettings(ref);
+    if (!this.seen.has(keyOf(ref))) this.seen.set(keyOf(ref), { ref, settings: JSON.stringify(settings) });
+    return settings;
+  }
+
+  async own(ref: DatasetRef): Promise<DatasetSettings> {
+    const listed = await this.find(ref);
+    if (!listed) return this.memory.get(stateKey(ref)) ?? {};
+    const { data, config, split, ...settings } = listed.entry;
+    return resolved(settings, listed.folder);
+  }
+
+  /** The model, trainer and length of a workspace folder. */
+  async shared(folder: string): Promise<DatasetSettings> {
+    const { defaults = {} } = (await this.projects.of(folder)).content;
+    const configuration = vscode.workspace.getConfiguration("tokenloom", vscode.Uri.file(folder));
+    const source = !defaults.trainerConfig && configuration.get<string>("defaultTokenizer");
+    return resolved({ ...(source && { tokenizer: source === "built-in" ? null : source }), ...defaults }, folder);
+  }
+
+  /** Changes some of a dataset's own settings. `undefined` removes one. */
   async update(ref: DatasetRef, changes: DatasetSettings): Promise<void> {
-    const before = await this.settings(ref);
+    await this.settings(ref);
     const folder = (await this.find(ref))?.folder;
     if (folder) {
       await this.projects.edit(folder, ({ datasets }) => {
         const index = indexOf(ref, datasets, folder);
-        const entries = Object.entries(withStoredPaths(changes, folder));
-        return index < 0 ? [] : entries.map(([name, value]): Change => [["datasets", index, name], value]);
+        return index < 0 ? [] : changesAt(["datasets", index], changes, folder);
       });
     } else {
-      await this.memory.set(stateKey(ref), JSON.parse(JSON.stringify({ ...before, ...changes })));
+      await this.memory.set(stateKey(ref), JSON.parse(JSON.stringify({ ...(await this.own(ref)), ...changes })));
       await this.announceChanges();
     }
   }
 
+  updateShared(folder: string, changes: DatasetSettings): Promise<void> {
+    return this.projects.edit(folder, () => changesAt(["defaults"], changes, folder));
+  }
+
+  /** Changes settings where their values come from: in a dataset that has its own, and else for the workspace. */
+  async change(refs: DatasetRef[], changes: DatasetSettings): Promise<void> {
+    const names = Object.keys(changes) as (keyof DatasetSettings)[];
+    for (const ref of refs) {
+      const own = await this.own(ref);
+      const hasOwnTokenizer = own.tokenizer !== undefined || (await tokenizerInManifest(ref.data)) !== undefined;
+      const isOwn = (name: keyof DatasetSettings): boolean =>
+        name === "map" || name in own || (hasOwnTokenizer && (name === "tokenizer" || OF_THE_TOKENIZER.includes(name)));
+      await (names.some(isOwn)
+        ? this.update(ref, changes)
+        : this.updateShared(this.projects.folderFor(ref.data), changes));
+    }
+  }
+
+  /** Gives a copy or an output the own settings of its source. Rows of a new shape have no use for the mapping. */
+  async carry(from: DatasetRef, to: DatasetRef, { keepsMap }: { keepsMap: boolean }): Promise<void> {
+    const [{ map, ...settings }, { map: _old, ...before }] = [await this.own(from), await this.own(to)];
+    await this.update(to, { ...before, ...settings, map: keepsMap ? map : undefined });
+  }
+
+  /** What must be said beside any figure of this dataset. */
+  async warnings(ref: DatasetRef): Promise<Problem[]> {
+    const name = await tokenizerInManifest(ref.data);
+    if (!name || (await this.own(ref)).tokenizer !== undefined || (await this.findTokenizer(name, ref))) return [];
+    const message = `These ids were made with the tokenizer ${name}, which was not found. Another one decodes them now.`;
+    return [
+      {
+        code: "tokenizer-not-found",
+        severity: "warning",
+        message,
+        action: choose("tokenizer"),
+        at: { file: ref.data },
+      },
+    ];
+  }
+
   /**
-   * Calls `work` with the dataset's options. It first asks for a tokenizer if none was ever chosen (unless `tokenizer`
-   * is false), and if the rows have no known shape, it asks for a mapping and tries again.
+   * Calls `work` with the dataset's options. It first asks for a model if none was ever chosen, and if the rows have no
+   * known shape, it asks for a mapping and tries again.
    */
-  async use<Result>(
-    ref: DatasetRef,
-    work: (options: DatasetOptions) => Promise<Result>,
-    { tokenizer = true }: { tokenizer?: boolean } = {},
-  ): Promise<Result> {
-    if (tokenizer) await this.ensureTokenizer(ref);
+  async use<Result>(ref: DatasetRef, work: (options: DatasetOptions) => Promise<Result>): Promise<Result> {
+    await this.ensureTokenizer(ref);
     try {
       return await work(await this.options(ref));
     } catch (error) {
-      const needsMapping = error instanceof InputError && /^(unknown-shape|bad-map)$/.test(error.problem.code);
-      // Some rows, such as trees of answers, cannot be mapped, and their message names another fix.
-      if (!needsMapping || !error.problem.fix?.match(/--map|columns/)) throw error;
-      await this.chooseMapping(ref);
+      const action = error instanceof InputError ? actionOf(error.problem) : undefined;
+      if (action?.kind !== "set-option" || action.option !== "map") throw error;
+      await this.chooseMapping(ref, action.value as DatasetSettings["map"]);
       return work(await this.options(ref));
     }
   }
 
-  /** Asks once for all of these datasets that have no tokenizer yet. */
+  /** Asks once, for the whole workspace, if one of these datasets has no model. */
   async ensureTokenizer(...refs: DatasetRef[]): Promise<void> {
-    const chosen = await Promise.all(refs.map(async (ref) => (await this.settings(ref)).tokenizer));
-    const lacking = refs.filter(
-      (ref, index) => chosen[index] === undefined && this.defaultTokenizer(ref) === undefined,
-    );
+    const lacking: DatasetRef[] = [];
+    for (const ref of refs) {
+      const { tokenizer, trainerConfig } = await this.settings(ref);
+      if (tokenizer === undefined && trainerConfig === undefined) lacking.push(ref);
+      else await this.projects.warnIfBroken(this.projects.folderFor(ref.data));
+    }
     if (lacking.length > 0) await this.chooseTokenizer(...lacking);
   }
 
-  /** Asks for the tokenizer of one dataset or of several, and remembers it. */
+  /** Asks for the tokenizer that these datasets are counted with. */
   async chooseTokenizer(...refs: DatasetRef[]): Promise<void> {
-    const title = `Tokenizer for ${refs.map(labelOf).join(", ")}`;
-    const tokenizer = (await this.pickTokenizer(title, (await this.settings(refs[0])).tokenizer)) ?? null;
-    for (const ref of refs) await this.update(ref, { tokenizer });
+    for (const { data } of refs) await this.projects.assertReadable(this.projects.folderFor(data));
+    const isOwn = (await this.own(refs[0])).tokenizer !== undefined;
+    const title = isOwn ? `Tokenizer for ${refs.map(labelOf).join(", ")}` : "Model of the Workspace";
+    const tokenizer = await this.pickTokenizer(title, (await this.settings(refs[0])).tokenizer);
+    await this.change(refs, { tokenizer: tokenizer ?? null });
   }
 
-  /** Asks for a tokenizer that belongs to no dataset. `undefined` is the built-in one. */
+  /** Asks for a tokenizer, loads it to see that it works, and saves nothing. `undefined` is the built-in one. */
   async pickTokenizer(title: string, current?: string | null): Promise<string | undefined> {
-    const [listed, { hub }] = await Promise.all([this.projects.listed("tokenizers"), this.jobs.environment()]);
+    const listed = await this.projects.listed("tokenizers");
     const memory = new Memory(this.context.globalState);
-    return pickTokenizer({ title, current, listed, hubCache: hub.cacheFolder, memory });
+    return pickTokenizer({ title, current, listed, jobs: this.jobs, memory });
   }
 
-  async chooseMapping(ref: DatasetRef): Promise<void> {
-    await this.update(ref, { map: await pickMapping(this.jobs, ref) });
+  async chooseMapping(ref: DatasetRef, suggested?: DatasetSettings["map"]): Promise<void> {
+    await this.update(ref, { map: await pickMapping(this.jobs, ref, suggested) });
   }
 
   /** Lists a dataset in tokenloom.json, with what was chosen for it so far. */
   async add(ref: DatasetRef, settings?: DatasetSettings): Promise<void> {
     if (await this.find(ref)) return settings && this.update(ref, settings);
     const folder = this.projects.folderFor(ref.data);
-    const entry = withStoredPaths({ ...refOf(ref), ...(await this.settings(ref)), ...settings }, folder);
+    const entry = withStoredPaths({ ...refOf(ref), ...(await this.own(ref)), ...settings }, folder);
     await confirmSecrets(entry);
     await this.projects.edit(folder, () => [[["datasets", -1], entry]]);
     await this.memory.set(stateKey(ref), undefined);
@@ -141,7 +212,7 @@ export class Datasets {
   async remove(ref: DatasetRef): Promise<boolean> {
     const folder = (await this.find(ref))?.folder;
     if (!folder) return false;
-    await this.memory.set(stateKey(ref), await this.settings(ref));
+    await this.memory.set(stateKey(ref), await this.own(ref));
     await this.projects.edit(folder, ({ datasets }) => [[["datasets", indexOf(ref, datasets, folder)], undefined]]);
     return true;
   }
@@ -150,31 +221,23 @@ export class Datasets {
     return (await this.listed()).find((listed) => keyOf(listed.ref) === keyOf(ref));
   }
 
-  private async settings(ref: DatasetRef): Promise<DatasetSettings> {
-    const settings = await this.readSettings(ref);
-    if (!this.seen.has(keyOf(ref))) this.seen.set(keyOf(ref), { ref, settings: JSON.stringify(settings) });
-    return settings;
-  }
-
   private async readSettings(ref: DatasetRef): Promise<DatasetSettings> {
-    const listed = await this.find(ref);
-    if (!listed) return this.memory.get(stateKey(ref)) ?? {};
-    const { data, config, split, ...settings } = listed.entry;
-    if (settings.tokenizer) settings.tokenizer = resolveTokenizer(settings.tokenizer, listed.folder);
-    if (settings.template) settings.template = resolveSource(settings.template, listed.folder);
-    for (const key of ["trainerConfig", "trainerFiles"] as const)
-      if (settings[key]) settings[key] = resolveSource(settings[key], listed.folder);
-    return settings;
+    const own = { ...(await this.own(ref)) };
+    const name = own.tokenizer === undefined ? await tokenizerInManifest(ref.data) : undefined;
+    const made = name && (await this.findTokenizer(name, ref));
+    if (made !== undefined) own.tokenizer = made;
+    const shared = await this.shared(this.projects.folderFor(ref.data));
+    const hasOtherTokenizer = own.tokenizer !== undefined && own.tokenizer !== shared.tokenizer;
+    const inherited = Object.entries(shared).filter(([key]) => !(hasOtherTokenizer && OF_THE_TOKENIZER.includes(key)));
+    return { ...Object.fromEntries(inherited), ...own };
   }
 
-  /** `null` is the built-in tokenizer, and `undefined` means that the user wants to be asked. */
-  private defaultTokenizer(ref: DatasetRef): string | null | undefined {
-    const folder = this.projects.folderFor(ref.data);
-    const source = vscode.workspace
-      .getConfiguration("tokenloom", vscode.Uri.file(folder))
-      .get<string>("defaultTokenizer");
-    if (!source) return undefined;
-    return source === "built-in" ? null : resolveTokenizer(source, folder);
+  private async findTokenizer(name: string, { data }: DatasetRef): Promise<string | undefined> {
+    const { tokenizer } = await this.shared(this.projects.folderFor(data));
+    return (
+      tokenizerNamed(name, tokenizer ? [tokenizer] : []) ??
+      tokenizerNamed(name, [...(await this.projects.listed("tokenizers")), ...(await discover("tokenizers"))])
+    );
   }
 
   private async announceChanges(): Promise<void> {
@@ -189,8 +252,19 @@ export class Datasets {
 
 const stateKey = (ref: DatasetRef): string => `dataset:${keyOf(ref)}`;
 
+function resolved({ ...settings }: DatasetSettings, folder: string): DatasetSettings {
+  if (settings.tokenizer) settings.tokenizer = editorSpelling(resolveTokenizer(settings.tokenizer, folder));
+  for (const name of ["template", "trainerConfig", "trainerFiles"] as const)
+    if (settings[name]) settings[name] = editorSpelling(resolveSource(settings[name], folder));
+  return settings;
+}
+
+function changesAt(path: Change[0], changes: DatasetSettings, folder: string): Change[] {
+  return Object.entries(withStoredPaths(changes, folder)).map(([name, value]) => [[...path, name], value]);
+}
+
 function refIn(entry: DatasetEntry, folder: string): DatasetRef {
-  return { ...refOf(entry), data: resolveSource(entry.data, folder) };
+  return { ...refOf(entry), data: editorSpelling(resolveSource(entry.data, folder)) };
 }
 
 function indexOf(ref: DatasetRef, entries: DatasetEntry[], folder: string): number {

@@ -3,12 +3,28 @@ import { orCancel } from "../failures";
 import { HUB_TOKEN_SECRET } from "../jobs";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
-import { type DatasetTarget, selectedRefs } from "./ref";
+import { type DatasetTarget, labelOf, selectedRefs } from "./ref";
+import { followRenames } from "./renames";
+import { showModelInStatusBar } from "./status-bar";
 
-export function register({ command, context, datasets, log }: Services): void {
+export function register(services: Services): void {
+  const { command, context, datasets, projects, guard, log } = services;
+  showModelInStatusBar(services);
+  context.subscriptions.push(vscode.workspace.onDidRenameFiles((event) => guard(() => followRenames(services, event))));
+  command("tokenloom.chooseModel", async () => (await import("./edit-settings")).editWorkspaceSettings(services));
+  command("tokenloom.editDatasetSettings", async (target: DatasetTarget) =>
+    (await import("./edit-settings")).editDatasetSettings(services, await datasets.resolve(target)),
+  );
   command("tokenloom.chooseTokenizer", async (target: DatasetTarget, selection?: unknown) => {
     const selected = selectedRefs(selection);
-    await datasets.chooseTokenizer(...(selected.length > 0 ? selected : [await datasets.resolve(target)]));
+    const refs = selected.length > 0 ? selected : [await datasets.resolve(target)];
+    // The first choice is the workspace's. A later one sets these datasets apart from it.
+    const shared = await datasets.shared(projects.folderFor(refs[0].data));
+    if (shared.tokenizer === undefined) return datasets.chooseTokenizer(...refs);
+    const title = `Tokenizer for ${refs.map(labelOf).join(", ")}`;
+    const tokenizer = (await datasets.pickTokenizer(title, (await datasets.settings(refs[0])).tokenizer)) ?? null;
+    for (const ref of refs)
+      await datasets.update(ref, { tokenizer: tokenizer === shared.tokenizer ? undefined : tokenizer });
   });
   command("tokenloom.mapColumns", async (target: DatasetTarget) =>
     datasets.chooseMapping(await datasets.resolve(target)),

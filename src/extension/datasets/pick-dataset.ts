@@ -18,6 +18,8 @@ export function showsDataset(panel: vscode.WebviewPanel, dataset: () => DatasetR
   panel.onDidDispose(() => panelDatasets.delete(panel));
 }
 
+export const datasetOfPanel = (panel: vscode.WebviewPanel): DatasetRef | undefined => panelDatasets.get(panel)?.();
+
 export function activeDataset(): DatasetRef | undefined {
   for (const [panel, dataset] of panelDatasets) if (panel.active) return dataset();
   // The tab, and not the text editor: a large file or a custom editor has none.

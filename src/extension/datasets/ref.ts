@@ -1,7 +1,9 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
-import type { DatasetRef } from "../../contracts/project";
+import type { DatasetRef, DatasetSettings } from "../../contracts/project";
+import { TRAINER_LABELS } from "../../contracts/trainer-names";
+import { editorSpelling } from "../paths";
 
 /** What a dataset command may be called with: a file, a tree item, a reference, or nothing. */
 export type DatasetTarget = vscode.Uri | DatasetRef | { dataset: DatasetRef } | undefined;
@@ -17,8 +19,13 @@ export function refOf(target: DatasetTarget): DatasetRef | undefined {
 export const selectedRefs = (selection: unknown): DatasetRef[] =>
   Array.isArray(selection) ? selection.flatMap((item) => refOf(item) ?? []) : [];
 
+/** The options that a problem's button gives a command as its second argument. */
+export const presetOf = <Options>(second: unknown): Partial<Options> | undefined =>
+  (second as { preset?: Partial<Options> } | undefined)?.preset;
+
 /** Equal for references to the same dataset. */
-export const keyOf = ({ data, config, split }: DatasetRef): string => JSON.stringify([data, config, split]);
+export const keyOf = ({ data, config, split }: DatasetRef): string =>
+  JSON.stringify([editorSpelling(data), config, split]);
 
 /** `chat.jsonl`, `allenai/tulu-3 (test)`. */
 export function labelOf({ data, config, split }: DatasetRef): string {
@@ -43,4 +50,15 @@ export function tokenizerLabel(source: string | null | undefined): string {
   if (!source) return "Built-in tokenizer";
   if (!isAbsolute(source)) return source;
   return basename(/^tokenizer\.(json|model)$/.test(basename(source)) ? dirname(source) : source);
+}
+
+/** `Qwen/Qwen3-8B · TRL`. A trainer's config may be all that names the model. */
+export function modelLabel({
+  tokenizer,
+  trainer,
+  trainerConfig,
+}: Pick<DatasetSettings, "tokenizer" | "trainer" | "trainerConfig">): string {
+  const config = trainerConfig && basename(trainerConfig);
+  const parts = [(tokenizer || !config) && tokenizerLabel(tokenizer), config || (trainer && TRAINER_LABELS[trainer])];
+  return parts.filter(Boolean).join(" · ");
 }

@@ -1,12 +1,13 @@
 // Runs builds, and remembers each dataset's last.
+import { CancelledError } from "../../contracts/errors";
 import { type PairsInput, pairsJob } from "../../contracts/pairs";
 import type { PairsBuild } from "../../contracts/pairs-view";
 import type { DatasetRef } from "../../contracts/project";
-import { besideData, chooseOutput } from "../choose-output";
 import { keyOf, labelOf } from "../datasets/ref";
+import { optionsOf } from "../jobs";
+import { offerNext } from "../notify";
 import type { Services } from "../services";
 import { keyOfServer } from "./negatives";
-import { chooseOptions } from "./setup";
 
 const stateKey = (ref: DatasetRef): string => `pairs:${keyOf(ref)}`;
 
@@ -23,24 +24,26 @@ export async function remember(services: Services, build: PairsBuild): Promise<v
 export async function runBuild(
   services: Services,
   dataset: DatasetRef,
-  { force: _force, ...options }: PairsInput,
+  { force: _force, generate, ...given }: PairsInput,
   replace?: string[],
 ): Promise<PairsBuild> {
   const label = labelOf(dataset);
+  const options = optionsOf(pairsJob, given);
   const apiKey = options.server && (await keyOfServer(services, options.server));
   const request = { title: `Building pairs from ${label}`, apiKey, replace };
-  const report = await services.jobs.run(pairsJob, { ...options, maxProblems: 100 }, request);
+  const report = await services.jobs
+    .run(pairsJob, { maxProblems: 100, ...options, generate }, request)
+    .catch((error) => {
+      if (error instanceof CancelledError && options.server) {
+        const message = "The generations so far are saved beside the output. The next build asks only for the rest.";
+        offerNext(message, [{ title: "Go On…", command: "tokenloom.buildPairs", args: [dataset] }]);
+      }
+      throw error;
+    });
+  for (const { path } of report.outputs) await services.datasets.carry(dataset, { data: path }, { keepsMap: false });
   // Naming the server's model lets a review and an export do without the server.
   const model = options.model ?? (options.server && report.negatives?.server_model);
   const build = { label, dataset, options: { ...options, model }, report, isStale: false };
   await remember(services, build);
   return build;
-}
-
-export async function askAndBuild(services: Services, dataset: DatasetRef): Promise<PairsBuild> {
-  const { out: lastOut, force: _force, ...last } = lastBuildOf(services, dataset)?.options ?? {};
-  const choices = await chooseOptions(services, dataset, last);
-  const suggested = lastOut ?? besideData(dataset.data, ".pairs.jsonl");
-  const output = await chooseOutput({ title: "Write the Pairs as .jsonl or .parquet", suggested });
-  return runBuild(services, dataset, { ...choices, ...output });
 }

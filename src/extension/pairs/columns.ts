@@ -2,8 +2,8 @@ import * as vscode from "vscode";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 
-/** For each kind of row, the fields of `--map` with their questions. A plural field may have several columns. */
-const LAYOUTS: { label: string; detail: string; fields: Record<string, string> }[] = [
+/** For each kind of row, the fields of a mapping with their questions. A plural field may have several columns. */
+const ROW_KINDS: { label: string; detail: string; fields: Record<string, string> }[] = [
   {
     label: "A Better and a Worse Answer",
     detail: "Each has a column of its own",
@@ -35,7 +35,7 @@ const LAYOUTS: { label: string; detail: string; fields: Record<string, string> }
 export async function askColumns(columns: string[], reason?: string): Promise<Record<string, string>> {
   const title = "Map Columns to Comparisons";
   const { fields } = orCancel(
-    await vscode.window.showQuickPick(LAYOUTS, { title, placeHolder: reason ?? "What does a row hold?" }),
+    await vscode.window.showQuickPick(ROW_KINDS, { title, placeHolder: reason ?? "What does a row hold?" }),
   );
   const map: Record<string, string> = {};
   let items = columns.map((name) => ({ name, label: withoutIcons(name) }));

@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
 import { SOURCE_TITLES } from "../../contracts/pair-reasons";
+import type { PairsInput } from "../../contracts/pairs";
 import type { DatasetRef } from "../../contracts/project";
 import { activeDataset, datasetItem, pickDataset } from "../datasets/pick-dataset";
 import { type DatasetTarget, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import type { Services } from "../services";
-import { askAndBuild, lastBuildOf } from "./builds";
+import { lastBuildOf } from "./builds";
 import { showPanel } from "./panel";
+import { askAndBuild } from "./setup";
 
 async function resolveSource(services: Services, target: DatasetTarget, title: string): Promise<DatasetRef> {
   if (refOf(target) ?? activeDataset()) return services.datasets.resolve(target);
@@ -25,13 +27,19 @@ async function resolveSource(services: Services, target: DatasetTarget, title: s
   return services.datasets.resolve(ref ?? (await pickDataset([], title)));
 }
 
-export async function buildPairs(services: Services, target: DatasetTarget): Promise<void> {
+export async function buildPairs(
+  services: Services,
+  target: DatasetTarget,
+  preset?: Partial<PairsInput>,
+): Promise<void> {
   const ref = await resolveSource(services, target, "Build Preference Pairs");
-  showPanel(services, await askAndBuild(services, ref), "report");
+  await askAndBuild(services, ref, (build) => showPanel(services, build, "report"), preset);
 }
 
 /** Goes on with the review of the dataset's last build, or builds first if there was none. */
 export async function reviewPairs(services: Services, target: DatasetTarget): Promise<void> {
   const ref = await resolveSource(services, target, "Review Preference Pairs");
-  showPanel(services, lastBuildOf(services, ref) ?? (await askAndBuild(services, ref)), "review");
+  const last = lastBuildOf(services, ref);
+  if (last) showPanel(services, last, "review");
+  else await askAndBuild(services, ref, (build) => showPanel(services, build, "review"));
 }

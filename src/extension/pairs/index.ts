@@ -1,11 +1,11 @@
 import type { PairsBuild } from "../../contracts/pairs-view";
-import type { DatasetTarget } from "../datasets/ref";
+import { type DatasetTarget, presetOf } from "../datasets/ref";
 import type { Services } from "../services";
 import { restorePanels } from "../webview";
 
 export function register(services: Services): void {
-  services.command("tokenloom.buildPairs", async (target: DatasetTarget) =>
-    (await import("./commands")).buildPairs(services, target),
+  services.command("tokenloom.buildPairs", async (target: DatasetTarget, second?: unknown) =>
+    (await import("./commands")).buildPairs(services, target, presetOf(second)),
   );
   services.command("tokenloom.reviewPairs", async (target: DatasetTarget) =>
     (await import("./commands")).reviewPairs(services, target),

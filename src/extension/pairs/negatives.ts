@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
-import { pairsOptions } from "../../contracts/pairs";
+import { type PairsInput, pairsOptions } from "../../contracts/pairs";
 import { pickDataset } from "../datasets/pick-dataset";
 import { orCancel } from "../failures";
 import type { Services } from "../services";
-import type { Choices } from "./choices";
 
 /** A key is kept for the server that it was typed for, and goes to no other. */
 const secretOf = (server: string): string => `serverKey:${new URL(server).origin}`;
@@ -12,17 +11,20 @@ export async function keyOfServer(services: Services, server: string): Promise<s
   return services.context.secrets.get(secretOf(server));
 }
 
-async function askServer(choices: Choices, services: Services): Promise<Partial<Choices>> {
+export async function askServer(choices: PairsInput, services: Services): Promise<Partial<PairsInput>> {
   const ask = async (options: vscode.InputBoxOptions): Promise<string> =>
     orCancel(
       await vscode.window.showInputBox({ title: "Negatives from a Server", ignoreFocusOut: true, ...options }),
     ).trim();
   const server = await ask({
-    prompt: "The address of an OpenAI-compatible server, such as llama.cpp, Ollama or vLLM.",
+    prompt: "The address of an OpenAI-compatible server, such as llama.cpp, Ollama or vLLM. Leave it empty for none.",
     value: choices.server ?? "http://127.0.0.1:8080/v1",
     validateInput: (text) =>
-      pairsOptions.shape.server.safeParse(text.trim()).success ? undefined : "Type an http:// or https:// address.",
+      pairsOptions.shape.server.safeParse(text.trim() || undefined).success
+        ? undefined
+        : "Type an http:// or https:// address.",
   });
+  if (!server) return { server: undefined, model: undefined };
   const model = await ask({
     prompt: "The model's name. Leave it empty if the server has only one.",
     value: choices.model,
@@ -37,7 +39,7 @@ async function askServer(choices: Choices, services: Services): Promise<Partial<
   return { server, model: model || undefined };
 }
 
-export async function askNegatives(choices: Choices, services: Services): Promise<Partial<Choices>> {
+export async function askNegatives(choices: PairsInput, services: Services): Promise<Partial<PairsInput>> {
   const items = [
     { label: "None", ask: async () => ({}) },
     { label: "From a Server…", description: "llama.cpp, Ollama, vLLM", ask: () => askServer(choices, services) },

@@ -5,11 +5,13 @@ import { type PairFilter, type PairsInput, pairsJob } from "../../contracts/pair
 import type { PairsBuild, PairsEvent, PairsRequests } from "../../contracts/pairs-view";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf } from "../datasets/ref";
+import { choicesOf } from "../options/list";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
-import { askAndBuild, remember, runBuild } from "./builds";
+import { remember, runBuild } from "./builds";
 import { openRow } from "./open-row";
 import { ReviewSession } from "./review-session";
+import { askAndBuild } from "./setup";
 
 /** One for each dataset. */
 const panels = new Map<string, PairsPanel>();
@@ -42,13 +44,13 @@ class PairsPanel {
     this.view = attachView<PairsRequests, PairsEvent>(services, panel, "pairs", {
       ready: () => {
         this.isReady = true;
-        this.greet();
+        this.sendBuild();
       },
       review: (filter) => this.review(filter),
       act: (action) => this.session?.act(action),
       export: () => this.export({}),
       dropIdentical: () => this.export({ dropIdenticalAfterCut: true }),
-      changeOptions: async () => this.show(await askAndBuild(services, build.dataset), "report"),
+      changeOptions: () => askAndBuild(services, build.dataset, (next) => this.show(next, "report")),
       saveRecipe: () => services.projects.saveRecipe(pairsJob, this.build.options, parse(this.build.options.out).name),
       openOutput: (data) => vscode.commands.executeCommand("tokenloom.browseRows", { data }),
       openPosition: (at) => openRow(at, build.dataset),
@@ -67,10 +69,10 @@ class PairsPanel {
     this.start = start;
     if (this.view.signal.aborted) return;
     this.panel.reveal();
-    if (this.isReady) this.greet();
+    if (this.isReady) this.sendBuild();
   }
 
-  private greet(): void {
+  private sendBuild(): void {
     this.view.post({ type: "build", build: this.build });
     if (this.start === "review") void this.review({ kind: "all" });
     else this.view.post({ type: "report-opens" });
@@ -81,7 +83,9 @@ class PairsPanel {
     await this.session?.settle();
     // The button stands beside the list of these files, and exists to write them again.
     const shown = report.outputs.map(({ path }) => path);
-    this.show(await runBuild(this.services, dataset, { ...options, ...change }, shown), "report");
+    await (await choicesOf(this.services, { job: pairsJob, dataset })).change(change);
+    // What was reviewed is what is written, so the server is not asked for the generations that failed.
+    this.show(await runBuild(this.services, dataset, { ...options, ...change, generate: false }, shown), "report");
   }
 
   private async review(filter: PairFilter): Promise<void> {

@@ -21,9 +21,11 @@ const PAST_TENSE: Record<Decision | "clear", string> = {
 
 /** A walk through one build's pairs. Its process holds the build, and each decision is on disk before the next pair shows. */
 export class ReviewSession {
-  private readonly lane = `pairs-review-${randomUUID()}`;
+  private readonly processName = `pairs-review-${randomUUID()}`;
   private filter: PairFilter = { kind: "all" };
   private page?: ReviewPage;
+  /** The last pair has just been decided, and one more key must not decide it again. */
+  private isFinished = false;
   private undos: { index: number; decide: Decide }[] = [];
   /** Keys may come faster than pages, and each means the pair that the one before it leads to. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -51,9 +53,9 @@ export class ReviewSession {
       if (typeof action === "object") return this.show(action.goTo);
       switch (action) {
         case "previous":
-          return this.show(index - 1);
+          return this.show(this.isFinished ? index : index - 1);
         case "next":
-          return this.show(index + 1);
+          return this.isFinished ? undefined : this.show(index + 1);
         case "first":
           return this.show(0);
         case "last":
@@ -63,7 +65,7 @@ export class ReviewSession {
           return undo && this.show(undo.index, undo.decide, "Undid the last decision.");
         }
         default: {
-          if (pair.dropped || (action === "clear" && !pair.decision)) return;
+          if (this.isFinished || pair.dropped || (action === "clear" && !pair.decision)) return;
           this.undos.push({ index, decide: { id: pair.id, decision: pair.decision ?? null } });
           const decide = { id: pair.id, decision: action === "clear" ? null : action };
           return this.show(action === "clear" ? index : index + 1, decide, `${PAST_TENSE[action]} pair ${index + 1}.`);
@@ -78,7 +80,7 @@ export class ReviewSession {
   }
 
   close(): void {
-    void this.queue.then(() => this.jobs.closeLane(this.lane));
+    void this.queue.then(() => this.jobs.endProcess(this.processName));
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
@@ -90,8 +92,15 @@ export class ReviewSession {
   private async show(place: number | undefined, decide?: Decide, announcement = ""): Promise<void> {
     const index = place === undefined ? undefined : Math.max(place, 0);
     const options = { build: this.build, filter: this.filter, index, decide };
-    this.page = await this.jobs.warm(pairsReviewJob, options, { lane: this.lane });
-    this.post({ type: "page", page: this.page, canUndo: this.undos.length > 0, announcement });
+    this.page = await this.jobs.warm(pairsReviewJob, options, { processName: this.processName });
+    this.isFinished = Boolean(decide?.decision) && index === this.page.total;
+    this.post({
+      type: "page",
+      page: this.page,
+      isFinished: this.isFinished,
+      canUndo: this.undos.length > 0,
+      announcement,
+    });
     if (decide) await this.onDecision();
   }
 }

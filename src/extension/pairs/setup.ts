@@ -1,28 +1,32 @@
-// The Quick Pick that shows what a build would make of a dataset, and lets its options be changed.
+// The list of a build's options, which shows what the build would make of the first rows.
 import { isAbsolute } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { JobResult } from "../../contracts/job";
-import { SOURCE_TITLES, type SourceName } from "../../contracts/pair-reasons";
-import { pairsPreviewJob, type ShownPair } from "../../contracts/pairs";
+import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT, SOURCE_TITLES, type SourceName } from "../../contracts/pair-reasons";
+import { type PairsInput, pairsJob, pairsPreviewJob, type ShownPair } from "../../contracts/pairs";
+import type { PairsBuild } from "../../contracts/pairs-view";
 import type { DatasetRef } from "../../contracts/project";
+import { besideData } from "../choose-output";
 import { labelOf } from "../datasets/ref";
 import { withoutIcons } from "../notify";
-import { type ReviewItem, reviewUntilAccepted, separator } from "../review-loop";
+import { choicesOf, type Line, runWithOptions, separator } from "../options/list";
 import type { Services } from "../services";
-import type { Choices } from "./choices";
+import { runBuild } from "./builds";
 import { askColumns } from "./columns";
-import { askNegatives } from "./negatives";
+import { askNegatives, askServer } from "./negatives";
 import { openRow } from "./open-row";
-import { SETTINGS } from "./settings";
 
 type Preview = JobResult<typeof pairsPreviewJob>;
-type Item = ReviewItem<Choices>;
+type Name = keyof PairsInput;
 
-interface Setup {
-  choices: Choices;
-  preview: Preview;
-  source: SourceName;
-}
+/** The options that mean most for a source. */
+const LEADING: Partial<Record<SourceName, Name[]>> = {
+  scored: ["pairing", "ties", "minMargin"],
+  "oasst-trees": ["pairing", "ties", "minMargin"],
+  webgpt: ["ties", "minMargin"],
+  "summarize-from-feedback": ["split", "confThreshold"],
+  demonstrations: ["server", "generations"],
+};
 
 function excerpt(text: string, length: number): string {
   const characters = [
@@ -34,73 +38,90 @@ function excerpt(text: string, length: number): string {
   return withoutIcons(characters.length > length ? `${characters.slice(0, length).join("")}…` : characters.join(""));
 }
 
-function pairItem({ prompt, chosen, rejected, at }: ShownPair, dataset: DatasetRef): Item {
+function pairLine({ prompt, chosen, rejected, at }: ShownPair, dataset: DatasetRef): Line<PairsInput> {
   return {
     label: excerpt(prompt, 70),
     detail: rejected
       ? `$(thumbsup) ${excerpt(chosen, 32)}   $(thumbsdown) ${excerpt(rejected, 32)}`
       : excerpt(chosen, 70),
-    async change() {
-      await openRow(at, dataset);
-      return {};
-    },
+    change: () => openRow(at, dataset).then(() => ({})),
   };
 }
 
-function itemsOf(services: Services, dataset: DatasetRef, { choices, preview, source }: Setup): Item[] {
-  const needsNegatives = source === "demonstrations" && !choices.server && !choices.generations;
-  const build: Item = needsNegatives
-    ? {
-        label: "$(server) Choose Negatives…",
-        description: "Each row has one answer, so the worse one must come from another model",
-        change: () => askNegatives(choices, services),
-      }
-    : { label: "$(play) Build Pairs", description: SOURCE_TITLES[source] };
-  const mapped = Object.values(choices.map ?? {}).join(", ");
-  return [
-    build,
-    separator(preview.pairs.some(({ rejected }) => rejected) ? "First pairs" : "First rows"),
-    ...preview.pairs.map((pair) => pairItem(pair, dataset)),
-    separator("Options"),
-    ...SETTINGS.filter(({ sources }) => sources?.includes(source) ?? true).map((setting) => ({
-      label: setting.label,
-      description: withoutIcons(setting.show(choices, source)),
-      change: () => setting.ask(choices, services),
-    })),
-    {
-      label: "Columns",
-      description: withoutIcons(mapped) || "Detected",
-      change: async () => ({ map: await askColumns(preview.columns) }),
-    },
-  ];
-}
-
-export async function chooseOptions(services: Services, dataset: DatasetRef, last: Partial<Choices>): Promise<Choices> {
-  const { trainOn: _trainOn, overflow: _overflow, ...settings } = await services.datasets.options(dataset);
-  const previewOf = (choices: Choices): Promise<Preview> =>
+export async function askAndBuild(
+  services: Services,
+  dataset: DatasetRef,
+  show: (build: PairsBuild) => void,
+  preset?: Partial<PairsInput>,
+): Promise<void> {
+  const previewOf = (options: Omit<PairsInput, "out">): Promise<Preview> =>
     // Remote data takes a progress bar that can be cancelled. Local data must not keep the list away for long.
     isAbsolute(dataset.data)
-      ? services.jobs.warm(pairsPreviewJob, choices)
-      : services.jobs.run(pairsPreviewJob, choices, { title: `Reading ${labelOf(dataset)}` });
-  /** Asks for columns until the rows can be read. */
-  const readable = async (choices: Choices): Promise<Setup> => {
-    const preview = await previewOf(choices);
-    if (preview.source) return { choices, preview, source: preview.source };
+      ? services.jobs.warm(pairsPreviewJob, options)
+      : services.jobs.run(pairsPreviewJob, options, { title: `Reading ${labelOf(dataset)}` });
+  const choices = await choicesOf(services, { job: pairsJob, dataset });
+  let preview = await previewOf({ ...dataset, map: (choices.values as PairsInput).map });
+  if (!preview.source) {
     if (preview.problem && preview.columns.length < 3) throw new InputError(preview.problem);
-    const map = await askColumns(preview.columns, "The columns have no known names. What does a row hold?");
-    return readable({ ...choices, map });
-  };
-  const { choices } = await reviewUntilAccepted(
-    await readable({ ...settings, ...last }),
-    (setup) =>
-      itemsOf(services, dataset, setup).map(({ change, ...item }) => ({
-        ...item,
-        change: change && (async () => readable({ ...setup.choices, ...(await change()) })),
-      })),
-    {
-      title: `Build Preference Pairs from ${labelOf(dataset)}`,
-      placeHolder: "Press Enter to build, or change an option",
+    await choices.change({
+      map: await askColumns(preview.columns, "The columns have no known names. What does a row hold?"),
+    });
+  }
+  const remap = async (): Promise<Partial<PairsInput>> => ({ map: await askColumns(preview.columns) });
+
+  async function head(start: Line<PairsInput>, options: PairsInput): Promise<Line<PairsInput>[]> {
+    preview = await previewOf(options);
+    const { source, pairs, problem } = preview;
+    if (!source)
+      return [{ label: "$(warning) Map Columns…", detail: withoutIcons(problem?.message ?? ""), change: remap }];
+    const negatives = {
+      label: "$(server) Choose Negatives…",
+      description: "Each row has one answer, so the worse one must come from another model",
+      change: () => askNegatives(options, services),
+    };
+    const needsNegatives = source === "demonstrations" && !options.server && !options.generations;
+    return [
+      needsNegatives ? negatives : { ...start, description: SOURCE_TITLES[source] },
+      separator(pairs.some(({ rejected }) => rejected) ? "First pairs" : "First rows"),
+      ...pairs.map((pair) => pairLine(pair, dataset)),
+    ];
+  }
+
+  function pairsPerPrompt({ maxComparisons }: PairsInput): string {
+    const limit =
+      maxComparisons ?? (preview.source === "summarize-from-feedback" ? DEFAULT_PAIRS_PER_SUMMARIZED_TEXT : 0);
+    return limit ? `At most ${limit}` : "All";
+  }
+
+  await runWithOptions(services, {
+    job: pairsJob,
+    title: `Build Preference Pairs from ${labelOf(dataset)}`,
+    start: "Build Pairs",
+    dataset,
+    preset,
+    head,
+    first: ({ maxLength }) => [
+      ...((preview.source && LEADING[preview.source]) ?? []),
+      "format",
+      "validationShare",
+      "maxLength",
+      ...(maxLength ? (["tokenizer", "dropIdenticalAfterCut"] as const) : []),
+    ],
+    // The same as validationShare.
+    hidden: ["validation"],
+    custom: {
+      form: { show: ({ form }) => (form ? undefined : "As the source has it") },
+      map: { ask: remap },
+      maxComparisons: { show: pairsPerPrompt },
+      server: {
+        label: "Negatives from a server",
+        show: ({ server }) => (server ? new URL(server).host : "None"),
+        ask: (options) => askServer(options, services),
+      },
+      generations: { label: "Negatives from a file" },
+      model: { label: "Model of the negatives", show: ({ model }) => model ?? "The server's only one" },
     },
-  );
-  return choices;
+    output: ({ out }) => ({ suggested: out ?? besideData(dataset.data, ".pairs.jsonl") }),
+    run: async (options) => show(await runBuild(services, dataset, options)),
+  });
 }

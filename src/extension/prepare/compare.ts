@@ -6,22 +6,23 @@ import { labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
 import { discover } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { runWithOptions } from "../options/list";
 import type { Services } from "../services";
+import { warnOfRowsLeftOut } from "../skipped-rows";
 import { attachView, createPanel, type View } from "../webview";
 import { openPlayground } from "./playground";
-import { warnOfRowsLeftOut } from "./skipped";
-import { withTextColumn } from "./text-column";
 
 /** No source is the built-in tokenizer. */
 type Source = string | undefined;
 
 export async function compareTokenizers(services: Services, ref: DatasetRef, first: string[]): Promise<void> {
   const { tokenizer } = await services.datasets.options(ref);
-  const comparison = await measure(services, ref, [...first, tokenizer]);
-  attachComparison(
-    services,
-    createPanel(services, "tokenloom.comparison", `Tokenizers on ${labelOf(ref)}`),
-    comparison,
+  await measure(services, ref, tokenizer ? [...first, tokenizer] : first, (comparison) =>
+    attachComparison(
+      services,
+      createPanel(services, "tokenloom.comparison", `Tokenizers on ${labelOf(ref)}`),
+      comparison,
+    ),
   );
 }
 
@@ -33,19 +34,38 @@ export function attachComparison(services: Services, panel: vscode.WebviewPanel,
     skipped: () => warnOfRowsLeftOut(comparison.dataset, comparison.result),
     async choose() {
       const ticked = comparison.tokenizers.map(({ source }) => source);
-      comparison = await measure(services, comparison.dataset, ticked);
-      view.post(comparison);
+      await measure(services, comparison.dataset, ticked, (next) => {
+        comparison = next;
+        view.post(comparison);
+      });
     },
   });
 }
 
-async function measure(services: Services, ref: DatasetRef, ticked: Source[]): Promise<Comparison> {
-  const picked = await pickTokenizers(services, `Compare Tokenizers on ${labelOf(ref)}`, ticked);
-  const tokenizers = picked.filter((source) => source !== undefined);
-  const builtIn = picked.includes(undefined);
-  const result = await withTextColumn(services, ref, (source) =>
-    services.jobs.run(compareJob, { ...source, tokenizers, builtIn }, { title: `Comparing on ${labelOf(ref)}` }),
-  );
+async function measure(
+  services: Services,
+  ref: DatasetRef,
+  ticked: Source[],
+  show: (made: Comparison) => void,
+): Promise<void> {
+  const title = `Compare Tokenizers on ${labelOf(ref)}`;
+  const picked = await pickTokenizers(services, title, ticked);
+  await runWithOptions(services, {
+    job: compareJob,
+    title,
+    start: "Compare",
+    dataset: ref,
+    startsAtOnce: true,
+    preset: { tokenizers: picked.filter((source) => source !== undefined), builtIn: picked.includes(undefined) },
+    first: ["tokenizers", "builtIn", "field"],
+    async run(options) {
+      const result = await services.jobs.run(compareJob, options, { title: `Comparing on ${labelOf(ref)}` });
+      show(comparisonOf(ref, options.tokenizers, result));
+    },
+  });
+}
+
+function comparisonOf(ref: DatasetRef, tokenizers: string[], result: Comparison["result"]): Comparison {
   const sources = result.tokenizers.map((_, index): Source => tokenizers[index]);
   const labels = sources.map(tokenizerLabel);
   const labelled = sources.map((source, index) => {

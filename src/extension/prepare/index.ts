@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Comparison, TokenizerViewState } from "../../contracts/prepare-view";
-import type { DatasetTarget } from "../datasets/ref";
+import { type DatasetTarget, presetOf } from "../datasets/ref";
 import type { Services } from "../services";
 import { restorePanels } from "../webview";
 
@@ -11,14 +11,14 @@ const tokenizerOf = (target: unknown): string | undefined => (target as Tokenize
 
 export function register(services: Services): void {
   const { command, datasets } = services;
-  command("tokenloom.trainTokenizer", async (target: DatasetTarget) =>
-    (await import("./train")).trainTokenizer(services, await datasets.resolve(target)),
+  command("tokenloom.trainTokenizer", async (target: DatasetTarget, second?: unknown) =>
+    (await import("./train")).trainTokenizer(services, await datasets.resolve(target), presetOf(second)),
   );
   command("tokenloom.prepareShard", async (target: DatasetTarget) =>
     (await import("./train")).prepareShard(services, await datasets.resolve(target)),
   );
-  command("tokenloom.exportTrainingData", async (target: DatasetTarget) =>
-    (await import("./export")).exportTrainingData(services, await datasets.resolve(target)),
+  command("tokenloom.exportTrainingData", async (target: DatasetTarget, second?: unknown) =>
+    (await import("./export")).exportTrainingData(services, await datasets.resolve(target), presetOf(second)),
   );
   command("tokenloom.compareTokenizers", async (target: DatasetTarget | TokenizerTarget) => {
     const tokenizer = tokenizerOf(target);

@@ -5,12 +5,13 @@ import { type SavedTokenizer, savedTokenizer } from "../../contracts/prepare";
 import type { TokenizerEvent, TokenizerRequests } from "../../contracts/prepare-view";
 import { previewJob } from "../../contracts/preview";
 import { tokenizerLabel } from "../datasets/ref";
+import { InputWatcher } from "../files";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
 
-type Retrain = (vocabSize: number) => Promise<void>;
+type Retrain = (vocabSize?: number) => Promise<void>;
 
-const LANE = "playground";
+const PROCESS = "playground";
 /** Long enough for a first download from the Hub. */
 const DEADLINE_IN_MS = 120_000;
 const panels = new Map<string | undefined, vscode.WebviewPanel>();
@@ -40,22 +41,33 @@ export function attachPlayground(
   panels.set(tokenizer, panel);
   panel.onDidDispose(() => {
     if (panels.get(tokenizer) === panel) panels.delete(tokenizer);
-    if (panels.size === 0) services.jobs.closeLane(LANE);
+    if (panels.size === 0) services.jobs.endProcess(PROCESS);
   });
+  let version = 0;
+  async function describe(): Promise<void> {
+    const saved = await readSaved(tokenizer);
+    view.post({
+      tokenizer,
+      title: tokenizerLabel(tokenizer),
+      saved,
+      canRetrain: retrain !== undefined,
+      version: ++version,
+    });
+  }
+  const inputs = new InputWatcher(describe);
   const view: View<TokenizerEvent> = attachView<TokenizerRequests, TokenizerEvent>(services, panel, "tokenizer", {
-    async ready() {
-      const saved = await readSaved(tokenizer);
-      view.post({ tokenizer, title: tokenizerLabel(tokenizer), saved, canRetrain: retrain !== undefined });
-    },
+    ready: describe,
+    takeAction: () => vscode.commands.executeCommand("tokenloom.openTokenizerPlayground"),
     encode: (text) =>
       services.jobs.warm(
         previewJob,
         { tokenizer, text },
-        { lane: LANE, deadlineInMs: DEADLINE_IN_MS, signal: view.signal },
+        { processName: PROCESS, deadlineInMs: DEADLINE_IN_MS, signal: view.signal, onInputs: inputs.add },
       ),
     retrain: (vocabSize) => retrain?.(vocabSize),
     compare: () => vscode.commands.executeCommand("tokenloom.compareTokenizers", tokenizer && { tokenizer }),
   });
+  view.own(inputs);
 }
 
 /** What the manifest says of a tokenizer that Tokenloom saved. */

@@ -1,70 +1,43 @@
-// The token count on each visible row, and its rendering in a hover.
+// The token count on each visible row, its rendering in a hover, and a line above the rows for what they cannot say.
 import * as vscode from "vscode";
+import { actionOf, actionTitle, choose } from "../../contracts/actions";
 import { InputError } from "../../contracts/errors";
 import type { LineCount } from "../../contracts/preview";
 import type { Problem } from "../../contracts/problem";
-import { formatCount, formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
-import { tokenizerLabel } from "../datasets/ref";
 import { problemText } from "../failures";
+import { InputWatcher } from "../files";
+import { withoutIcons } from "../notify";
 import type { Services } from "../services";
-import { datasetOf, holdsRows, TEMPLATE_FILE } from "./documents";
+import { hoverOf, isQuiet, labelOf } from "./count-labels";
+import { datasetOf, holdsRows, isTemplate, rowsIn, rowText, savedFileOf } from "./documents";
 import { latestOnly } from "./latest";
 
 /** Lines past the screen that are counted too, so that a short scroll finds them done. */
 const MARGIN_IN_LINES = 20;
+/** A JSON array may stand on one line. */
+const MOST_ROWS = 300;
 const HOVER_TEXT_LENGTH = 2400;
-/** These say that the file is no training data, or what the editor's own JSON support says already. */
-const QUIET_CODES = new Set(["unknown-shape", "invalid-json"]);
+const SELECTOR = [{ language: "jsonl" }, { language: "json" }, { pattern: "**/*.{jsonl,ndjson}" }];
 
 interface Counted {
   settings: string;
-  /** By the line's text, so that an edit counts only the lines that it changed. */
+  /** By the row's text, so that an edit counts only the rows that it changed. */
   counts: Map<string, LineCount>;
   /** What stopped all counting. A runaway template must not be tried again at every scroll. */
   failure?: Problem;
+  /** The widest label so far, so that the text does not move from side to side in a scroll. */
+  widthInCharacters: number;
 }
 
-function describeLength(count: Exclude<LineCount, { problem: Problem }>): string {
-  return count.chosenAndRejected
-    ? `${count.chosenAndRejected.map((length) => formatNumber(length)).join(" / ")} tokens`
-    : formatCount(count.length, "token");
-}
-
-function labelOf(count: LineCount, maxLength = Infinity): { text: string; isFault: boolean } | undefined {
-  if ("problem" in count)
-    return QUIET_CODES.has(count.problem.code) ? undefined : { text: `⚠ ${count.problem.code}`, isFault: true };
-  const excess = count.length - maxLength;
-  return excess > 0
-    ? { text: `⚠ ${describeLength(count)}, ${formatNumber(excess)} over`, isFault: true }
-    : { text: describeLength(count), isFault: false };
-}
-
-function hoverText(count: LineCount, { tokenizer, maxLength = Infinity }: DatasetOptions): vscode.MarkdownString {
-  const markdown = new vscode.MarkdownString();
-  markdown.isTrusted = { enabledCommands: ["tokenloom.previewTemplate"] };
-  const link = "[Preview](command:tokenloom.previewTemplate)";
-  if ("problem" in count) return markdown.appendText(problemText(count.problem)).appendMarkdown(` ${link}`);
-  const facts = [
-    count.numTrained !== undefined && !count.chosenAndRejected && `${formatNumber(count.numTrained)} trained`,
-    count.length > maxLength && `over the maximum of ${formatNumber(maxLength)}`,
-    tokenizerLabel(tokenizer),
-  ];
-  return markdown
-    .appendMarkdown(`**${describeLength(count)}**`)
-    .appendText(` · ${facts.filter(Boolean).join(" · ")} · `)
-    .appendMarkdown(link);
-}
-
-/** The row's text is a string of its own, which can run no command, in a fence that nothing in it can close. */
-function fenced(text: string): vscode.MarkdownString {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return new vscode.MarkdownString(`${fence}plaintext\n${text}\n${fence}`);
-}
+const placeIn = (document: vscode.TextDocument): string | undefined =>
+  vscode.workspace.getConfiguration("tokenloom", document).get("inlineCounts");
 
 export class InlineCounts implements vscode.Disposable {
   private readonly decoration = vscode.window.createTextEditorDecorationType({});
   private counted = new WeakMap<vscode.TextDocument, Counted>();
+  private readonly lensesChanged = new vscode.EventEmitter<void>();
+  private readonly inputs: InputWatcher;
   private readonly subscriptions: vscode.Disposable[];
 
   constructor(private readonly services: Services) {
@@ -73,19 +46,26 @@ export class InlineCounts implements vscode.Disposable {
       this.counted = new WeakMap();
       refresh();
     };
-    const selector = [{ language: "jsonl" }, { pattern: "**/*.{jsonl,ndjson}" }];
+    this.inputs = new InputWatcher(forget);
     this.subscriptions = [
       this.decoration,
+      this.inputs,
       vscode.window.onDidChangeVisibleTextEditors(refresh),
       vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => holdsRows(textEditor.document) && refresh()),
       vscode.workspace.onDidChangeTextDocument(({ document }) => holdsRows(document) && refresh()),
+      // A save may change the file's shape, or mend a template that could not be loaded.
       vscode.workspace.onDidSaveTextDocument(
-        ({ uri }) => (TEMPLATE_FILE.test(uri.path) || uri.path.endsWith(".json")) && forget(),
+        (saved) => (isTemplate(saved) || /\.(jsonl?|ya?ml)$/.test(saved.uri.path)) && forget(),
       ),
       vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && forget()),
+      vscode.languages.onDidChangeDiagnostics(refresh),
       services.datasets.onDidChange(refresh),
-      vscode.languages.registerHoverProvider(selector, {
-        provideHover: (document, { line }) => services.guard(() => this.hover(document, line)),
+      vscode.languages.registerHoverProvider(SELECTOR, {
+        provideHover: (document, position) => services.guard(() => this.hover(document, position)),
+      }),
+      vscode.languages.registerCodeLensProvider(SELECTOR, {
+        onDidChangeCodeLenses: this.lensesChanged.event,
+        provideCodeLenses: (document) => services.guard(() => this.lenses(document)),
       }),
     ];
     refresh();
@@ -96,64 +76,100 @@ export class InlineCounts implements vscode.Disposable {
   }
 
   private async decorateAll(): Promise<void> {
+    const active = vscode.window.activeTextEditor?.document;
+    void vscode.commands.executeCommand("setContext", "tokenloom.holdsRows", active !== undefined && holdsRows(active));
     for (const editor of vscode.window.visibleTextEditors) if (holdsRows(editor.document)) await this.decorate(editor);
   }
 
   private async decorate(editor: vscode.TextEditor): Promise<void> {
     const { document, visibleRanges } = editor;
-    const place = vscode.workspace.getConfiguration("tokenloom", document).get<string>("inlineCounts");
+    const place = placeIn(document);
     if (place === "off") return editor.setDecorations(this.decoration, []);
     const { version } = document;
-    const lines: vscode.TextLine[] = [];
-    const last = Math.min((visibleRanges.at(-1)?.end.line ?? 0) + MARGIN_IN_LINES, document.lineCount - 1);
-    for (let line = Math.max((visibleRanges[0]?.start.line ?? 0) - MARGIN_IN_LINES, 0); line <= last; line++)
-      if (!document.lineAt(line).isEmptyOrWhitespace) lines.push(document.lineAt(line));
+    const rows = rowsIn(document);
+    const first = rows.indexAt(
+      new vscode.Position(Math.max((visibleRanges[0]?.start.line ?? 0) - MARGIN_IN_LINES, 0), 0),
+    );
+    const lastLine = Math.min((visibleRanges.at(-1)?.end.line ?? 0) + MARGIN_IN_LINES, document.lineCount - 1);
+    const last = Math.min(rows.indexAt(document.lineAt(lastLine).range.end), first + MOST_ROWS);
+    const shown = Array.from({ length: last - first + 1 }, (_, offset) => ({
+      range: rows.rangeOf(first + offset),
+      text: rowText(document, first + offset),
+    })).filter(({ text }) => text.trim() !== "");
     const options = await this.services.datasets.options(datasetOf(document));
     const known = this.memoryOf(document, options);
-    const texts = [...new Set(lines.map(({ text }) => text))];
+    const isFirst = known.counts.size === 0;
+    const texts = [...new Set(shown.map(({ text }) => text))];
     const wanted = texts.filter((text) => !known.counts.has(text));
-    for (const [index, count] of (await this.count(known, options, wanted)).entries())
+    for (const [index, count] of (await this.count(document, known, options, wanted)).entries())
       known.counts.set(wanted[index], count);
     known.counts = new Map(texts.map((text) => [text, known.counts.get(text) as LineCount]));
+    if (isFirst) this.lensesChanged.fire();
     if (document.version !== version) return;
-    const labels = lines.map(({ text }) => labelOf(known.counts.get(text) as LineCount, options.maxLength));
-    const width = Math.max(0, ...labels.map((label) => label?.text.length ?? 0));
-    const decorations = lines.flatMap(({ range }, index): vscode.DecorationOptions[] => {
+    const findings = vscode.languages.getDiagnostics(document.uri).filter(({ source }) => source === "Tokenloom");
+    const labels = shown.map(({ text, range }) => {
+      const found = findings.find((finding) => range.contains(finding.range.start))?.code;
+      return known.failure ? undefined : labelOf(known.counts.get(text) as LineCount, options, found?.toString());
+    });
+    known.widthInCharacters = Math.max(known.widthInCharacters, ...labels.map((label) => label?.text.length ?? 0));
+    const decorations = shown.flatMap(({ range }, index): vscode.DecorationOptions[] => {
       const label = labels[index];
-      if (!label) return [];
-      const color = new vscode.ThemeColor(label.isFault ? "editorWarning.foreground" : "editorCodeLens.foreground");
-      const text = { contentText: label.text, color };
-      if (place === "start")
+      if (!label && (place !== "start" || rows.isArray || known.widthInCharacters === 0)) return [];
+      const color = new vscode.ThemeColor(label?.isFault ? "editorWarning.foreground" : "editorCodeLens.foreground");
+      const contentText = label?.text ?? "\u00a0";
+      // A row of several lines starts with a bare bracket, and a label before that would break the indent.
+      const { end } = document.lineAt(range.start.line).range;
+      if (place !== "start" || (!range.isSingleLine && end.character - range.start.character < 40))
         return [
-          {
-            range: range.with(undefined, range.start),
-            renderOptions: { before: { ...text, width: `${width + 2}ch` } },
-          },
+          { range: new vscode.Range(end, end), renderOptions: { after: { contentText, color, margin: "0 0 0 2ch" } } },
         ];
-      return [{ range: range.with(range.end), renderOptions: { after: { ...text, margin: "0 0 0 2ch" } } }];
+      const padded = contentText.padStart(known.widthInCharacters, "\u00a0");
+      const before = { contentText: padded, color, width: `${known.widthInCharacters + 2}ch` };
+      return [{ range: range.with(undefined, range.start), renderOptions: { before } }];
     });
     editor.setDecorations(this.decoration, decorations);
   }
 
-  private async hover(document: vscode.TextDocument, line: number): Promise<vscode.Hover | undefined> {
-    const { text, isEmptyOrWhitespace } = document.lineAt(line);
-    if (isEmptyOrWhitespace || !vscode.workspace.getConfiguration("tokenloom", document).get("hover")) return undefined;
+  private async lenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    if (!holdsRows(document) || placeIn(document) === "off") return [];
+    const dataset = datasetOf(document);
+    const { tokenizer, trainerConfig } = await this.services.datasets.settings(dataset);
+    const { counts = new Map(), failure } = this.counted.get(document) ?? {};
+    const lens = (text: string, action = choose("tokenizer") as NonNullable<Problem["action"]>): vscode.CodeLens[] => {
+      const title = `${withoutIcons(text)} ${actionTitle(action)}`;
+      const command = { title, command: "tokenloom.takeAction", arguments: [action, { dataset }] };
+      return [new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command)];
+    };
+    if (failure) return lens(`Tokens are not counted. ${failure.message}`, actionOf(failure));
+    if ([...counts.values()].every(isQuiet)) return [];
+    const isUnchosen = tokenizer === undefined && trainerConfig === undefined;
+    return isUnchosen ? lens("Counted with the built-in tokenizer, not your model's.") : [];
+  }
+
+  private async hover(document: vscode.TextDocument, position: vscode.Position): Promise<vscode.Hover | undefined> {
+    if (!holdsRows(document) || !vscode.workspace.getConfiguration("tokenloom", document).get("hover"))
+      return undefined;
+    const index = rowsIn(document).indexAt(position);
+    const text = rowText(document, index);
+    if (text.trim() === "") return undefined;
     const options = await this.services.datasets.options(datasetOf(document));
-    const [count] = await this.count(this.memoryOf(document, options), options, [text], HOVER_TEXT_LENGTH);
-    if (!labelOf(count)) return undefined;
-    return new vscode.Hover([hoverText(count, options), ...("problem" in count ? [] : [fenced(count.text ?? "")])]);
+    const [count] = await this.count(document, this.memoryOf(document, options), options, [text], HOVER_TEXT_LENGTH);
+    return isQuiet(count) ? undefined : new vscode.Hover(hoverOf(count, options, index));
   }
 
   private memoryOf(document: vscode.TextDocument, options: DatasetOptions): Counted {
+    // A choice of the built-in tokenizer changes no option, but takes away the line above the rows.
+    this.lensesChanged.fire();
     const settings = JSON.stringify(options);
     const known = this.counted.get(document);
     if (known?.settings === settings) return known;
-    const fresh = { settings, counts: new Map() };
+    const fresh = { settings, counts: new Map(), widthInCharacters: 0 };
     this.counted.set(document, fresh);
     return fresh;
   }
 
   private async count(
+    document: vscode.TextDocument,
     known: Counted,
     options: DatasetOptions,
     lines: string[],
@@ -162,9 +178,11 @@ export class InlineCounts implements vscode.Disposable {
     if (lines.length > 0 && !known.failure) {
       // The contract loads zod, which activation must not wait for.
       const { countLinesJob } = await import("../../contracts/preview");
+      const input = { ...options, lines, maxTextLength, rowsOf: savedFileOf(document) };
       try {
-        return (await this.services.jobs.warm(countLinesJob, { ...options, lines, maxTextLength }, { lane: "counts" }))
-          .counts;
+        return (
+          await this.services.jobs.warm(countLinesJob, input, { processName: "counts", onInputs: this.inputs.add })
+        ).counts;
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         this.services.log.warn(problemText(error.problem));

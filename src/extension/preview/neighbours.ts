@@ -2,6 +2,7 @@
 import type * as vscode from "vscode";
 import type { PreviewColumn, PreviewEvent } from "../../contracts/preview-view";
 import type { View } from "../webview";
+import { rowsIn, rowText } from "./documents";
 
 const LONGEST_ROW = 100_000;
 /** Another program may have changed the tokenizer or the template since. */
@@ -13,11 +14,11 @@ export class Neighbours {
 
   constructor(private readonly view: View<PreviewEvent>) {}
 
-  /** Gives what the view holds of the line that the cursor has come to, and drops the work under way. */
-  arriveAt(line: number): { columns: PreviewColumn[]; isOld: boolean } | undefined {
+  /** Gives what the view holds of the row that the cursor has come to, and drops the work under way. */
+  arriveAt(index: number): { columns: PreviewColumn[]; isOld: boolean } | undefined {
     this.turn++;
-    for (const other of this.kept.keys()) if (Math.abs(other - line) > 1) this.kept.delete(other);
-    const found = this.kept.get(line);
+    for (const other of this.kept.keys()) if (Math.abs(other - index) > 1) this.kept.delete(other);
+    const found = this.kept.get(index);
     return found && { columns: found.columns, isOld: Date.now() - found.madeInMs > OLD_AFTER_IN_MS };
   }
 
@@ -28,18 +29,18 @@ export class Neighbours {
   }
 
   async fill(
-    { document, line: centre }: { document: vscode.TextDocument; line: number },
+    { document, index: centre }: { document: vscode.TextDocument; index: number },
     make: (row: string) => Promise<PreviewColumn[]>,
   ): Promise<void> {
     const { turn } = this;
-    for (const line of [centre + 1, centre - 1]) {
-      if (this.view.signal.aborted || line < 0 || line >= document.lineCount || this.kept.has(line)) continue;
-      const { text } = document.lineAt(line);
+    for (const index of [centre + 1, centre - 1]) {
+      if (this.view.signal.aborted || index < 0 || index >= rowsIn(document).count || this.kept.has(index)) continue;
+      const text = rowText(document, index);
       if (text.length > LONGEST_ROW) continue;
       const columns = await make(text);
       if (turn !== this.turn) return;
-      this.kept.set(line, { columns, madeInMs: Date.now() });
-      this.view.post({ type: "keep", line, columns, lines: [...this.kept.keys()] });
+      this.kept.set(index, { columns, madeInMs: Date.now() });
+      this.view.post({ type: "keep", index, columns, indexes: [...this.kept.keys()] });
     }
   }
 }

@@ -8,20 +8,29 @@ import type { PreviewColumn, PreviewEvent, PreviewRequests } from "../../contrac
 import type { DatasetRef } from "../../contracts/project";
 import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
-import { tokenizerLabel } from "../datasets/ref";
+import { pickTemplate } from "../datasets/pick-template";
+import { modelLabel } from "../datasets/ref";
 import { orCancel } from "../failures";
-import { openDocument, unsavedDocument } from "../files";
+import { InputWatcher, openDocument, unsavedDocument } from "../files";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
-import { holdsRows } from "./documents";
+import { holdsRows, isTemplate, savedFileOf } from "./documents";
 import { latestOnly } from "./latest";
 import { Neighbours } from "./neighbours";
-import { pickTemplate } from "./pick-template";
 import { SAMPLE_ROWS } from "./sample-rows";
-import { describeRow, pickRow, type RowChoice, type Subject, settingsOwner, tokenizerBeside } from "./subject";
+import {
+  describeRow,
+  pickRow,
+  type RowChoice,
+  rowAtCursor,
+  type Subject,
+  savedSubject,
+  settingsOwner,
+  tokenizerBeside,
+} from "./subject";
 
-const LANE = "preview";
+const PROCESS = "preview";
 /** A preview that takes longer dims the old one, which would otherwise pass for the new row's. */
 const BUSY_AFTER_IN_MS = 250;
 /** Work ahead waits until the view has drawn, and until typing or a held key pauses. */
@@ -48,6 +57,7 @@ export class PreviewPanel {
     this.neighbours.clear();
     this.redraw();
   };
+  private readonly inputs = new InputWatcher(this.refresh);
   private restTimer?: NodeJS.Timeout;
   private row: RowChoice = SAMPLE_ROWS[0];
   private template?: vscode.TextDocument;
@@ -62,11 +72,14 @@ export class PreviewPanel {
   constructor(
     private readonly services: Services,
     subject: Subject,
+    restored?: vscode.WebviewPanel,
   ) {
-    this.panel = createPanel(services, "tokenloom.preview", "Chat Template Preview", {
-      viewColumn: vscode.ViewColumn.Beside,
-      preserveFocus: true,
-    });
+    this.panel =
+      restored ??
+      createPanel(services, "tokenloom.preview", "Chat Template Preview", {
+        viewColumn: vscode.ViewColumn.Beside,
+        preserveFocus: true,
+      });
     this.view = attachView<PreviewRequests, PreviewEvent>(services, this.panel, "preview", {
       ready: this.refresh,
       generationPrompt: (on) => {
@@ -83,7 +96,7 @@ export class PreviewPanel {
         this.refresh();
       },
       settings: () => vscode.commands.executeCommand("tokenloom.editDatasetSettings", this.dataset),
-      mapping: () => services.datasets.chooseMapping(this.dataset),
+      takeAction: (action) => vscode.commands.executeCommand("tokenloom.takeAction", action, { dataset: this.dataset }),
       templateLine: (column) => {
         const { file, line } = orCancel(this.columns[column]?.preview.templateAt);
         const selection = new vscode.Range(line - 1, 0, line - 1, 0);
@@ -94,27 +107,28 @@ export class PreviewPanel {
     showsDataset(this.panel, () => ("document" in this.row ? this.dataset : undefined));
     this.view.own(
       this.diagnostics,
+      this.inputs,
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.follow(textEditor)),
       vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.follow(editor)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.isShown(document) && this.refresh()),
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && this.refresh()),
       services.datasets.onDidChange(this.refresh),
-      { dispose: () => services.jobs.closeLane(LANE) },
+      { dispose: () => services.jobs.endProcess(PROCESS) },
     );
-    this.show(subject);
+    this.show(subject, restored === undefined);
   }
 
   get isOpen(): boolean {
     return !this.view.signal.aborted;
   }
 
-  show({ row = this.row, template }: Subject): void {
+  show({ row = this.row, template }: Subject, reveals = true): void {
     this.row = row;
     this.template = template;
     const tokenizer = template && tokenizerBeside(template);
     this.own = template ? { template: template.uri.fsPath, ...(tokenizer ? { tokenizer } : {}) } : {};
-    if (!this.panel.visible) this.panel.reveal(undefined, true);
+    if (reveals && !this.panel.visible) this.panel.reveal(undefined, true);
     this.refresh();
   }
 
@@ -129,10 +143,14 @@ export class PreviewPanel {
     );
   }
 
-  private follow({ document, selection: { active } }: vscode.TextEditor): void {
-    const before = "document" in this.row && this.row.document === document ? this.row.line : undefined;
-    if (before === active.line || !holdsRows(document)) return;
-    this.row = { document, line: active.line };
+  private follow(editor: vscode.TextEditor): void {
+    const { document } = editor;
+    if (this.template && this.template !== document && isTemplate(document)) this.show({ template: document }, false);
+    if (!holdsRows(document)) return;
+    const before = "document" in this.row && this.row.document === document ? this.row.index : undefined;
+    const row = rowAtCursor(editor);
+    if (before === row.index) return;
+    this.row = row;
     if (before === undefined) this.refresh();
     else this.redraw();
   }
@@ -145,8 +163,8 @@ export class PreviewPanel {
     const first = { ...(await this.services.datasets.options(this.dataset)), ...this.own };
     const models = this.other ? [first, { ...first, ...this.other }] : [first];
     this.templateFiles = models.map((model) => model.template);
-    const line = "document" in row ? row.line : undefined;
-    const kept = line === undefined ? undefined : this.neighbours.arriveAt(line);
+    const index = "document" in row ? row.index : undefined;
+    const kept = index === undefined ? undefined : this.neighbours.arriveAt(index);
     const startInMs = Date.now();
     const busy = setTimeout(() => this.view.post({ type: "busy" }), BUSY_AFTER_IN_MS);
     try {
@@ -157,6 +175,7 @@ export class PreviewPanel {
     if (!this.isOpen) return;
     const { trainOn = "assistant", maxLength } = first;
     const state = {
+      subject: savedSubject(row, template),
       title,
       isEditingTemplate: template !== undefined,
       generationPrompt,
@@ -165,7 +184,7 @@ export class PreviewPanel {
       columns: this.columns,
     };
     this.view.post(
-      kept ? { type: "state", state: { ...state, columns: [] }, keptLine: line } : { type: "state", state },
+      kept ? { type: "state", state: { ...state, columns: [] }, keptIndex: index } : { type: "state", state },
     );
     this.markTemplateErrors();
     // Work ahead holds up the next row, so none follows a slow preview, such as a runaway template's.
@@ -183,17 +202,18 @@ export class PreviewPanel {
     const isEdited = this.template !== undefined && isSamePath(model.template, this.template.uri.fsPath);
     const templateSource =
       isEdited && this.template?.isUntitled ? this.template.getText() : unsavedDocument(model.template)?.getText();
-    const options = { ...model, row, templateSource, generationPrompt: this.generationPrompt };
+    const rowsOf = "document" in this.row ? savedFileOf(this.row.document) : undefined;
+    const options = { ...model, row, rowsOf, templateSource, generationPrompt: this.generationPrompt };
     const deadlineInMs = this.loaded.has(model.tokenizer) ? DEADLINE_IN_MS : undefined;
     const preview = await this.services.jobs
-      .warm(previewJob, options, { lane: LANE, deadlineInMs })
+      .warm(previewJob, options, { processName: PROCESS, deadlineInMs, onInputs: this.inputs.add })
       .catch((error): Preview => {
         if (error instanceof InputError) return { sequences: [], notes: [], problem: error.problem };
         throw error;
       });
     if (preview.tokenizer !== undefined) this.loaded.add(model.tokenizer);
     return {
-      tokenizer: tokenizerLabel(model.tokenizer),
+      tokenizer: modelLabel(model),
       template: model.template && basename(model.template),
       preview,
     };
@@ -224,7 +244,7 @@ export class PreviewPanel {
       delete this.own.tokenizer;
     } else if (this.template) this.own.template = await pickTemplate("Chat Template");
     else
-      await datasets.update(this.dataset, { template: await pickTemplate("Chat Template"), templateName: undefined });
+      await datasets.change([this.dataset], { template: await pickTemplate("Chat Template"), templateName: undefined });
     this.refresh();
   }
 

@@ -79,12 +79,12 @@ export class SelectionCount implements vscode.Disposable {
     const lines = selected.length > 0 ? selected : [document.getText()];
     const tokenizer = await this.tokenizerOf(document);
     const { counts } = await this.services.jobs
-      .warm(countLinesJob, { tokenizer, lines, plain: true }, { lane: "counts" })
+      .warm(countLinesJob, { tokenizer, lines, plain: true }, { processName: "counts" })
       .catch((error) => {
         this.hide();
         throw error;
       });
-    const total = counts.reduce((sum, count) => sum + ("length" in count ? count.length : 0), 0);
+    const total = counts.reduce((sum, count) => sum + ("sides" in count ? count.sides[0].length : 0), 0);
     this.item.text = `${formatCount(total, "token")} ${selected.length > 0 ? "selected" : "in the file"}`;
     this.item.tooltip = `${withoutIcons(tokenizerLabel(tokenizer))}, with no special tokens added. Click to choose another tokenizer.`;
   }

@@ -3,18 +3,26 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
+import type { SavedSubject } from "../../contracts/preview-view";
 import type { DatasetRef } from "../../contracts/project";
-import { type DatasetTarget, labelOf, placeOf, refOf } from "../datasets/ref";
+import { rowsJob } from "../../contracts/rows";
+import { PAGE_SIZE_IN_ROWS } from "../../contracts/rows-view";
+import { formatNumber } from "../../contracts/wording";
+import { datasetItem } from "../datasets/pick-dataset";
+import { type DatasetTarget, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
-import { datasetOf, holdsRows, ROWS_FILE, TEMPLATE_FILE } from "./documents";
+import { adoptRows, datasetOf, isTemplate, ROWS_FILE, rowsIn, rowText } from "./documents";
 import { SAMPLE_ROWS } from "./sample-rows";
 
-const MOST_ROWS_OFFERED = 500;
+const PAGES_OFFERED = 8;
 
-export type RowChoice = { document: vscode.TextDocument; line: number } | { label: string; json: string };
+export type RowChoice = { document: vscode.TextDocument; index: number } | { label: string; json: string };
+
+/** A hover's link names its own row. */
+export type PreviewTarget = DatasetTarget | (DatasetRef & { rowIndex: number });
 
 export interface Subject {
   /** With a template and no row, the preview keeps the row that it shows. */
@@ -23,33 +31,59 @@ export interface Subject {
   template?: vscode.TextDocument;
 }
 
+export const rowAtCursor = ({ document, selection }: vscode.TextEditor): RowChoice & { index: number } => ({
+  document,
+  index: rowsIn(document).indexAt(selection.active),
+});
+
 /** Nothing for a dataset that the text editor cannot show: that opens in the row browser, which has the preview too. */
-export async function subjectOf(target: DatasetTarget, { datasets }: Services): Promise<Subject | undefined> {
-  const active = vscode.window.activeTextEditor;
-  const isActive = active && isSamePath(refOf(target)?.data ?? active.document.uri.fsPath, active.document.uri.fsPath);
-  if (isActive && holdsRows(active.document))
-    return { row: { document: active.document, line: active.selection.active.line } };
-  if (isActive && (TEMPLATE_FILE.test(active.document.uri.path) || active.document.languageId.includes("jinja")))
-    return { template: active.document };
+export async function subjectOf(target: PreviewTarget, { datasets }: Services): Promise<Subject | undefined> {
+  const named = refOf(target)?.data;
+  const editor = named
+    ? vscode.window.visibleTextEditors.find(({ document }) => isSamePath(named, document.uri.fsPath))
+    : vscode.window.activeTextEditor;
+  if (editor && adoptRows(editor.document)) {
+    if (target && "rowIndex" in target) {
+      const { start } = rowsIn(editor.document).rangeOf(target.rowIndex);
+      editor.selection = new vscode.Selection(start, start);
+    }
+    return { row: rowAtCursor(editor) };
+  }
+  if (editor && isTemplate(editor.document)) return { template: editor.document };
   const ref = await datasets.resolve(target);
-  const document = ROWS_FILE.test(ref.data) || TEMPLATE_FILE.test(ref.data) ? await openIfSmall(ref) : undefined;
-  if (!document) {
-    await vscode.commands.executeCommand("tokenloom.browseRows", await datasets.options(ref));
+  const document =
+    ROWS_FILE.test(ref.data) || /\.(jinja2?|j2)$/i.test(ref.data) ? await openIfSmall(ref.data) : undefined;
+  if (!document || !(adoptRows(document) || isTemplate(document))) {
+    await vscode.commands.executeCommand("tokenloom.browseRows", { ...ref, mode: "tokens" });
     return undefined;
   }
-  const { selection } = await vscode.window.showTextDocument(document);
-  if (!holdsRows(document)) return { template: document };
-  return { row: { document, line: selection.active.line } };
+  const shown = await vscode.window.showTextDocument(document);
+  return isTemplate(document) ? { template: document } : { row: rowAtCursor(shown) };
 }
 
-function openIfSmall({ data }: DatasetRef): Thenable<vscode.TextDocument | undefined> {
-  return vscode.workspace.openTextDocument(vscode.Uri.file(data)).then(undefined, () => undefined);
+function openIfSmall(path: string): Thenable<vscode.TextDocument | undefined> {
+  return vscode.workspace.openTextDocument(vscode.Uri.file(path)).then(undefined, () => undefined);
+}
+
+export function savedSubject(row: RowChoice, template: vscode.TextDocument | undefined): SavedSubject {
+  const place = "json" in row ? { sample: row.label } : { file: row.document.uri.fsPath, index: row.index };
+  return { ...place, template: template?.uri.fsPath };
+}
+
+export async function restoredSubject({ file, index = 0, sample, template }: SavedSubject = {}): Promise<Subject> {
+  const document = file ? await openIfSmall(file) : undefined;
+  return {
+    row: document && adoptRows(document) ? { document, index } : SAMPLE_ROWS.find(({ label }) => label === sample),
+    template: template ? await openIfSmall(template) : undefined,
+  };
 }
 
 export function describeRow(row: RowChoice): { title: string; json: string } {
   if ("json" in row) return { title: row.label, json: row.json };
-  const line = Math.min(row.line, row.document.lineCount - 1);
-  return { title: `${basename(row.document.uri.fsPath)}:${line + 1}`, json: row.document.lineAt(line).text };
+  const { count, isArray } = rowsIn(row.document);
+  const number = Math.min(row.index + 1, count);
+  const place = isArray ? `, row ${formatNumber(number)}` : `:${number}`;
+  return { title: basename(row.document.uri.fsPath) + place, json: rowText(row.document, row.index) };
 }
 
 /** A sample row has no dataset, so its settings are kept under the template's name. */
@@ -63,30 +97,36 @@ export function tokenizerBeside({ uri }: vscode.TextDocument): string | undefine
   return ["tokenizer.json", "tokenizer.model"].some((name) => existsSync(join(folder, name))) ? folder : undefined;
 }
 
-export async function pickRow({ datasets }: Services): Promise<RowChoice> {
+export async function pickRow(services: Services): Promise<RowChoice> {
   const title = "Row for the Template";
-  const files = (await datasets.all()).filter(({ data }) => ROWS_FILE.test(data) && existsSync(data));
+  const files = (await services.datasets.all()).filter(({ data }) => ROWS_FILE.test(data) && existsSync(data));
   const items: (vscode.QuickPickItem & { row?: RowChoice; ref?: DatasetRef })[] = [
     { label: "samples", kind: vscode.QuickPickItemKind.Separator },
     ...SAMPLE_ROWS.map((row) => ({ label: `$(comment-discussion) ${row.label}`, row })),
     { label: "datasets", kind: vscode.QuickPickItemKind.Separator },
-    ...files.map((ref) => ({
-      label: `$(database) ${withoutIcons(labelOf(ref))}`,
-      description: withoutIcons(placeOf(ref.data)),
-      ref,
-    })),
+    ...files.map(datasetItem),
   ];
   const { row, ref } = orCancel(await vscode.window.showQuickPick(items, { title }));
   if (!ref) return orCancel(row);
-  const document = await vscode.workspace.openTextDocument(vscode.Uri.file(ref.data));
-  const lines = Array.from({ length: Math.min(document.lineCount, MOST_ROWS_OFFERED) }, (_, line) => ({
-    label: String(line + 1),
-    description: withoutIcons(document.lineAt(line).text.slice(0, 300)),
-    line,
-  })).filter(({ description }) => description.trim());
-  const placeHolder = "Choose a line, or put the cursor on any line of the file";
-  return {
-    document,
-    line: orCancel(await vscode.window.showQuickPick(lines, { title, placeHolder, matchOnDescription: true })).line,
-  };
+  const placeHolder = "Choose a row, or put the cursor on any row of the file";
+  const options = { title, placeHolder, matchOnDescription: true };
+  const { number } = orCancel(await vscode.window.showQuickPick(rowItems(services, ref), options));
+  const { detail } = await services.jobs.warm(rowsJob, { ...ref, row: number, wholeText: true });
+  const document = await openIfSmall(ref.data);
+  if (!document || !adoptRows(document))
+    return { label: `${basename(ref.data)}, row ${number}`, json: detail?.raw.text ?? "" };
+  return { document, index: (rowsIn(document).isArray ? number : (detail?.at.line ?? number)) - 1 };
+}
+
+/** The first rows, each by the user's first words. */
+async function rowItems(
+  { datasets, jobs }: Services,
+  ref: DatasetRef,
+): Promise<(vscode.QuickPickItem & { number: number })[]> {
+  const options = await datasets.options(ref);
+  const starts = Array.from({ length: PAGES_OFFERED }, (_, page) => page * PAGE_SIZE_IN_ROWS);
+  const replies = await Promise.all(starts.map((start) => jobs.warm(rowsJob, { ...options, page: { start } })));
+  return replies
+    .flatMap(({ page = [] }) => page)
+    .map(({ row, snippet }) => ({ label: String(row), description: withoutIcons(snippet), number: row }));
 }

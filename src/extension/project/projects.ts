@@ -7,7 +7,7 @@ import type { Job, JobInput } from "../../contracts/job";
 import type { Problem } from "../../contracts/problem";
 import type { Project, Recipe } from "../../contracts/project";
 import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPaths } from "../../project/paths";
-import { orCancel } from "../failures";
+import { orCancel, showProblem } from "../failures";
 import { unsavedDocument } from "../files";
 import { optionsOf } from "../jobs";
 import { offerNext } from "../notify";
@@ -17,7 +17,7 @@ import { confirmSecrets } from "./confirm-secrets";
 export interface OpenProject {
   folder: string;
   file: string;
-  /** Empty if the file is missing or has a problem. */
+  /** Of a file with a problem, what can still be read. */
   content: Project;
   problem?: Problem;
 }
@@ -35,6 +35,7 @@ export class Projects {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-project");
+  private readonly warned = new WeakSet<OpenProject>();
   private loaded?: Promise<OpenProject[]>;
   private lastEdit: Promise<unknown> = Promise.resolve();
 
@@ -52,6 +53,24 @@ export class Projects {
   all(): Promise<OpenProject[]> {
     this.loaded ??= Promise.all(this.folders().map(load)).then((projects) => this.markProblems(projects));
     return this.loaded;
+  }
+
+  async of(folder: string): Promise<OpenProject> {
+    const all = await this.all();
+    return all.find((project) => project.folder === folder) ?? all[0];
+  }
+
+  /** Call it before a question whose answer goes into the file, since a file with an error is never written. */
+  async assertReadable(folder: string): Promise<void> {
+    const { problem } = await this.of(folder);
+    if (problem) throw new InputError(problem);
+  }
+
+  async warnIfBroken(folder: string): Promise<void> {
+    const project = await this.of(folder);
+    if (!project.problem || this.warned.has(project)) return;
+    this.warned.add(project);
+    showProblem({ ...project.problem, severity: "warning" }, {}, "Only the other settings are used. ");
   }
 
   reload(): void {
@@ -96,6 +115,14 @@ export class Projects {
     );
   }
 
+  /** Lists what a job wrote, unless it lies outside the workspace or the file cannot be written. Tells whether it did. */
+  async addOutput(kind: "tokenizers" | "bundles", path: string): Promise<boolean> {
+    const isInside = !vscode.workspace.workspaceFolders || vscode.workspace.getWorkspaceFolder(vscode.Uri.file(path));
+    if (!isInside || (await this.of(this.folderFor(path))).problem) return false;
+    await this.add(kind, path);
+    return true;
+  }
+
   /** Tells whether it was listed. */
   async remove(kind: "tokenizers" | "bundles", source: string): Promise<boolean> {
     if (!(await this.listed(kind)).some((listed) => isSamePath(listed, source))) return false;
@@ -113,6 +140,7 @@ export class Projects {
     const folder = this.folderFor(options.data ?? options.out);
     // Leave to replace an output is given for one run, and is not stored.
     const stored = withStoredPaths({ ...optionsOf(job, options), force: undefined }, folder);
+    await this.assertReadable(folder);
     await confirmSecrets(stored);
     const taken = (await this.all()).find((project) => project.folder === folder)?.content.recipes ?? {};
     const typed = await vscode.window.showInputBox({
@@ -135,7 +163,7 @@ export class Projects {
     offerNext(`Saved the recipe "${name}".`, [{ title: `Open ${PROJECT_FILE}`, command: "vscode.open", args }]);
   }
 
-  /** A broken file lists nothing, and the Problems panel and the empty views say why. */
+  /** The Problems panel and the empty views say what is wrong with a broken file. */
   private markProblems(projects: OpenProject[]): OpenProject[] {
     const problems = projects.flatMap(({ problem }) => problem ?? []);
     this.diagnostics.clear();
@@ -143,7 +171,7 @@ export class Projects {
       const line = (at.line ?? 1) - 1;
       const diagnostic = new vscode.Diagnostic(
         new vscode.Range(line, 0, line + 1, 0),
-        `${message} Tokenloom ignores this file until it is mended.`,
+        `${message} Tokenloom uses the rest of this file, and saves nothing in it until it is mended.`,
       );
       this.diagnostics.set(vscode.Uri.file(at.file), [Object.assign(diagnostic, { source: "Tokenloom" })]);
     }
@@ -163,11 +191,13 @@ async function load(folder: string): Promise<OpenProject> {
   const file = join(folder, PROJECT_FILE);
   const content: Project = { format_version: 1, datasets: [], tokenizers: [], recipes: {}, bundles: [] };
   if (!existsSync(file)) return { folder, file, content };
-  const { parseProject, readProjectText } = await import("../../project/read");
+  const { parseProject, readableOf, readProjectText } = await import("../../project/read");
+  let text = "";
   try {
-    return { folder, file, content: parseProject(await readProjectText(file), file) };
+    text = await readProjectText(file);
+    return { folder, file, content: parseProject(text, file) };
   } catch (error) {
-    if (error instanceof InputError) return { folder, file, content, problem: error.problem };
+    if (error instanceof InputError) return { folder, file, content: readableOf(text), problem: error.problem };
     return {
       folder,
       file,

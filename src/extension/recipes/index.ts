@@ -1,10 +1,10 @@
 // Recipes run as tasks, and a task runs `tokenloom run`: the tree, tasks.json and the terminal cannot differ.
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import { InputError } from "../../contracts/errors";
+import { CancelledError } from "../../contracts/errors";
 import { PROJECT_FILE } from "../../project/paths";
 import { orCancel } from "../failures";
-import { withoutIcons } from "../notify";
+import { offerNext, withoutIcons } from "../notify";
 import { openPosition } from "../open-position";
 import type { ListedRecipe } from "../project/projects";
 import type { Services } from "../services";
@@ -73,8 +73,9 @@ async function serverKey(
 
 async function pickRecipe(recipes: ListedRecipe[]): Promise<ListedRecipe> {
   if (recipes.length === 0) {
-    const fix = 'Run a job, and choose "Save as Recipe" when it ends.';
-    throw new InputError({ code: "unknown-recipe", message: `${PROJECT_FILE} has no recipes.`, fix });
+    const message = `${PROJECT_FILE} has no recipes. Run a job, and choose "Save as Recipe" when it ends.`;
+    offerNext(message, [{ title: "Run a Job…", command: "tokenloom.runJob" }], "warning");
+    throw new CancelledError();
   }
   const items = recipes.map((listed) => ({
     label: withoutIcons(listed.name),

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import * as vscode from "vscode";
 import { messageOf } from "../../contracts/errors";
-import { ASK_PARENT, type ReplaceQuestion } from "../../contracts/outputs";
+import { ASK_PARENT, CANCEL, type ReplaceQuestion } from "../../contracts/outputs";
 import { confirmReplace } from "../choose-output";
 import type { Services } from "../services";
 
@@ -24,7 +24,8 @@ export function cliTerminal(
   let isCancelled = false;
   const cancel = (): void => {
     isCancelled = true;
-    child?.kill();
+    // On Windows a signal kills at once, and the job would leave its staging folder behind.
+    if (child?.connected) child.send(CANCEL, () => {});
   };
   const start = async (): Promise<number> => {
     const env = {

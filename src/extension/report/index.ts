@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
-import { InputError } from "../../contracts/errors";
+import { CancelledError } from "../../contracts/errors";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportState } from "../../contracts/report-view";
 import { datasetItem } from "../datasets/pick-dataset";
 import { type DatasetTarget, keyOf, refOf, selectedRefs } from "../datasets/ref";
 import { orCancel } from "../failures";
+import { offerNext } from "../notify";
 import type { Services } from "../services";
 import { restorePanels } from "../webview";
 import { REPORT_VIEW_TYPE, ReportPanel } from "./panel";
@@ -37,6 +38,10 @@ async function pickSeveral(known: DatasetRef[], first: DatasetRef | undefined): 
   const options = { title: "Compare Datasets", placeHolder: "Choose two or more", canPickMany: true } as const;
   const picked = items.length < 2 ? [] : orCancel(await vscode.window.showQuickPick(items, options));
   if (picked.length > 1) return picked.map(({ ref }) => ref);
-  const fix = 'Choose more, or first add them with "Tokenloom: Add Dataset…".';
-  throw new InputError({ code: "too-few-datasets", message: "A comparison needs two datasets or more.", fix });
+  const steps = [
+    { title: "Add Dataset…", command: "tokenloom.addDataset" },
+    ...(items.length > 1 ? [{ title: "Choose Again…", command: "tokenloom.compareDatasets" }] : []),
+  ];
+  offerNext("A comparison needs two datasets or more.", steps, "warning");
+  throw new CancelledError();
 }

@@ -2,13 +2,16 @@ import { isAbsolute, resolve } from "node:path";
 import { setTimeout as letOthersRun } from "node:timers/promises";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
+import { InputError } from "../../contracts/errors";
+import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
-import type { ReportEntry, ReportEvent, ReportRequests } from "../../contracts/report-view";
+import type { ReportEntry, ReportEvent, ReportFailure, ReportRequests } from "../../contracts/report-view";
 import type { Handlers } from "../../contracts/view";
 import { baseFolder } from "../choose-output";
+import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
-import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
-import { saveEdits, watchSource } from "../files";
+import { keyOf, labelOf, modelLabel, placeOf } from "../datasets/ref";
+import { InputWatcher, saveEdits, watchSource } from "../files";
 import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
@@ -17,10 +20,15 @@ import type { ReportStore } from "./store";
 
 export const REPORT_VIEW_TYPE = "tokenloom.report";
 
+/** The page names the dataset itself, and may be shared. */
+const withoutFile = (problem: Problem): Problem => ({ ...problem, at: { ...problem.at, file: "" } });
+
 /** The report of one dataset, or of several side by side. */
 export class ReportPanel {
   private static readonly all = new Map<string, ReportPanel>();
-  private shown?: { panel: vscode.WebviewPanel; view: View<ReportEvent> };
+  private shown?: { panel: vscode.WebviewPanel; view: View<ReportEvent>; inputs: InputWatcher };
+  /** Of several datasets, those that could not be counted. */
+  private readonly failed = new Map<DatasetRef, Problem>();
   private working?: Promise<void>;
   private numUpdates = 0;
 
@@ -65,10 +73,11 @@ export class ReportPanel {
     const view = attachView<ReportRequests, ReportEvent>(this.services, panel, "report", this.handlers());
     const update = (): void => void this.services.guard(() => this.update());
     const updateFor = (ref: DatasetRef): unknown => this.refs.some((own) => keyOf(own) === keyOf(ref)) && update();
+    const inputs = new InputWatcher(update);
     view.own(
+      inputs,
       this.services.datasets.onDidChange(updateFor),
       this.store.onDidChange((ref) => this.working || updateFor(ref)),
-      vscode.workspace.onDidSaveTextDocument(() => panel.visible && update()),
       ...this.refs.map(({ data }) => watchSource(data, update)),
       panel.onDidChangeViewState(() => panel.active && update()),
     );
@@ -76,7 +85,7 @@ export class ReportPanel {
       this.shown = undefined;
     });
     if (this.refs.length === 1) showsDataset(panel, () => this.refs[0]);
-    this.shown = { panel, view };
+    this.shown = { panel, view, inputs };
     return view;
   }
 
@@ -99,25 +108,42 @@ export class ReportPanel {
     // The page loads while the job runs. Closing it cancels the job.
     const { signal } = this.reveal();
     void this.update();
+    this.failed.clear();
     for (const ref of this.refs) {
       const isFresh = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
-      if (!isFresh) await datasets.use(ref, (options) => this.store.compute(ref, options, signal));
+      const count = (options: DatasetOptions): Promise<void> => this.store.compute(ref, options, signal);
+      try {
+        if (!isFresh) await (this.refs.length > 1 ? count(await datasets.options(ref)) : datasets.use(ref, count));
+      } catch (error) {
+        if (!(error instanceof InputError) || this.usable.length === 1) throw error;
+        this.failed.set(ref, error.problem);
+      }
     }
+  }
+
+  private get usable(): DatasetRef[] {
+    return this.refs.filter((ref) => !this.failed.has(ref));
+  }
+
+  private get failures(): ReportFailure[] {
+    return [...this.failed].map(([ref, problem]) => ({ label: labelOf(ref), problem: withoutFile(problem) }));
   }
 
   private async entries(): Promise<ReportEntry[] | undefined> {
     const entries: ReportEntry[] = [];
-    for (const ref of this.refs) {
+    for (const ref of this.usable) {
       const [digest, report, { maxLength, overflow }] = await Promise.all([
         this.store.digest(ref),
         this.store.read(ref),
         this.services.datasets.options(ref),
       ]);
       if (!digest || !report) return undefined;
+      if (!digest.isStale) this.shown?.inputs.add(digest.stamps ?? {});
       const hasNamesake = this.refs.some((other) => other !== ref && labelOf(other) === labelOf(ref));
       entries.push({
         label: hasNamesake && placeOf(ref.data) ? `${labelOf(ref)} (${placeOf(ref.data)})` : labelOf(ref),
-        tokenizerLabel: report.tokenizer.built_in ? report.tokenizer.name : tokenizerLabel(digest.options.tokenizer),
+        tokenizerLabel: modelLabel(digest.options),
+        warnings: digest.warnings?.map(withoutFile),
         report: withRelativePaths(report, baseFolder(ref.data)),
         isStale: digest.isStale,
         saved: { maxLength, overflow },
@@ -133,38 +159,54 @@ export class ReportPanel {
     const isWorking = this.working !== undefined;
     const title = `Counting the tokens of ${this.refs.map(labelOf).join(", ")}`;
     const waiting: ReportEvent = isWorking ? { type: "working", title } : { type: "missing" };
-    this.shown?.view.post(entries ? { type: "show", datasets: this.refs, entries, isWorking } : waiting);
+    this.shown?.view.post(
+      entries ? { type: "show", datasets: this.refs, entries, failures: this.failures, isWorking } : waiting,
+    );
   }
 
   private handlers(): Handlers<ReportRequests> {
     const { datasets, projects } = this.services;
-    const [first] = this.refs;
     // Rows are opened with the options that they were counted with, so that they are the rows that were counted.
     const optionsAt = async (index: number): Promise<object> => ({
-      ...(await this.store.digest(this.refs[index]))?.options,
+      ...(await this.store.digest(this.usable[index]))?.options,
     });
     return {
       ready: () => this.update(),
       recompute: () => this.open(true),
       chooseTokenizer: () => datasets.chooseTokenizer(...this.refs).then(() => this.open(false)),
-      browse: async ({ index, lengths }) =>
-        vscode.commands.executeCommand("tokenloom.browseRows", { ...(await optionsAt(index)), lengths }),
+      browse: async ({ index, ...rows }) =>
+        vscode.commands.executeCommand("tokenloom.browseRows", {
+          ...(await optionsAt(index)),
+          lengths: undefined,
+          ...rows,
+        }),
+      remedy: ({ index, action }) => {
+        const dataset = [...this.usable, ...this.failed.keys()][index];
+        const retry = (other = dataset): Promise<unknown> => {
+          const refs = this.refs.map((ref) => (ref === dataset ? other : ref));
+          return this.services.guard(() => ReportPanel.of(this.services, this.store, refs).open(false));
+        };
+        return vscode.commands.executeCommand("tokenloom.takeAction", action, { dataset, retry });
+      },
       open: async (at) => {
-        const file = isRemote(at.file) || !isAbsolute(first.data) ? at.file : resolve(baseFolder(first.data), at.file);
+        const file =
+          isRemote(at.file) || !isAbsolute(this.usable[0].data)
+            ? at.file
+            : resolve(baseFolder(this.usable[0].data), at.file);
         return openPosition({ ...at, file }, await optionsAt(0));
       },
-      openReport: (index) => vscode.commands.executeCommand("tokenloom.showReport", this.refs[index]),
-      saveLimit: (limit) => datasets.update(first, limit),
+      openReport: (index) => vscode.commands.executeCommand("tokenloom.showReport", this.usable[index]),
+      saveLimit: (limit) => datasets.change([this.usable[0]], limit),
       saveRecipe: async (limit) => {
         const { statsJob } = await import("../../contracts/stats");
-        return projects.saveRecipe(statsJob, { ...(await datasets.options(first)), ...limit });
+        return projects.saveRecipe(statsJob, { ...(await datasets.options(this.usable[0])), ...limit });
       },
       export: async (limit) => {
         const { exportReport } = await import("./export");
         const entries = await this.entries();
-        return entries && exportReport(this.services, this.refs, { entries, limit });
+        return entries && exportReport(this.services, this.refs, { entries, failures: this.failures, limit });
       },
-      next: (command) => vscode.commands.executeCommand(`tokenloom.${command}`, first),
+      next: (command) => vscode.commands.executeCommand(`tokenloom.${command}`, this.usable[0]),
     };
   }
 }

@@ -2,17 +2,26 @@ import { createHash } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
+import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import type { StatsReport } from "../../contracts/stats";
+import { hasTrainer } from "../../contracts/trainer-names";
+import { areCurrent, type FileStamps } from "../../io/file-stamps";
+import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf } from "../datasets/ref";
+import { stampsBeside } from "../files";
 import type { Services } from "../services";
-import { stampOf, stampOfTokenizer } from "./stamp";
 
 /** What the tree shows of a report, and how the report was made. It is small enough for the workspace's state. */
 interface Digest extends Pick<StatsReport, "shape" | "num_instances" | "num_skipped" | "total_tokens"> {
   options: DatasetOptions;
+  /** The settings and the state of the data. */
   inputs: string;
+  /** Each other file that the job read or looked for. An earlier release's digest has none. */
+  stamps?: FileStamps;
+  /** Those that the job gave beside its report. */
+  warnings?: Problem[];
 }
 
 /** The last report of each dataset, so that one survives a reload and can be told to be stale. */
@@ -24,13 +33,19 @@ export class ReportStore {
 
   async compute(ref: DatasetRef, options: DatasetOptions, signal: AbortSignal): Promise<void> {
     const [{ statsJob }, inputs] = await Promise.all([import("../../contracts/stats"), this.inputsOf(options)]);
-    // The report shows its own warnings.
-    const request = { title: `Token statistics of ${labelOf(ref)}`, signal, onWarning: () => {} };
-    const report = await this.services.jobs.run(statsJob, options, request);
+    const warned = await this.services.datasets.warnings(ref);
+    const stamps: FileStamps = {};
+    const report = await this.services.jobs.run(statsJob, options, {
+      title: `Token statistics of ${labelOf(ref)}`,
+      signal,
+      onWarning: (problem) => warned.push(problem),
+      onInputs: (read) => Object.assign(stamps, stampsBeside(ref.data, read)),
+    });
+    const warnings = warned.filter(({ code }) => code !== "built-in-tokenizer" && !report.problem_counts[code]);
     await mkdir(dirname(this.pathOf(ref)), { recursive: true });
     await writeFile(this.pathOf(ref), JSON.stringify(report));
     const { shape, num_instances, num_skipped, total_tokens } = report;
-    const digest: Digest = { shape, num_instances, num_skipped, total_tokens, options, inputs };
+    const digest: Digest = { shape, num_instances, num_skipped, total_tokens, options, inputs, stamps, warnings };
     await this.services.memory.set(`report:${keyOf(ref)}`, digest);
     this.changed.fire(ref);
   }
@@ -38,7 +53,8 @@ export class ReportStore {
   async digest(ref: DatasetRef): Promise<(Digest & { isStale: boolean }) | undefined> {
     const digest = this.services.memory.get<Digest>(`report:${keyOf(ref)}`);
     if (!digest) return undefined;
-    return { ...digest, isStale: digest.inputs !== (await this.inputsOf(await this.services.datasets.options(ref))) };
+    const inputs = await this.inputsOf(await this.services.datasets.options(ref));
+    return { ...digest, isStale: digest.inputs !== inputs || !areCurrent(digest.stamps ?? {}) };
   }
 
   /** A report that is gone, cut short or of another format is simply not there. */
@@ -49,19 +65,15 @@ export class ReportStore {
     return report?.format_version === 1 ? report : undefined;
   }
 
-  /** All that decides a report. The maximum length does not: the view applies it. */
-  private async inputsOf({
-    data,
-    tokenizer,
-    template,
-    templateName,
-    variables,
-    trainOn,
-    map,
-  }: DatasetOptions): Promise<string> {
-    const stamps = await Promise.all([stampOf(data), stampOfTokenizer(tokenizer), stampOf(template)]);
+  /** The view applies the maximum length itself, unless a trainer decides what becomes of a long row. */
+  private async inputsOf({ maxLength, overflow, ...options }: DatasetOptions): Promise<string> {
     const { version } = this.services.context.extension.packageJSON;
-    return JSON.stringify([version, stamps, tokenizer, template, templateName, variables, trainOn ?? "assistant", map]);
+    const settings = Object.entries({
+      trainOn: "assistant",
+      ...options,
+      ...(hasTrainer(options) && { maxLength, overflow }),
+    });
+    return JSON.stringify([version, await dataStamp(options.data), settings.sort(([a], [b]) => a.localeCompare(b))]);
   }
 
   private pathOf(ref: DatasetRef): string {

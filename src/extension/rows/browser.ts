@@ -1,13 +1,22 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { previewJob } from "../../contracts/preview";
+import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import { rowsJob, selectRowsJob } from "../../contracts/rows";
-import type { RowQuery, RowsEvent, RowsReply, RowsRequest, RowsRequests, Selection } from "../../contracts/rows-view";
+import type {
+  RowMode,
+  RowQuery,
+  RowsEvent,
+  RowsReply,
+  RowsRequest,
+  RowsRequests,
+  Selection,
+} from "../../contracts/rows-view";
 import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
-import { keyOf, labelOf } from "../datasets/ref";
-import { watchSource } from "../files";
+import { keyOf, labelOf, modelLabel } from "../datasets/ref";
+import { InputWatcher, watchSource } from "../files";
 import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { attachView, type View } from "../webview";
@@ -16,6 +25,7 @@ export interface BrowseRequest {
   settings: Partial<DatasetOptions>;
   query: RowQuery;
   row?: number;
+  mode?: RowMode;
 }
 
 /** One request indexes for this long, since the view may be on another machine. */
@@ -28,9 +38,15 @@ const COUNT_DEADLINE_IN_MS = 30e3;
 /** Answers a row browser's view from a process of its own. What is shown, and what to ask next, is the view's to know. */
 export class RowBrowser {
   private readonly view: View<RowsEvent>;
-  private readonly lane = `rows ${randomUUID()}`;
+  private readonly processName = `rows ${randomUUID()}`;
+  private warnings: Problem[] = [];
   private selecting?: AbortController;
   private numReloads = 0;
+  /** Watches the model's files. */
+  private readonly inputs = new InputWatcher(() => {
+    this.numReloads++;
+    return this.services.guard(() => this.open());
+  });
   /** Whether a new process would find all that this one knows on the disk. */
   private canRest = false;
 
@@ -51,7 +67,9 @@ export class RowBrowser {
       preview: async (place) => {
         const [row, options] = [await textOf(place), await this.options()];
         this.view.signal.throwIfAborted();
-        return row === undefined ? undefined : jobs.warm(previewJob, { ...options, row }, { lane: this.lane });
+        return row === undefined
+          ? undefined
+          : jobs.warm(previewJob, { ...options, row }, { processName: this.processName });
       },
       copy: async (row) => {
         await vscode.env.clipboard.writeText((await textOf(row)) ?? "");
@@ -59,17 +77,23 @@ export class RowBrowser {
       },
       openLine: async (at) => openPosition(at, await this.options()),
       reload: () => {
-        jobs.closeLane(this.lane);
+        jobs.endProcess(this.processName);
         this.numReloads++;
         return this.open();
+      },
+      takeAction: (action) => {
+        const retry = (other?: DatasetRef): unknown =>
+          other && vscode.commands.executeCommand("tokenloom.browseRows", other);
+        return vscode.commands.executeCommand("tokenloom.takeAction", action, { dataset: ref, retry });
       },
       chooseTokenizer: () => datasets.chooseTokenizer(ref),
       mapColumns: () => datasets.chooseMapping(ref),
       statistics: () => vscode.commands.executeCommand("tokenloom.computeStatistics", ref),
     });
     showsDataset(panel, () => ref);
-    const idle = setTimeout(() => !panel.visible && this.canRest && jobs.closeLane(this.lane), IDLE_IN_MS);
+    const idle = setTimeout(() => !panel.visible && this.canRest && jobs.endProcess(this.processName), IDLE_IN_MS);
     this.view.own(
+      this.inputs,
       datasets.onDidChange((changed) => {
         if (keyOf(changed) !== keyOf(ref)) return;
         this.request = undefined;
@@ -78,7 +102,7 @@ export class RowBrowser {
       panel.onDidChangeViewState(() => idle.refresh()),
       watchSource(ref.data, () => this.view.post({ type: "file-changed" })),
       { dispose: () => clearTimeout(idle) },
-      { dispose: () => jobs.closeLane(this.lane) },
+      { dispose: () => jobs.endProcess(this.processName) },
     );
     // The process starts and reads the first rows while the view is still loading. The view then asks again.
     this.rows({}).catch(() => {});
@@ -94,9 +118,12 @@ export class RowBrowser {
     return { ...(await this.services.datasets.options(this.ref)), ...this.request?.settings };
   }
 
-  private async open({ query, row }: Partial<BrowseRequest> = {}): Promise<void> {
-    const version = JSON.stringify([await this.options(), this.numReloads]);
-    this.view.post({ type: "open", dataset: this.ref, title: labelOf(this.ref), version, query, row });
+  private async open({ query, row, mode }: Partial<BrowseRequest> = {}): Promise<void> {
+    const options = await this.options();
+    const version = JSON.stringify([options, this.numReloads]);
+    const model = { label: modelLabel(options), isBuiltIn: !options.tokenizer && !options.trainerConfig };
+    this.warnings = await this.services.datasets.warnings(this.ref);
+    this.view.post({ type: "open", dataset: this.ref, title: labelOf(this.ref), model, version, query, row, mode });
   }
 
   private async rows({ isQuick, ...request }: RowsRequest & { wholeText?: boolean }): Promise<RowsReply> {
@@ -104,7 +131,12 @@ export class RowBrowser {
     const deadlineInMs = isQuick ? COUNT_DEADLINE_IN_MS : undefined;
     for (const endInMs = Date.now() + INDEXING_IN_MS; ; ) {
       this.view.signal.throwIfAborted();
-      const reply = await this.services.jobs.warm(rowsJob, options, { lane: this.lane, deadlineInMs });
+      const reply = await this.services.jobs.warm(rowsJob, options, {
+        processName: this.processName,
+        deadlineInMs,
+        onInputs: this.inputs.add,
+      });
+      reply.status.warnings = [...this.warnings, ...reply.status.warnings];
       const { isLocal, isSettled, failure, numRows } = reply.status;
       this.canRest = isLocal && isSettled && !failure;
       if (isSettled || numRows >= (request.indexTo ?? 0) || Date.now() >= endInMs) return reply;

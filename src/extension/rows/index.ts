@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { RowsViewState } from "../../contracts/rows-view";
-import type { DatasetTarget } from "../datasets/ref";
+import { type DatasetTarget, presetOf } from "../datasets/ref";
 import type { Services } from "../services";
 import { restorePanels } from "../webview";
 import type { BrowseTarget } from "./open";
@@ -23,7 +23,7 @@ export function register(services: Services): void {
   services.command("tokenloom.browseRows", async (target: BrowseTarget) =>
     (await browsers()).browseRows(services, target),
   );
-  services.command("tokenloom.convertDataset", async (target: DatasetTarget) =>
-    (await import("./convert")).convertDataset(services, target),
+  services.command("tokenloom.convertDataset", async (target: DatasetTarget, second?: unknown) =>
+    (await import("./convert")).convertDataset(services, target, presetOf(second)),
   );
 }

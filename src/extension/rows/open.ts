@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import type { Measure } from "../../contracts/measures";
 import type { DatasetRef } from "../../contracts/project";
-import { ALL_ROWS } from "../../contracts/rows-view";
+import { ALL_ROWS, type RowMode } from "../../contracts/rows-view";
 import type { DatasetOptions } from "../datasets/datasets";
 import { type DatasetTarget, keyOf, labelOf } from "../datasets/ref";
 import { saveEdits } from "../files";
@@ -14,7 +14,8 @@ import { BINARY_EDITOR, DATASET_PANEL, TEXT_EDITOR } from "./view-types";
 
 /** A dataset, which may come with the settings that its rows were counted under, and with the rows to show. */
 export type BrowseTarget =
-  DatasetTarget | (DatasetOptions & { row?: number; lengths?: { measure: Measure; min?: number; max?: number } });
+  | DatasetTarget
+  | (DatasetOptions & { row?: number; mode?: RowMode; lengths?: { measure: Measure; min?: number; max?: number } });
 
 const browsers = new Set<RowBrowser>();
 /** Requests whose editor VS Code has yet to resolve. */
@@ -44,7 +45,7 @@ export async function browseRows(services: Services, target: BrowseTarget): Prom
 }
 
 function requestOf(target: BrowseTarget): BrowseRequest | undefined {
-  if (!target || !("row" in target || "lengths" in target)) return undefined;
-  const { row, lengths, ...settings } = target;
-  return { settings, row, query: { ...ALL_ROWS, ...lengths } };
+  if (!target || !("row" in target || "lengths" in target || "mode" in target)) return undefined;
+  const { row, mode, lengths, ...settings } = target;
+  return { settings, row, mode, query: { ...ALL_ROWS, ...lengths } };
 }

@@ -2,32 +2,35 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { CancelledError, messageOf } from "../../contracts/errors";
+import { SOURCE_TITLES, type SourceName } from "../../contracts/pair-reasons";
 import type { DatasetRef } from "../../contracts/project";
 import { SHAPE_LABELS, type ShapeName } from "../../contracts/shapes";
 import { formatBytes, formatCount } from "../../contracts/wording";
+import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
-import { keyOf, labelOf, placeOf, tokenizerLabel } from "../datasets/ref";
-import { stampOf } from "../report/stamp";
+import { keyOf, labelOf, modelLabel, placeOf } from "../datasets/ref";
 import type { ReportStore } from "../report/store";
 import type { Services } from "../services";
 import { joinFacts, MISSING } from "./items";
 
-type Node = { dataset: DatasetRef };
+/** A side bar is too narrow for a name and its facts on one line, so `facts` are lines of their own. */
+type Node = { dataset: DatasetRef; facts?: string[] };
 
-/** What a look at a dataset's first rows tells, with no tokenizer. */
-interface Glance {
+/** What a dataset's first rows tell, with no tokenizer. */
+interface Facts {
   shape?: ShapeName | null;
+  comparisons?: SourceName;
   numRows?: number;
   sizeInBytes?: number;
   failure?: string;
 }
 
-const LANE = "tree";
-const GLANCE_DEADLINE_IN_MS = 30_000;
+const PROCESS = "tree";
+const DEADLINE_IN_MS = 30_000;
 
-/** Shows each dataset at once with what is known, and again when a glance at it has told more. */
+/** Shows each dataset at once with what is known, and again when its first rows have been read. */
 export class DatasetItems {
-  private readonly glances = new Map<string, { inputs: string; node: Node; glance?: Glance }>();
+  private readonly known = new Map<string, { inputs: string; node: Node; facts?: Facts }>();
   private numPending = 0;
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -38,7 +41,7 @@ export class DatasetItems {
   ) {}
 
   forget(): void {
-    this.glances.clear();
+    this.known.clear();
   }
 
   async item(node: Node): Promise<vscode.TreeItem> {
@@ -51,28 +54,32 @@ export class DatasetItems {
     const exists = isLocal && existsSync(dataset.data);
     const isMissing = isLocal && !exists && !/[*?{[]/.test(dataset.data);
     // A project file may name any address, so nothing is fetched until the user asks.
-    const glance = isLocal && !isMissing ? await this.glanceAt(node, options) : {};
+    const facts = isLocal && !isMissing ? await this.factsOf(node, options) : {};
     const counted = digest?.isStale === false ? digest : undefined;
-    const shape = counted?.shape ?? glance.shape;
-    const numRows = counted ? counted.num_instances + counted.num_skipped : glance.numRows;
-    const facts = joinFacts([
-      numRows !== undefined && formatCount(numRows, "row"),
-      shape === null ? "Unknown shape" : shape && SHAPE_LABELS[shape],
-      glance.sizeInBytes !== undefined && formatBytes(glance.sizeInBytes),
-    ]);
-    const trouble = isMissing ? MISSING.text : glance.failure && "cannot be read";
+    const shape = counted?.shape ?? facts.shape;
+    const numRows = counted ? counted.num_instances + counted.num_skipped : facts.numRows;
+    const kind = shape
+      ? SHAPE_LABELS[shape]
+      : facts.comparisons
+        ? SOURCE_TITLES[facts.comparisons]
+        : shape === null && "Unknown shape";
+    const rows = numRows !== undefined && formatCount(numRows, "row");
+    const size = facts.sizeInBytes !== undefined && formatBytes(facts.sizeInBytes);
+    const trouble = isMissing ? MISSING.text : facts.failure && "cannot be read";
     const report = counted ? formatCount(counted.total_tokens, "token") : digest ? "stale" : "none yet";
     const icon = digest?.isStale
       ? new vscode.ThemeIcon("history", new vscode.ThemeColor("list.warningForeground"))
       : new vscode.ThemeIcon(counted ? "graph" : isLocal ? "database" : "cloud");
+    node.facts = [joinFacts([kind, rows && size, counted && report]) || (facts.failure ?? "Not read yet")];
     return {
       id: keyOf(dataset),
       label: labelOf(dataset),
-      description: joinFacts([trouble, digest?.isStale && "stale report", facts, placeOf(dataset.data)]),
+      description: joinFacts([trouble, digest?.isStale && "stale report", rows || size, placeOf(dataset.data)]),
+      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       tooltip: [
         dataset.data,
-        glance.failure ?? facts,
-        `Tokenizer: ${tokenizerLabel(options.tokenizer)}`,
+        facts.failure ?? joinFacts([rows, kind, size]),
+        `Model: ${modelLabel(options)}`,
         `Report: ${report}`,
       ]
         .filter(Boolean)
@@ -84,32 +91,37 @@ export class DatasetItems {
     };
   }
 
-  private async glanceAt(node: Node, options: DatasetOptions): Promise<Glance> {
-    const inputs = JSON.stringify([await stampOf(options.data), options.map]);
-    const known = this.glances.get(keyOf(node.dataset));
+  private async factsOf(node: Node, options: DatasetOptions): Promise<Facts> {
+    const inputs = JSON.stringify([await dataStamp(options.data), options.map]);
+    const known = this.known.get(keyOf(node.dataset));
     if (known?.inputs === inputs) {
       known.node = node;
-      return known.glance ?? {};
+      return known.facts ?? {};
     }
-    // The last glance serves until the new one is there, so that a growing file does not flicker.
-    const entry = { inputs, node, glance: known?.glance };
-    this.glances.set(keyOf(node.dataset), entry);
+    // The last facts serve until the new ones are there, so that a growing file does not flicker.
+    const entry = { inputs, node, facts: known?.facts };
+    this.known.set(keyOf(node.dataset), entry);
     this.numPending++;
     this.queue = this.queue.then(async () => {
-      const isWanted = this.glances.get(keyOf(node.dataset)) === entry;
-      if (isWanted) entry.glance = await this.describe(options);
+      const isWanted = this.known.get(keyOf(node.dataset)) === entry;
+      if (isWanted) entry.facts = await this.describe(options);
       if (isWanted) this.refresh(entry.node);
-      if (--this.numPending === 0) this.services.jobs.closeLane(LANE);
+      if (--this.numPending === 0) this.services.jobs.endProcess(PROCESS);
     });
-    return entry.glance ?? {};
+    return entry.facts ?? {};
   }
 
-  private async describe(options: DatasetOptions): Promise<Glance> {
+  private async describe(options: DatasetOptions): Promise<Facts> {
     const { jobs } = this.services;
     try {
       const { describeJob } = await import("../../contracts/datasets");
-      const found = await jobs.warm(describeJob, options, { lane: LANE, deadlineInMs: GLANCE_DEADLINE_IN_MS });
-      return { shape: found.shape, numRows: found.num_rows ?? undefined, sizeInBytes: found.size ?? undefined };
+      const found = await jobs.warm(describeJob, options, { processName: PROCESS, deadlineInMs: DEADLINE_IN_MS });
+      return {
+        shape: found.shape,
+        comparisons: found.comparisons,
+        numRows: found.num_rows ?? undefined,
+        sizeInBytes: found.size ?? undefined,
+      };
     } catch (error) {
       return error instanceof CancelledError ? {} : { failure: messageOf(error) };
     }

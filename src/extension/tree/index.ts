@@ -38,7 +38,7 @@ export function register(services: Services, reports: ReportStore): void {
 
   const datasetItems = new DatasetItems(services, reports, (node) => datasetsView.refresh(node));
   const datasetsView: ListView<{ dataset: DatasetRef }> = new ListView(services, "tokenloom.datasets", {
-    pattern: FILE_PATTERNS.datasets,
+    pattern: FILE_PATTERNS.datasets.replace("{", "{json,"),
     list: async () => (await datasets.all(removed())).map((dataset) => ({ dataset })),
     item: (node) => datasetItems.item(node),
   });
@@ -84,7 +84,8 @@ export function register(services: Services, reports: ReportStore): void {
     const options = { title: "Add a Bundle", openLabel: "Add", filters: { Bundles: ["task", "litertlm"] } };
     await projects.add("bundles", orCancel(await vscode.window.showOpenDialog(options))[0].fsPath);
   });
-  command("tokenloom.removeItem", async (clicked: Node, selection: Node[] = [clicked]) => {
+  command("tokenloom.removeItem", async (clicked: Node, selected: Node[] = [clicked]) => {
+    const selection = selected.filter((node) => !("fact" in node));
     const recipes = selection.flatMap((node) => ("recipe" in node ? [node.recipe] : []));
     if (recipes.length > 0) {
       const question = `Remove ${recipes.map(({ name }) => `"${name}"`).join(", ")} from ${PROJECT_FILE}?`;

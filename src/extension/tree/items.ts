@@ -23,6 +23,7 @@ export async function tokenizerItem({ tokenizer }: { tokenizer: string }): Promi
     iconPath: isMissing ? MISSING.icon : new vscode.ThemeIcon(isLocal ? "symbol-key" : "cloud"),
     resourceUri: isLocal ? vscode.Uri.file(tokenizer) : undefined,
     contextValue: `tokenloom.tokenizer${isLocal ? " local" : ""}`,
+    command: { title: "Open Playground", command: "tokenloom.openTokenizerPlayground", arguments: [{ tokenizer }] },
   };
 }
 

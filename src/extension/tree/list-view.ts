@@ -5,6 +5,11 @@ import type { Services } from "../services";
 /** A job that writes a file changes it many times a second. */
 const SETTLING_IN_MS = 400;
 
+/** A line under an item. */
+interface Fact {
+  fact: string;
+}
+
 interface Source<Node> {
   list(): Promise<Node[]>;
   item(node: Node): vscode.TreeItem | Promise<vscode.TreeItem>;
@@ -12,10 +17,10 @@ interface Source<Node> {
   pattern?: string;
 }
 
-/** A flat view of the Tokenloom container. It looks at the workspace only once it has been shown. */
-export class ListView<Node> {
+/** A view of the Tokenloom container. It looks at the workspace only once it has been shown. */
+export class ListView<Node extends object> {
   private readonly changed = new vscode.EventEmitter<Node | undefined>();
-  private readonly view: vscode.TreeView<Node>;
+  private readonly view: vscode.TreeView<Node | Fact>;
   private watcher?: vscode.FileSystemWatcher;
   private timer?: NodeJS.Timeout;
 
@@ -24,10 +29,14 @@ export class ListView<Node> {
     id: `tokenloom.${string}`,
     private readonly source: Source<Node>,
   ) {
-    const treeDataProvider: vscode.TreeDataProvider<Node> = {
+    const treeDataProvider: vscode.TreeDataProvider<Node | Fact> = {
       onDidChangeTreeData: this.changed.event,
-      getChildren: (parent) => (parent ? [] : services.guard(() => this.list())),
-      getTreeItem: (node) => source.item(node),
+      getChildren: (parent) =>
+        parent
+          ? ((parent as { facts?: string[] }).facts ?? []).map((fact) => ({ fact }))
+          : services.guard(() => this.list()),
+      getTreeItem: (node) =>
+        "fact" in node ? { label: "", description: node.fact, tooltip: node.fact } : source.item(node),
     };
     this.view = vscode.window.createTreeView(id, { treeDataProvider, canSelectMany: true });
     services.context.subscriptions.push(

@@ -10,8 +10,8 @@ const EXAMPLE_LENGTH = 80;
 const DEEPEST = 3;
 
 /** Every column, and the places inside it in the form that `--map` takes: `a.b`, `a[0].b`. */
-function* placesIn(value: Json, path: string, depth: number): Generator<[string, Json]> {
-  if (path) yield [path, value];
+function* placesIn(value: Json, path: string, depth: number): Generator<[string, Json, boolean]> {
+  if (path) yield [path, value, depth > 1];
   if (depth === DEEPEST) return;
   if (isObject(value)) {
     for (const [key, inner] of entriesOf(value)) yield* placesIn(inner, path ? `${path}.${key}` : key, depth + 1);
@@ -21,11 +21,11 @@ function* placesIn(value: Json, path: string, depth: number): Generator<[string,
 }
 
 export const run: JobHandler<typeof columnsJob> = async (options, context) => {
-  const columns = new Map<string, { path: string; kind: string; examples: string[] }>();
+  const columns = new Map<string, { path: string; isInner: boolean; kind: string; examples: string[] }>();
   for (const row of await (await openInput(options, context)).sample()) {
-    for (const [path, value] of placesIn(row.value ?? null, "", 0)) {
+    for (const [path, value, isInner] of placesIn(row.value ?? null, "", 0)) {
       if (value === null || (!columns.has(path) && columns.size === MOST_COLUMNS)) continue;
-      const column = columns.get(path) ?? { path, kind: kindOf(value).replace(/^an? /, ""), examples: [] };
+      const column = columns.get(path) ?? { path, isInner, kind: kindOf(value).replace(/^an? /, ""), examples: [] };
       columns.set(path, column);
       if (column.examples.length === MOST_EXAMPLES) continue;
       const text = (typeof value === "string" ? value : stringifyJson(value)).slice(0, 400).replace(/\s+/g, " ").trim();

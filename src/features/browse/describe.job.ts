@@ -1,9 +1,12 @@
 import type { describeJob } from "../../contracts/datasets";
+import { InputError } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
+import type { SourceName } from "../../contracts/pair-reasons";
+import { detectSource } from "../../core/comparisons/source";
 import type { Dataset } from "../../core/datasets/dataset";
 import { readChunk } from "../../core/datasets/read-chunk";
 import { openInput } from "../../pass/input";
-import { sourceOrProblem } from "../../pass/source";
+import { sampleOf, sourceOrProblem } from "../../pass/source";
 import type { JobHandler } from "../../worker/context";
 
 const CHEAP_COUNT_IN_BYTES = 32 << 20;
@@ -17,11 +20,21 @@ export const run: JobHandler<typeof describeJob> = async (options, context) => {
     format,
     shape: source?.reading.name ?? null,
     problem,
+    comparisons: source ? undefined : await comparisonsOf(dataset),
     num_rows: dataset.numRows ?? (options.count || isCheap ? await countRows(dataset, context) : null),
     num_files: files.length,
     size: sizeInBytes ?? null,
   };
 };
+
+async function comparisonsOf(dataset: Dataset): Promise<SourceName | undefined> {
+  try {
+    return detectSource(await sampleOf(dataset)).name;
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
 
 async function countRows(dataset: Dataset, { signal, progress }: Control): Promise<number> {
   let [numRows, done] = [0, 0];

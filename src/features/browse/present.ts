@@ -17,8 +17,8 @@ import { columnsOf, type Shape } from "../../core/records/shape";
 import { asBuffer } from "../../io/bytes";
 import { stringifyJson } from "../../json/stringify";
 import { entriesOf, isObject, type Json } from "../../json/value";
-import { readRow, warningsOf } from "../../pass/row";
-import { lengthsByMeasure, measureRow } from "../../pass/row-lengths";
+import { type EncodedRow, readRow, warningsOf } from "../../pass/row";
+import { lengthsByMeasure, measureRow, sideLengths } from "../../pass/row-lengths";
 import { matchIn } from "./search";
 
 const SNIPPET_LENGTH = 200;
@@ -30,7 +30,7 @@ function interpret(
   row: Row,
   shape?: Shape,
   encoder?: Encoder,
-): { record?: DataRecord; problem?: Problem; lengths: Lengths } {
+): { record?: DataRecord; problem?: Problem; lengths: Lengths; sides?: RowDetail["sides"] } {
   const read = shape && readRow(row, shape);
   const lengths: Lengths = {};
   if (!read || read.problem) return { problem: (read ?? row).problem, lengths };
@@ -39,7 +39,8 @@ function interpret(
     lengths[measure] ??= [];
     lengths[measure].push(length);
   }
-  return { record: read.record, lengths, problem: measured?.failure?.problem ?? warningsOf(mended)[0] };
+  const sides = "sides" in mended ? sideLengths((mended as EncodedRow).sides) : undefined;
+  return { record: read.record, lengths, sides, problem: measured?.failure?.problem ?? warningsOf(mended)[0] };
 }
 
 export function summaryOf(row: Row, search: string, shape?: Shape, encoder?: Encoder): RowSummary {
@@ -73,7 +74,7 @@ function valuesOf(value: Json = null): string {
 }
 
 export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: Encoder): RowDetail {
-  const { record, problem, lengths } = interpret(row, shape, encoder);
+  const { record, problem, lengths, sides } = interpret(row, shape, encoder);
   const used = record && shape ? columnsOf(shape).map((name) => name.toLowerCase()) : [];
   const fields: [string, Json][] = isObject(row.value)
     ? entriesOf(row.value)
@@ -97,6 +98,7 @@ export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: 
     at: row.at,
     problem,
     lengths,
+    sides,
     sections: sections.filter(({ turns }) => turns.length > 0),
     raw: shown(raw, wholeText ? Infinity : LONGEST_RAW),
   };
@@ -141,7 +143,10 @@ function turnsOf(example: Example, encoder?: Encoder): Turn[] {
       const turns = example.messages.slice(0, MOST_TURNS).map((message) => ({
         role: message.role,
         length: encoder?.tokenizer.count(contentText(message)),
-        parts: partsOf(message),
+        // A call or reasoning is no content, and would seem to cost nothing.
+        parts: partsOf(message).map((part) =>
+          part.label ? { ...part, length: encoder?.tokenizer.count(part.text) } : part,
+        ),
       }));
       const numHidden = example.messages.length - turns.length;
       return [

@@ -73,7 +73,7 @@ export const run: JobHandler<typeof pairsJob> = async (options, context) => {
 
   const build = await buildPairs(inputs, options, context, {
     spoolFolder: await context.scratchFolder(),
-    isOffline: false,
+    isOffline: !options.generate,
   });
   const { table, groups } = build;
   const isHeldOut = validationShare && chooseValidation(table, groups, validationShare, options.seed);

@@ -72,6 +72,10 @@ export function showPair(comparisons: Comparisons, entry: number, decisions?: De
     id,
     at: table.positionOf(entry),
     prompt: plainText(prompt),
+    turns:
+      typeof prompt === "string" || prompt.length < 2
+        ? undefined
+        : prompt.map((turn) => ({ role: turn.role, text: plainText([turn]) })),
     chosen: plainText(chosen),
     rejected: plainText(rejected),
     margin: kind[entry] !== Kind.pair || Number.isNaN(margin[entry]) ? undefined : margin[entry],

@@ -3,7 +3,7 @@ import { hasTrainer } from "../../contracts/trainer-names";
 import { createEncoder } from "../../core/encode/create";
 import { createTokenizer } from "../../core/tokenizer/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
-import { setEncodedLengths } from "../../pass/row-lengths";
+import { isUndesirable, sideLengths } from "../../pass/row-lengths";
 import type { JobHandler } from "../../worker/context";
 import { lineEncoder, modelFor } from "./encode-line";
 
@@ -18,7 +18,8 @@ export const run: JobHandler<typeof countLinesJob> = async (options, context) =>
   const model = hasTrainer(options) ? await modelFor(options, context) : undefined;
   const loaded = await createTokenizer(model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context)));
   const { name: tokenizer } = loaded.info;
-  if (options.plain) return { tokenizer, counts: options.lines.map((line) => ({ length: loaded.count(line) })) };
+  if (options.plain)
+    return { tokenizer, counts: options.lines.map((line) => ({ sides: [{ length: loaded.count(line) }] })) };
   const encodeLine = await lineEncoder(
     await createEncoder(model ?? (await modelFor(options, context))),
     options,
@@ -26,11 +27,9 @@ export const run: JobHandler<typeof countLinesJob> = async (options, context) =>
   );
   const counts = options.lines.map(encodeLine).map((row): LineCount => {
     if (row.problem) return { problem: row.problem };
-    const { sequence = 0, trained } = setEncodedLengths({ lengths: {} }, row.sides).lengths;
     return {
-      length: sequence,
-      numTrained: trained,
-      chosenAndRejected: row.sides.length > 1 ? row.sides.map(({ ids }) => ids.length) : undefined,
+      sides: sideLengths(row.sides),
+      isUndesirable: isUndesirable(row.record),
       text: options.maxTextLength === undefined ? undefined : shortened(row.sides[0].text, options.maxTextLength),
     };
   });

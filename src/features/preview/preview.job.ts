@@ -10,6 +10,7 @@ import { type Example, examplesOf } from "../../core/records/record";
 import { createTokenizer } from "../../core/tokenizer/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
 import { type EncodedRow, sideName, warningsOf } from "../../pass/row";
+import { isUndesirable } from "../../pass/row-lengths";
 import type { JobHandler } from "../../worker/context";
 import { lineEncoder, modelFor } from "./encode-line";
 import { describeTokens } from "./sequence";
@@ -64,7 +65,7 @@ function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): 
   // The audit's notes say more of what was lost.
   const warnings = warningsOf(row).filter(({ code }) => code !== "content-dropped");
   const notes = [...new Set([...warnings.map(({ message }) => message), ...audits])];
-  return { sequences, notes: notes.slice(0, MAX_NOTES) };
+  return { sequences, notes: notes.slice(0, MAX_NOTES), isUndesirable: isUndesirable(row.record) };
 }
 
 function auditNotes(encoder: Encoder, example: Example, { lost: dropped = [] }: Encoded): string[] {

@@ -6,6 +6,7 @@ import { type Findings, quote } from "../findings";
 import type { DeviceTokenizer } from "./device-tokenizer";
 
 const MAX_EXAMPLES = 5;
+const MAX_NAMED_TOKENS = 3;
 const EXAMPLE_LENGTH = 8;
 
 /** Each is a kind of text on which a lost pre-tokenizer or normalizer shows. */
@@ -69,11 +70,12 @@ export function measureAgreement(
   };
   // The user's text first, so that the examples are theirs.
   const data = texts ? measure(texts) : null;
-  return { probes: measure(PROBES), data, num_unprintable_tokens: unprintable.size, examples };
+  const unprintable_tokens = [...unprintable].slice(0, MAX_NAMED_TOKENS).map((id) => training.idToToken(id) ?? "");
+  return { probes: measure(PROBES), data, num_unprintable_tokens: unprintable.size, unprintable_tokens, examples };
 }
 
 export function checkAgreement(agreement: TokenizerAgreement, device: DeviceTokenizer, findings: Findings): void {
-  const { probes, data, num_unprintable_tokens, examples } = agreement;
+  const { probes, data, num_unprintable_tokens, unprintable_tokens, examples } = agreement;
   const shares = (key: keyof typeof probes): string =>
     [
       ...(data ? [`${formatNumber(data[key])} of your ${formatCount(data.num_texts, "text")}`] : []),
@@ -89,7 +91,10 @@ export function checkAgreement(agreement: TokenizerAgreement, device: DeviceToke
     findings.warn("encoding-differs", message, fix);
   }
   if (num_unprintable_tokens > 0) {
-    const message = `The device cannot print ${formatCount(num_unprintable_tokens, "token")} as the text that they stand for, which garbles ${shares("num_printed_differently")}.`;
+    const named =
+      unprintable_tokens.map((token) => quote(token)).join(", ") +
+      (num_unprintable_tokens > MAX_NAMED_TOKENS ? ", …" : "");
+    const message = `The device cannot print ${formatCount(num_unprintable_tokens, "token")} (${named}) as the text that they stand for, which garbles ${shares("num_printed_differently")}.`;
     findings.warn("printing-differs", message, fix);
   }
 }

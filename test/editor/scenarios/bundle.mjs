@@ -53,6 +53,10 @@ export default {
     await editor.answer("Where to write");
     await editor.notification("Extracted 3 files");
     assert.ok(existsSync(editor.path("phone/chat-parts/TOKENIZER_MODEL")));
+    await editor.command("tokenloom.buildBundle");
+    await editor.pick("TF_LITE_PREFILL_DECODE");
+    await editor.pick("TOKENIZER_MODEL");
+    await editor.quickInput("MediaPipe").waitFor();
   },
   "the palette builds a .task, and offers to write it in spite of a check": async (editor) => {
     await editor.palette("Tokenloom: Build Bundle…");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { utimesSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { chat, jsonl, turn } from "../rows.mjs";
 
 const FAULTY = "samples/faulty.jsonl";
 const texts = (...rows) => rows.map((text) => `{"text": "Row ${text} of the set."}\n`).join("");
@@ -62,6 +63,39 @@ export default {
     await editor.palette("Tokenloom: Clear Dataset Problems");
     await editor.until(async () => (await problems(editor)).length === 0);
   },
+  "a fix mends every turn of its rows, and a finding comes back with an undo": async (editor) => {
+    const row = (name) => ({ messages: [turn("human", `Who is ${name}?`), turn("gpt", `${name} is a friend.`)] });
+    editor.write("roles.json", JSON.stringify(["Ada", "Bo"].map(row), null, 2));
+    await editor.open("roles.json");
+    await editor.command("tokenloom.checkDataset");
+    const numFound = async () => (await problems(editor)).filter((found) => found.endsWith("unknown-role")).length;
+    await editor.until(async () => (await numFound()) === 2);
+    await editor.until(async () => (await editor.inlineCounts())[0]?.includes("⚠"));
+    await editor.host(async (vscode) => {
+      const shown = await vscode.window.showTextDocument(vscode.window.visibleTextEditors[0].document);
+      await shown.edit((edit) => edit.insert(new vscode.Position(4, 0), " "));
+    });
+    await editor.until(async () => (await numFound()) === 1);
+    await editor.command("undo");
+    await editor.until(async () => (await numFound()) === 2);
+    await quickFix(editor, 5, "Fix unknown-role in 2 rows");
+    const shown = () => editor.host((vscode) => vscode.window.activeTextEditor.document.getText());
+    await editor.until(async () => !/human|gpt/.test(await shown()));
+    await editor.command("tokenloom.clearProblems");
+  },
+  "a template that is saved under a checked dataset has it checked again": async (editor) => {
+    const template = "{% for m in messages %}{{ m.role }}: {{ m.content }}<|im_end|>{% endfor %}";
+    editor.write("own.jinja", template);
+    editor.write("own.jsonl", jsonl([chat("Hi.", "Hello.")]));
+    editor.write("tokenloom.json", JSON.stringify({ datasets: [{ data: "./own.jsonl", template: "./own.jinja" }] }));
+    await editor.open("own.jsonl");
+    await editor.page.locator(".statusbar-item [aria-label*='length of own.jsonl']").waitFor();
+    await editor.command("tokenloom.checkDataset");
+    await editor.notification("1 row of own.jsonl");
+    editor.write("own.jinja", `{{ raise_exception("No.") }}${template}`);
+    await editor.until(async () => (await problems(editor)).includes("1 template-error"));
+    await editor.command("tokenloom.clearProblems");
+  },
   "findings go when another program rewrites their file": async (editor) => {
     editor.write("twice.jsonl", texts("a", "a", "b", "b"));
     await editor.command("tokenloom.checkDataset", "twice.jsonl");
@@ -85,12 +119,15 @@ export default {
   "a check leads to a clean copy": async (editor) => {
     await editor.command("tokenloom.checkDataset", FAULTY);
     await editor.notification("4 errors", "Clean Dataset…");
-    await editor.quickInput("1 found").waitFor();
+    await editor.quickInput("Drop 1 row").waitFor();
     await editor.screenshot("clean");
-    await editor.quickInput().getByRole("button", { name: "OK" }).click();
-    await editor.answer("Where to write");
-    await editor.notification("Kept 7 rows");
-    assert.equal(editor.read("samples/faulty.clean.dropped.jsonl").trim().split("\n").length, 5);
+    await editor.line("mojibake").getByText("Drop 1 row").click();
+    await editor.line("mojibake").getByText("Keep 1 row").waitFor();
+    await editor.start("Write a Clean Copy");
+    await editor.notification(/Kept \d rows/);
+    const [kept, dropped] = ["clean", "clean.dropped"].map((name) => editor.read(`samples/faulty.${name}.jsonl`));
+    assert.match(kept, /cafÃ©/);
+    assert.match(dropped, /"reason":"duplicate"/);
     await editor.command("tokenloom.clearProblems");
   },
   "a packed file's overlap with an evaluation set is listed, and leads to its row": async (editor) => {

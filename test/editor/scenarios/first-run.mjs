@@ -1,5 +1,6 @@
 // The walkthrough's steps, by their own buttons. The Hub of these tests knows no model, and none is asked for.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 
 /** Until VS Code has read the walkthroughs of a new window, it shows one of its own. */
 const openWalkthrough = (editor) =>
@@ -36,7 +37,10 @@ export default {
     await editor.screenshot("walkthrough");
     await button.click();
     await (await editor.webview("report")).getByText("as the model sees them", { exact: true }).waitFor();
+    await editor.inView(button);
     await editor.screenshot("report");
+    await editor.page.locator(".tab", { hasText: /Welcome|Walkthrough/ }).click();
+    await editor.page.locator('[data-step-id$="#statistics"] .codicon.complete').waitFor();
   },
   "it previews a sample": async (editor) => {
     await takeStep(editor, "preview", "Preview the Sample");
@@ -51,10 +55,13 @@ export default {
   },
   "it trains a tokenizer": async (editor) => {
     await takeStep(editor, "train", "Train on the Sample");
+    await editor.quickInput("Vocabulary size").waitFor();
+    assert.equal(await editor.page.locator('[data-step-id$="#train"] .codicon.complete').count(), 0);
     await editor.pick(/^\s*Train\s*$/);
     await editor.answer("Where to write");
     await (await editor.webview("tokenizer")).locator(".token").first().waitFor();
     await editor.screenshot("train");
+    assert.ok(!existsSync(editor.path("tokenloom.json")));
   },
   "it builds pairs, and no step has asked the Hub for anything": async (editor) => {
     await takeStep(editor, "pairs", "Build Pairs from the Sample");

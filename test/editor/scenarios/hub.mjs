@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 
 const ROWS = `${JSON.stringify({ text: "One more row of a long download. ".repeat(30) })}\n`.repeat(200);
 
@@ -16,8 +17,20 @@ export default {
     await editor.answer("read access", "hf_example");
     await editor.notification("secret storage");
     assert.deepEqual(new Set(tokens), new Set([undefined]));
-    await editor.command("tokenloom.computeStatistics", "samples/chat.jsonl");
+    await editor.pick("Hub Model…");
+    await editor.answer("The model's id");
     await editor.until(() => tokens.includes("Bearer hf_example"));
+    await editor.notification("gated");
+  },
+  "a mistyped id is not remembered, and its message leads back to the question": async (editor) => {
+    editor.hub.handle = (_, response) => response.writeHead(404, { "x-error-code": "RepoNotFound" }).end();
+    await editor.command("tokenloom.computeStatistics", "samples/chat.jsonl");
+    await editor.pick("Hub Model…");
+    await editor.answer("The model's id", "Qwen/Qwne3");
+    await editor.notification("Qwne3", /Choose Tokenizer|Set Hub Token|Try Again/);
+    await editor.quickInput(/Model of the Workspace|Access Token/).waitFor();
+    assert.equal(await editor.line("Qwne3").count(), 0);
+    assert.ok(!existsSync(editor.path("tokenloom.json")));
   },
   "a long job shows its rate and the time left, and Cancel ends it": async (editor) => {
     let numOpen = 0;

@@ -25,8 +25,7 @@ export default {
         ["mine\n", "mine\n"],
       );
       await editor.command("tokenloom.cleanDataset", "rows.jsonl");
-      await editor.quickInput().getByRole("button", { name: "OK" }).click();
-      await editor.answer("Where to write", "kept.jsonl");
+      await editor.start("Write a Clean Copy", "kept.jsonl");
       await confirm(editor, files, button);
       await editor.page.locator(".notification-toast", { hasText: "Cleaning" }).waitFor({ state: "detached" });
     }
@@ -48,7 +47,7 @@ export default {
     const recipe = { job: "pairs", data: "./samples/comparisons.jsonl", validation: 0.3, out: "./train.jsonl" };
     editor.write("tokenloom.json", JSON.stringify({ recipes: { split: recipe } }));
     for (const name of ["train.jsonl", "validation.jsonl"]) editor.write(name, "mine\n");
-    await editor.command("workbench.view.extension.tokenloom");
+    await editor.command("tokenloom.recipes.focus");
     await editor.menu(editor.treeItem("split"), "Run Recipe");
     await confirm(editor, ["train.jsonl", "validation.jsonl"], "Replace");
     await editor.until(

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 
 const linesOf = (editor, name) => editor.read(name).trimEnd().split("\n").map(JSON.parse);
 
@@ -27,10 +28,9 @@ export default {
     await choose(editor, undefined, "Tokenloom: Build Preference Pairs");
     await editor.quickInput("Scored or ranked answers").getByText("Why is the sky blue?").waitFor();
     await editor.screenshot("setup");
-    await choose(editor, "First pairs", "Maximum Length");
-    await enter(editor, "The trainer's limit", "16");
-    await choose(editor, "Tokenizer of the Model", "Built-in");
-    await enter(editor, "16 tokens");
+    await choose(editor, "First pairs", "Maximum length");
+    await enter(editor, "Count the pairs", "16");
+    await enter(editor, "Built-in tokenizer");
     await enter(editor, "Where to write");
 
     const view = await editor.webview("pairs");
@@ -60,6 +60,9 @@ export default {
     await keyboard.press("Escape");
     await view.getByRole("button", { name: "Drop and export again" }).press("Enter");
     await view.getByText("identical-after-cut").waitFor();
+    await view.getByRole("button", { name: "Change Options and Rebuild" }).press("Enter");
+    await editor.filter("makes identical");
+    await editor.line("makes identical").getByText("On", { exact: true }).waitFor();
   },
 
   "a review goes on where it stopped, after a reload too": async (editor) => {
@@ -89,30 +92,49 @@ export default {
     await view.getByText("Review Pairs").click();
     await view.getByText(row.ask).waitFor();
     assert.equal(await view.locator(".chosen .text").innerText(), "<b>good</b>");
+    await editor.page.keyboard.type("sd");
+    await editor.inView(view.getByText("That was the last pair"));
+    await editor.review(view, "finished", ["light"]);
+    await view.getByRole("button", { name: "Back" }).click();
+    await view.locator(".badge", { hasText: "Swapped" }).waitFor();
   },
 
-  "negatives come from a server, with the key from secret storage": async (editor) => {
-    const server = createServer((request, response) => {
+  "negatives come from a server, with the key from secret storage, and a review is exported without it": async (
+    editor,
+  ) => {
+    let model = "tiny";
+    const server = createServer(async (request, response) => {
       if (request.headers.authorization !== "Bearer made-up-key") return response.writeHead(401).end();
-      response.end(JSON.stringify({ data: [{ id: "tiny" }], choices: [{ message: { content: "Purple." } }] }));
+      if ((await text(request)).includes("snow")) return response.writeHead(400).end("{}");
+      response.end(JSON.stringify({ data: [{ id: model }], choices: [{ message: { content: "Purple." } }] }));
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
     try {
-      editor.write("answers.jsonl", '{"prompt":"What colour is grass?","completion":"Green."}\n');
+      const rows = ["grass", "snow"].map((what) => ({ prompt: `What colour is ${what}?`, completion: "Its own." }));
+      editor.write("answers.jsonl", rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
       await editor.command("tokenloom.buildPairs", "answers.jsonl");
       await enter(editor, "Choose Negatives");
       await editor.pick("From a Server");
       await editor.answer("The address", `http://127.0.0.1:${server.address().port}`);
       await editor.answer("The model's name");
       await editor.answer("API key", "made-up-key");
-      await enter(editor, "Build Pairs");
-      await enter(editor, "Where to write");
-      await (await editor.webview("pairs")).getByText("Synthetic pairs").waitFor();
+      await editor.start("Build Pairs");
+      const report = await editor.webview("pairs");
+      await report.getByRole("cell", { name: "tiny" }).waitFor();
+      model = "larger";
+      await editor.command("tokenloom.buildPairs", "answers.jsonl");
+      await editor.start("Build Pairs");
+      await editor.dialog("Replace");
+      await report.getByRole("cell", { name: "larger" }).waitFor();
     } finally {
       server.close().closeAllConnections();
     }
+    await editor.command("notifications.clearAll");
     const view = await editor.webview("pairs");
     await view.getByText("Review Pairs").click();
-    await view.locator(".rejected", { hasText: /tiny.*Purple\./s }).waitFor();
+    await view.locator(".rejected", { hasText: /larger.*Purple\./s }).waitFor();
+    await editor.page.keyboard.type("s");
+    await view.getByRole("button", { name: "Export with Decisions" }).click();
+    await editor.until(() => JSON.stringify(linesOf(editor, "answers.pairs.jsonl")[0].chosen).includes("Purple."));
   },
 };

@@ -3,16 +3,11 @@ import { existsSync } from "node:fs";
 
 const manifestOf = (editor, path) => JSON.parse(editor.read(path));
 
-async function change(editor, setting, prompt, text) {
-  await editor.pick(setting);
-  await editor.answer(prompt, text);
-}
-
 export default {
   "a tokenizer is trained from the Explorer, and shows its curve and playground": async (editor) => {
     editor.write("corpus.jsonl", editor.read("samples/corpus.jsonl"));
     await editor.rightClick("corpus.jsonl", "Tokenloom", "Train Tokenizer…");
-    await change(editor, "Vocabulary size", "How many tokens", "600");
+    await editor.option("Vocabulary size", "600");
     await editor.pick("Chat tokens and template");
     await editor.quickInput("<|bot|>").waitFor();
     await editor.screenshot("settings");
@@ -30,6 +25,12 @@ export default {
     await view.getByText("id 600").waitFor();
     await view.getByRole("button", { name: "Train at 500…" }).click();
     await editor.quickInput("Vocabulary size").getByText("500", { exact: true }).waitFor();
+    await editor.page.keyboard.press("Escape");
+    const path = "corpus-tokenizer/tokenizer.json";
+    const trained = JSON.parse(editor.read(path));
+    editor.write(path, JSON.stringify({ ...trained, model: { ...trained.model, merges: [] } }));
+    await view.getByText("5 tokens", { exact: true }).waitFor();
+    editor.write(path, JSON.stringify(trained));
   },
   "the new tokenizer is in the tree, and works in the report and the preview": async (editor) => {
     await editor.command("workbench.view.extension.tokenloom");
@@ -49,12 +50,11 @@ export default {
   },
   "training data is exported packed, with a validation split": async (editor) => {
     await editor.command("tokenloom.exportTrainingData", "talk.jsonl");
-    await change(editor, "Maximum length", "The longest sequence", "256");
+    await editor.option("Maximum length", "256");
     await editor.pick("Packing");
     await editor.quickInput("Best fit").waitFor();
-    await editor.pick("Validation split");
-    await editor.pick("10% of the rows");
-    await editor.quickInput("Seed").waitFor();
+    await editor.option("Validation split", "10%");
+    await editor.quickInput("10% of the rows").waitFor();
     await editor.screenshot("export");
     await editor.pick(/^\s*Export\s*$/);
     await editor.answer("Where to write");
@@ -67,8 +67,8 @@ export default {
     editor.write("pages.jsonl", editor.read("corpus.jsonl").replaceAll('{"text"', '{"body"'));
     await editor.open("pages.jsonl");
     await editor.palette("Tokenloom: Prepare Shard and Tokenizer…");
-    await change(editor, "Rows in a shard", "How many rows", "30");
-    await change(editor, "Shard index", "Which shard", "1");
+    await editor.option("Rows in a shard", "30");
+    await editor.option("Shard index", "1");
     await editor.pick(/^\s*Prepare\s*$/);
     await editor.answer("Where to write");
     await editor.pick("body");
@@ -82,10 +82,11 @@ export default {
     await editor.menu(editor.treeItem("corpus-tokenizer"), "Compare Tokenizers…");
     await editor.pick(/corpus\.jsonl/);
     await editor.pick("prepared_tokenizer");
+    await editor.pick("Built-in tokenizer");
     await editor.screenshot("choose");
     await editor.quickInput().getByRole("button", { name: "OK" }).click();
     const view = await editor.webview("comparison");
-    await view.getByText("Built-in tokenizer needs the fewest tokens").waitFor();
+    await view.getByText(/(corpus-|prepared_)tokenizer needs the fewest tokens/).waitFor();
     await view.getByText("Cyrillic").first().waitFor();
     await editor.review(view, "comparison");
     await view.getByRole("button", { name: "prepared_tokenizer" }).first().click();

@@ -23,6 +23,7 @@ export default {
     await editor.until(() => JSON.parse(editor.read("second/report.json")).num_instances === 3);
     await report.getByRole("button", { name: "Save as Recipe" }).press("Enter");
     await editor.answer("Name the recipe", "lengths");
+    await editor.command("tokenloom.recipes.focus");
     await editor.treeItem("lengths").waitFor();
     await editor.screenshot("view");
     assert.equal(JSON.parse(editor.read("second/tokenloom.json")).recipes.lengths.data, "./rows.jsonl");

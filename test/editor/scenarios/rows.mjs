@@ -104,9 +104,12 @@ export default {
   "Convert Dataset writes messages as Parquet, which opens in the browser": async (editor) => {
     editor.write("alpaca.json", JSON.stringify([{ instruction: "Add", input: "1 and 2", output: "3" }]));
     await editor.command("tokenloom.convertDataset", "alpaca.json");
-    await editor.pick("Messages as Parquet");
-    await editor.answer("Fold the system turn");
-    await editor.answer("Where to write");
+    await editor.start("Convert", "a.parquet");
+    await editor.quickInput("End the name in .jsonl").locator("input:focus").press("Escape");
+    await editor.command("tokenloom.convertDataset", "alpaca.json");
+    await editor.pick("Format");
+    await editor.pick("Parquet");
+    await editor.start("Convert");
     await editor.notification("Wrote 1 row to alpaca.messages.parquet", "Browse Rows");
     const frame = await editor.webview("rows");
     assert.equal(await frame.locator(".turn[data-role=user] .text").innerText(), "Add\n1 and 2");

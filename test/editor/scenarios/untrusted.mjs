@@ -13,7 +13,7 @@ export default {
     await editor.open("samples/chat.jsonl");
     await editor.palette("Tokenloom: Preview Chat Template");
     await (await editor.webview("preview")).locator(".token").first().waitFor();
-    await editor.command("workbench.view.extension.tokenloom");
+    await editor.command("tokenloom.recipes.focus");
     await editor.menu(editor.treeItem("lengths"));
     await editor.menuItem("Run Recipe").and(editor.page.locator("[aria-disabled=true]")).waitFor();
     await editor.screenshot("view");

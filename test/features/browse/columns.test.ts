@@ -10,10 +10,10 @@ test("columns are listed with their inner places and a few short, distinct value
     { q: "x".repeat(500), score: 3 },
   ];
   expect(await runJob(columnsJob, { data: scratchFile("rows.jsonl", jsonl(rows)) })).toEqual([
-    { path: "q", kind: "string", examples: ["One two", `${"x".repeat(80)}…`] },
-    { path: "meta", kind: "object", examples: ['{"answers":["Yes"]}'] },
-    { path: "meta.answers", kind: "list", examples: ['["Yes"]'] },
-    { path: "meta.answers[0]", kind: "string", examples: ["Yes"] },
-    { path: "score", kind: "number", examples: ["3"] },
+    { path: "q", isInner: false, kind: "string", examples: ["One two", `${"x".repeat(80)}…`] },
+    { path: "meta", isInner: false, kind: "object", examples: ['{"answers":["Yes"]}'] },
+    { path: "meta.answers", isInner: true, kind: "list", examples: ['["Yes"]'] },
+    { path: "meta.answers[0]", isInner: true, kind: "string", examples: ["Yes"] },
+    { path: "score", isInner: false, kind: "number", examples: ["3"] },
   ]);
 });

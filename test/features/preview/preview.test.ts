@@ -59,7 +59,7 @@ test("lines are counted as they are previewed, each with its own fault", async (
   const { counts } = await warm.run(countLinesJob, { lines: [row, "{", '{"level": "info"}'] });
   const { length } = (await preview({ row })).sequences[0].ids;
   expect(counts).toMatchObject([
-    { length, numTrained: 2 },
+    { sides: [{ length, numTrained: 2 }] },
     { problem: { code: "invalid-json" } },
     { problem: { code: "unknown-shape" } },
   ]);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseLength, sliderStops, startingLimit } from "../../../webview/report/limits";
+import { sliderStops, startingLimit } from "../../../webview/report/limits";
 
 test("the slider runs from where every row is cut to where none is, through each power of two", () => {
   const stops = sliderStops(100, 4096);
@@ -13,9 +13,4 @@ test("the first limit is the dataset's own, or keeps 95% of rows within the mode
   const limitOf = (saved, context) =>
     startingLimit([{ saved, report: { length_keeping_95_percent: 700, model_max_length: context } }]).maxLength;
   expect([limitOf({ maxLength: 300 }, null), limitOf({}, null), limitOf({}, 512)]).toEqual([300, 1024, 512]);
-});
-
-test("a typed length may have separators or a k, and nothing else counts as one", () => {
-  expect(["2048", " 2,048 ", "2k"].map(parseLength)).toEqual([2048, 2048, 2048]);
-  expect(["", "0", "-5", "1.5", "long"].map(parseLength)).toEqual(Array(5).fill(undefined));
 });

@@ -9,18 +9,18 @@ export default defineRule({
   why: "A template refuses such a turn, leaves it out, or teaches a header that is never used at inference.",
   fix: "Use system, user, assistant or tool.",
   conversation({ messages }, report) {
-    const turn = messages.findIndex(({ role }) => !KNOWN_ROLES.has(role));
-    if (turn < 0) return;
-    const { role } = messages[turn];
-    const meant = meantRole(role);
-    const what = `The role ${quote(role)} is unknown.`;
-    report({
-      what,
-      // A row that has a quick fix is listed on its own.
-      cause: meant ? undefined : what,
-      place: { turn, key: "role" },
-      ...(meant && { fix: `Write "${meant}".`, replacement: { from: role, to: meant } }),
-    });
+    for (const [turn, { role }] of messages.entries()) {
+      if (KNOWN_ROLES.has(role)) continue;
+      const meant = meantRole(role);
+      const what = `The role ${quote(role)} is unknown.`;
+      report({
+        what,
+        // A row that has a quick fix is listed on its own.
+        cause: meant ? undefined : what,
+        place: { turn, key: "role" },
+        ...(meant && { fix: `Write "${meant}".`, replacement: { from: role, to: meant } }),
+      });
+    }
   },
   repairs: "Writes the usual name for an alias such as human or gpt.",
   repair: ({ examples }) =>

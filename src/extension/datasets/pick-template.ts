@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { placeOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { placeOf } from "./ref";
 
 const MOST_FILES = 200;
 

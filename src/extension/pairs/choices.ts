@@ -1,3 +1,0 @@
-import type { PairsInput } from "../../contracts/pairs";
-
-export type Choices = Omit<PairsInput, "out" | "force">;
