@@ -196,15 +196,6 @@ function addReplacement(
   finding.further_replacements = [...(finding.further_replacements ?? []), { path, ...replacement }];
 }
 
-function pathOf({ place, side }: Fault, row: Json, shape: Shape, examples: Example[]): string | undefined {
-  const example = examples[side === "rejected" ? 1 : 0];
-  if (!place) return side && shape.columns[side]?.path;
-  if ("path" in place) return place.path;
-  if ("field" in place) return (shape.columns[place.field] ?? (side && shape.columns[side]))?.path;
-  if (example.kind !== "conversation") return undefined;
-  return pathOfTurn(row, shape, example.messages.length - 1 - place.turn, place.key, side);
-}
-
 /** What a pair's rejected side adds to the chosen. */
 function answerOf(example: Example, passages: Passage[]): Passage[] {
   const start = example.kind === "conversation" ? (example.numPromptMessages ?? 0) : 0;
