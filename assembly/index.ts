@@ -4,6 +4,7 @@ export { noteJoins, rankOfToken } from "./build";
 export { hasUnstable } from "./characters";
 export { atLeast, reserve } from "./memory";
 export { startMerging } from "./merge";
+export { measureOutlined } from "./outlines";
 export { buildPairs, usePairs } from "./pairs";
 export { answer, measureRow, startRows } from "./rows";
 export { useSplitter, useTables } from "./tables";

@@ -5,6 +5,7 @@
 import { hasUnstable } from "./characters";
 import { readString, skipBlanks, skipColon, skipValue, specialBytes, stringEnd, stringIsAscii } from "./json";
 import { atLeast, reserve } from "./memory";
+import { edgesOf, TURN_SIZE } from "./outlines";
 import { encodeText, Want } from "./text";
 
 const enum Place { Row, Turn, Role }
@@ -20,7 +21,7 @@ const ID_END = 16;
 const ASKED_PLACE = 20;
 const ASKED_START = 24;
 const ASKED_LENGTH = 28;
-/** A role and a length for each turn. */
+/** For each turn: its role, its length in tokens, its edges, and where its text starts and ends. */
 const TURNS = 32;
 
 const UNUSUAL = -1;
@@ -34,6 +35,8 @@ const NAME_SIZE: u32 = 40;
 let names: usize = 0;
 let numNames: u32 = 0;
 let result: usize = 0;
+let texts: usize = 0;
+/** Where the next text goes. */
 let text: usize = 0;
 let numTurns = 0;
 let checksStability: bool = false;
@@ -45,7 +48,7 @@ let meaning: i32 = 0;
 export function startRows(hasNormalizer: bool): usize {
   if (names == 0) {
     names = reserve((MAX_NAMES + 1) * NAME_SIZE);
-    result = reserve(TURNS + MAX_TURNS * 8);
+    result = reserve(TURNS + MAX_TURNS * TURN_SIZE);
   }
   numNames = 0;
   checksStability = hasNormalizer;
@@ -89,11 +92,19 @@ function countString(at: usize, lengthAt: usize): usize {
   return count < 0 ? 0 : at;
 }
 
+/** A turn's text stays where it is, for assembly/outlines.ts. */
+function keepText(record: usize): void {
+  store<u32>(record, edgesOf(text, stringEnd), 8);
+  store<usize>(record, text, 12);
+  store<usize>(record, stringEnd, 16);
+  text = stringEnd;
+}
+
 function readTurns(at: usize): usize {
   if (load<u8>(at) != 91) return 0;
   do {
     if (numTurns == MAX_TURNS) return 0;
-    at = readObject(skipBlanks(at + 1), Place.Turn, result + TURNS + numTurns++ * 8);
+    at = readObject(skipBlanks(at + 1), Place.Turn, result + TURNS + numTurns++ * TURN_SIZE);
     if (at == 0 || load<i32>(result, FIELDS) != ((1 << Meaning.Role) | (1 << Meaning.Text))) return 0;
   } while (load<u8>(at) == 44);
   return load<u8>(at) == 93 ? at + 1 : 0;
@@ -108,8 +119,10 @@ function readObject(at: usize, place: i32, record: usize): usize {
     const field = meaning;
     if (fields & (1 << field)) return 0;
     if (field != Meaning.Ignored) fields |= 1 << field;
-    if (field >= Meaning.Text) at = countString(at, record + TEXT + (field - Meaning.Text) * 4);
-    else if (field == Meaning.Turns) at = readTurns(at);
+    if (field >= Meaning.Text) {
+      at = countString(at, record + TEXT + (field - Meaning.Text) * 4);
+      if (at != 0 && place == Place.Turn) keepText(record);
+    } else if (field == Meaning.Turns) at = readTurns(at);
     else if (field == Meaning.Role) {
       at = readName(at, Place.Role);
       store<i32>(record, meaning);
@@ -127,7 +140,7 @@ function readObject(at: usize, place: i32, record: usize): usize {
 
 /** Gives the number of turns, `UNUSUAL` or `ASKS`. */
 export function measureRow(start: usize, end: usize): i32 {
-  text = atLeast(text, end - start);
+  text = texts = atLeast(texts, end - start);
   numTurns = 0;
   isAsking = false;
   if (readObject(skipBlanks(start), Place.Row, result) == end) return numTurns;

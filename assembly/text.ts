@@ -156,11 +156,12 @@ export function encodePlain(start: usize, end: usize, isPrefixed: bool): i32 {
   return encodeSection(start, end, isPrefixed, Want.Ids);
 }
 
-/** Gives the number of ids, or `NEEDS_RULES`. It may change the byte before the text. */
+/** Gives the number of ids, or `NEEDS_RULES`. It borrows the byte before the text. */
 export function encodeText(start: usize, end: usize, want: i32): i32 {
   prepareOutput(end - start, want);
   let at = start;
   const isWholePrefixed = textPrefix == Prefix.WholeText && start < end;
+  const lent = load<u8>(start - 1);
   if (isWholePrefixed) store<u8>(--at, 32);
   unit = -(<i32>isWholePrefixed);
   let count: u32 = 0;
@@ -176,6 +177,7 @@ export function encodeText(start: usize, end: usize, want: i32): i32 {
     setOut(out + 4);
     if (want == Want.Spans) writeSpans(out - 4, 0);
   }
+  store<u8>(start - 1, lent);
   if (isWholePrefixed && want == Want.Spans) store<i32>(startsAt, 0);
   return count;
 }

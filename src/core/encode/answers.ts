@@ -114,9 +114,14 @@ function firstMessages(
   );
 }
 
-function headerLength({ text, messages }: ChatRendering, style: TurnStyle, turn: Stretch, index: number): number {
+export function headerBefore({ messages }: ChatRendering, style: TurnStyle, index: number): string {
+  return RESULT_ROLES.has(messages[index - 1]?.role) ? style.headerAfterResult : style.header;
+}
+
+function headerLength(rendering: ChatRendering, style: TurnStyle, turn: Stretch, index: number): number {
+  const { text, messages } = rendering;
   const before = messages[index - 1]?.role;
-  const whole = RESULT_ROLES.has(before) ? style.headerAfterResult : style.header;
+  const whole = headerBefore(rendering, style, index);
   if (text.startsWith(whole, turn.start)) return Math.min(whole.length, turn.end - turn.start);
   const header = whole.trimStart();
   let start = turn.start;

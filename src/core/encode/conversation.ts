@@ -4,13 +4,15 @@ import { entriesOf, type JsonObject, objectOf } from "../../json/value";
 import { contentText, partText } from "../records/content";
 import type { Conversation, Message } from "../records/record";
 import { type ChatRendering, renderChat } from "../templates/chat";
+import { Outliner } from "../templates/outline";
 import type { Template } from "../templates/template";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { type Answer, deriveAnswers, markedAnswers } from "./answers";
-import { ContentAudit } from "./audit";
-import type { Encoded, EncodeOptions, TrainOn } from "./encoder";
+import { ContentAudit, type Loss } from "./audit";
+import type { Encoded, EncodeOptions, MaskSource, TrainOn } from "./encoder";
 import { type Leak, leakedValues } from "./leaks";
 import { maskOf, tokensOf } from "./mask";
+import { type MakeOutline, maskedOutline, needlesOfDerivation, Outlines } from "./outlines";
 import { ANSWER, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
 import { trainedText, untrainedText } from "./trained-text";
 
@@ -22,19 +24,33 @@ function isTextParts({ content }: Message): boolean {
   return Array.isArray(content) && content.length > 0 && content.every((part) => partText(part) !== undefined);
 }
 
+interface Written {
+  text: string;
+  /** What is trained or, where all is by default, what is not. Absent if it cannot be told. */
+  stretches: Answer[] | undefined;
+  mends: string[];
+  lost: Loss[];
+}
+
 /** Its methods throw `TemplateError`. */
 export class ConversationEncoder {
   private readonly styles = new Map<string, TurnStyle | undefined>();
   private readonly partsTaken = new Map<string, boolean>();
   private readonly contentAudit = new ContentAudit((conversation) => this.renderAsGiven(conversation).text);
   private readonly endTokens: string[];
+  private readonly outlines?: Outlines;
+  private outliner?: Outliner;
+  readonly maskSource: MaskSource;
 
   constructor(
     private readonly template: Template,
     private readonly tokenizer: Tokenizer,
     private readonly variables: JsonObject,
     private readonly trainOn: TrainOn,
+    usesOutlines: boolean,
   ) {
+    if (usesOutlines) this.outlines = new Outlines(this.outline);
+    this.maskSource = trainOn === "all" ? "row" : template.hasGenerationBlocks ? "template" : "derived";
     const { bos_token: bos, eos_token: eos } = tokenizer.config.specialTokens;
     this.endTokens = tokenizer.addedTokens
       .filter(({ content, special }) => special && (content !== bos || content === eos))
@@ -52,31 +68,63 @@ export class ConversationEncoder {
   encode(given: Conversation, options: EncodeOptions): Encoded {
     const { spans: wantsSpans } = options;
     const generationPrompt = Boolean(options.generationPrompt || given.isPromptOnly);
-    const conversation = this.mended(given);
-    const mends = conversation === given ? [] : [PARTS_JOINED];
-    const rendering = this.renderAsGiven(conversation, generationPrompt);
-    const { text } = rendering;
     const isAll = this.trainOn === "all" && !given.isPromptOnly;
-    const answers = isAll || given.isPromptOnly ? [] : this.answersIn(conversation, rendering, generationPrompt);
-    // What parts say of their loss is gone once they are joined, so the turns are read as given.
-    const stretches = isAll
-      ? untrainedText(given, rendering)
-      : answers && trainedText(answers, given, rendering, this.trainOn, this.endTokens);
+    const {
+      text,
+      stretches,
+      mends = [],
+      lost = [],
+    }: Partial<Written> & { text: string } = this.outlines?.fill(given, generationPrompt) ??
+    this.written(given, generationPrompt);
     const { ids, spans } =
       wantsSpans || stretches?.length
         ? this.tokenizer.encodeWithSpans(text)
         : { ids: this.tokenizer.encode(text), spans: undefined };
     const tokens = stretches?.length ? spans && tokensOf(stretches, spans) : stretches;
     const encoded: Encoded = { text, ids, maskSource: "unknown", mends };
-    const lost = this.contentAudit.lostContent(conversation, text);
     if (lost.length > 0) encoded.lost = lost;
     if (wantsSpans) encoded.spans = spans;
     if (!tokens) return encoded;
     encoded.mask = maskOf(ids.length, tokens, isAll ? 0 : 1);
-    encoded.maskSource =
-      isAll || given.isPromptOnly ? "row" : this.template.hasGenerationBlocks ? "template" : "derived";
+    encoded.maskSource = given.isPromptOnly ? "row" : this.maskSource;
     if (!isAll) encoded.trainedTurns = tokens;
     return encoded;
+  }
+
+  /** For plain turns with these roles, if the template treats all contents alike. */
+  readonly outline: MakeOutline = (turns, generationPrompt, numPromptMessages) => {
+    this.outliner ??= new Outliner(this.template, this.variables);
+    const outline = this.outliner.outline(turns, generationPrompt);
+    if (!outline || outline.texts.slice(1, -1).some((text) => text.trim() === "")) return undefined;
+    const { rendering } = outline;
+    const conversation = { ...outline.conversation, numPromptMessages };
+    const needles =
+      this.maskSource === "derived" ? needlesOfDerivation({ rendering, style: this.styleFor(conversation) }) : [];
+    const stretches = needles && this.stretchesIn(conversation, conversation, rendering, generationPrompt);
+    return stretches && maskedOutline(outline, stretches, needles);
+  };
+
+  private written(given: Conversation, generationPrompt: boolean): Written {
+    const conversation = this.mended(given);
+    const rendering = this.renderAsGiven(conversation, generationPrompt);
+    return {
+      text: rendering.text,
+      stretches: this.stretchesIn(given, conversation, rendering, generationPrompt),
+      mends: conversation === given ? [] : [PARTS_JOINED],
+      lost: this.contentAudit.lostContent(conversation, rendering.text),
+    };
+  }
+
+  /** What parts say of their loss is gone once they are joined, so the turns are read as given. */
+  private stretchesIn(
+    given: Conversation,
+    mended: Conversation,
+    rendering: ChatRendering,
+    generationPrompt: boolean,
+  ): Answer[] | undefined {
+    if (this.trainOn === "all" && !given.isPromptOnly) return untrainedText(given, rendering);
+    const answers = given.isPromptOnly ? [] : this.answersIn(mended, rendering, generationPrompt);
+    return answers && trainedText(answers, given, rendering, this.trainOn, this.endTokens);
   }
 
   leaks(given: Conversation): Leak[] {

@@ -1,3 +1,4 @@
+import { setOption } from "../../contracts/errors";
 import { parseJson } from "../../json/parse";
 import type { JsonObject } from "../../json/value";
 import type { Conversation } from "../records/record";
@@ -32,24 +33,35 @@ async function newEncoder(spec: EncoderSpec): Promise<Encoder> {
 function noTemplate({ templates }: Pick<EncoderSpec, "templates">): EncodeFailure {
   const names = templates.map(({ name }) => name).join(", ");
   const [message, fix] = names
-    ? [`The tokenizer has several chat templates (${names}) and no default.`, "Choose one with --template-name."]
-    : [
-        "The tokenizer has no chat template, so a conversation cannot be turned into text.",
-        "Give one with --template.",
-      ];
-  return { problem: { code: "no-template", severity: "error", message, fix } };
+    ? [`The tokenizer has several chat templates (${names}) and no default.`, "Choose one."]
+    : ["The tokenizer has no chat template, so a conversation cannot be turned into text.", "Give one."];
+  return {
+    problem: {
+      code: "no-template",
+      severity: "error",
+      message,
+      fix,
+      action: setOption(names ? "templateName" : "template"),
+    },
+  };
 }
 
 /** For a tokenizer that is already loaded. */
 export function encoderWith(
   tokenizer: Tokenizer,
   spec: Pick<EncoderSpec, "templates" | "variablesJson" | "trainOn" | "nowInMs">,
+  { usesOutlines = true } = {},
 ): Encoder {
   const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
   const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
     const source = spec.templates.find((template) => template.name === name);
     const template = source && compileSource(source, { now: () => new Date(spec.nowInMs) });
-    return template && { source, encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn) };
+    return (
+      template && {
+        source,
+        encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn, usesOutlines),
+      }
+    );
   });
 
   function using<Result>(
@@ -81,6 +93,13 @@ export function encoderWith(
     },
     render: (conversation, options) =>
       using(conversation, (encoder) => ({ text: encoder.render(conversation, options?.generationPrompt) })),
+    outline(turns) {
+      const found = using({}, (encoder) => {
+        const outline = usesOutlines ? encoder.outline(turns, false) : undefined;
+        return outline && { ...outline, maskSource: encoder.maskSource };
+      });
+      return found && "problem" in found ? undefined : found;
+    },
     leaks(conversation) {
       const leaks = using(conversation, (encoder) => encoder.leaks(conversation));
       return "problem" in leaks ? [] : leaks;

@@ -4,9 +4,11 @@ import type { TrainerInfo } from "../../contracts/trainers";
 import type { Json } from "../../json/value";
 import type { Conversation, DataRecord, Example } from "../records/record";
 import type { Shape } from "../records/shape";
+import type { PlainTurn } from "../templates/outline";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
 import type { Loss } from "./audit";
 import type { Leak } from "./leaks";
+import type { MaskedOutline } from "./outlines";
 
 /** An example as the model sees it, before any cut. */
 export interface Encoded {
@@ -109,6 +111,8 @@ export interface Encoder {
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;
   /** The text alone. */
   render(conversation: Conversation, options?: { generationPrompt?: boolean }): { text: string } | EncodeFailure;
+  /** What `encode` writes around the contents of such turns, if that is the same for all. The mask source `row` trains all. */
+  outline(turns: PlainTurn[]): (MaskedOutline & { maskSource: MaskSource }) | undefined;
   /** Where the template prints Python's spelling of a value. */
   leaks(conversation: Conversation): Leak[];
   /** The added token that ends the last assistant turn of a conversation, if the template writes one. */

@@ -39,6 +39,11 @@ function numberValue(spelling: string): Value {
 }
 
 export function compileExpression(node: Expression, scope: Scope): Evaluate {
+  const evaluate = compileNode(node, scope);
+  return scope.table.root.watcher?.expression(node, evaluate) ?? evaluate;
+}
+
+function compileNode(node: Expression, scope: Scope): Evaluate {
   switch (node.type) {
     case "StringLiteral":
     case "IntegerLiteral":
@@ -102,7 +107,7 @@ function compileList(nodes: Expression[], scope: Scope): (frame: Frame) => Value
   return (frame) => items.map((evaluate) => evaluate(frame));
 }
 
-function attributeName({ computed, property }: Member): string | undefined {
+export function attributeName({ computed, property }: Member): string | undefined {
   return !computed && property.type === "Identifier" ? property.value : undefined;
 }
 

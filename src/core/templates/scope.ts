@@ -32,6 +32,12 @@ export interface Frame {
 
 export type Evaluate = (frame: Frame) => Value;
 
+export interface Watcher {
+  expression(node: Expression, evaluate: Evaluate): Evaluate;
+  /** What a `for` goes over. */
+  iterable(evaluate: Evaluate): Evaluate;
+}
+
 /** The slots of one kind of frame. */
 export class SlotTable {
   size = 0;
@@ -41,6 +47,8 @@ export class SlotTable {
   hasGeneration = false;
   /** At the top level: what is left to do once the whole template is compiled. */
   readonly afterCompiling: (() => void)[] = [];
+  /** At the top level: who sees each expression's value. */
+  watcher?: Watcher;
   constructor(readonly parent?: SlotTable) {}
 
   get root(): SlotTable {

@@ -199,7 +199,8 @@ function compileFor(node: For, outer: Scope): Execute {
   const { line } = outer;
   const [source, condition] =
     node.iterable.type === "SelectExpression" ? [node.iterable.lhs, node.iterable.test] : [node.iterable];
-  const iterable = compileExpression(source, outer);
+  const listed = compileExpression(source, outer);
+  const iterable = outer.table.root.watcher?.iterable(listed) ?? listed;
   const scope = new Scope(outer.table, outer);
   const assign = compileTarget(node.loopvar, scope);
   const keeps = condition && compileExpression(condition, scope);

@@ -2,7 +2,7 @@ import { startBudget, TIME_LIMIT_IN_MS } from "./budget";
 import { RUNAWAY, SYNTAX, TemplateError } from "./errors";
 import { globalsAt } from "./globals";
 import { parseTemplate } from "./parse";
-import { type Run, Scope, SlotTable } from "./scope";
+import { type Run, Scope, SlotTable, type Watcher } from "./scope";
 import { compileScoped, type Execute } from "./statements";
 import { undefinedName, type Value } from "./values";
 
@@ -16,9 +16,12 @@ export interface Template {
   mentions(name: string): boolean;
   /** `variable` gives the value of a name, or `undefined`. Throws `TemplateError`. */
   render(variable: (name: string) => Value | undefined): Rendering;
+  /** The same template, compiled again so that `watcher` sees all that it computes. */
+  watchedBy(watcher: Watcher): Template;
 }
 
 export interface TemplateOptions {
+  watcher?: Watcher;
   /** The clock of `strftime_now`. */
   now?: () => Date;
   timeLimitInMs?: number;
@@ -28,6 +31,7 @@ export interface TemplateOptions {
 export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
   const { now = () => new Date(), timeLimitInMs = TIME_LIMIT_IN_MS } = options;
   const table = new SlotTable();
+  table.watcher = options.watcher;
   const scope = new Scope(table);
   let execute: Execute;
   try {
@@ -49,6 +53,7 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
   return {
     hasGenerationBlocks: table.hasGeneration,
     mentions: (name) => table.inputs.has(name),
+    watchedBy: (watcher) => compileTemplate(source, { ...options, watcher }),
     render(variable) {
       const run: Run = {
         output: "",

@@ -37,7 +37,7 @@ interface Measured {
 export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Encoder): ChunkTally {
   const { block } = rows;
   const measured: Measured[] = [];
-  const fast = encoder ? undefined : fastRows(block, rows.reading, tokenizer);
+  const fast = fastRows(block, rows.reading, tokenizer, encoder);
   const kept = encoder?.trainer && noFigures();
   for (const index of rows.indexes()) {
     const quick = fast?.(index);

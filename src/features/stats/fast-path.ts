@@ -1,7 +1,8 @@
-// Counts contents straight from JSONL bytes, with no string and no parsed value in between. It takes only rows that
+// Measures rows straight from JSONL bytes, with no string and no parsed value in between. It takes only rows that
 // the general path would read with no mend and no problem, so the two cannot disagree. assembly/rows.ts does the work.
 import type { MapField } from "../../contracts/shapes";
 import type { RowBlock } from "../../core/datasets/dataset";
+import type { Encoder } from "../../core/encode/encoder";
 import { spellingOf } from "../../core/records/column";
 import { rowId } from "../../core/records/content";
 import type { Shape } from "../../core/records/shape";
@@ -16,14 +17,15 @@ import {
   roleMeasure,
   textLengths,
 } from "../../pass/row-lengths";
+import { OutlinePath, turnWord } from "./outline-path";
 
-/** The content lengths and id of a block's row, straight from its bytes; nothing where the general path must read it. */
+/** The lengths and id of a block's row, straight from its bytes; nothing where the general path must read it. */
 export type FastRows = (index: number) => RowLengths | undefined;
 
 // As in assembly/rows.ts.
 const meaning = { unusual: 0, ignored: 1, id: 2, turns: 3, role: 4, text: 5, secondText: 6 };
 const word = { fields: 0, text: 1, secondText: 2, idStart: 3, idEnd: 4, place: 5, name: 6, nameLength: 7, turns: 8 };
-const resultWords = word.turns + 2 * 4096;
+const resultWords = word.turns + turnWord.size * 4096;
 const asks = -2;
 /** A larger block has a huge row, and the general path says it well when that is too much. */
 const maxBlockSizeInBytes = 32e6;
@@ -60,8 +62,11 @@ class FastRow implements RowLengths {
   }
 }
 
-/** The function serves until the next call for the same tokenizer. */
-export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer): FastRows | undefined {
+const outlinePaths = new WeakMap<Encoder, OutlinePath>();
+
+/** With no encoder, contents alone are counted. The function serves until the next call for the same tokenizer. */
+export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer, encoder?: Encoder): FastRows | undefined {
+  if (encoder && (encoder.trainer || shape.name !== "messages")) return undefined;
   const meanings = meaningsOfShape[shape.name];
   const hasOwnTurnKeys = shape.turnKeys.role !== undefined || shape.turnKeys.content !== undefined;
   const hasNoKey = Object.values(shape.columns).some(({ steps }) => typeof steps[0] !== "string");
@@ -73,16 +78,28 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer): F
   const { starts, ends } = block.jsonl;
   const bytes = Buffer.from(block.jsonl.bytes.buffer, block.jsonl.bytes.byteOffset, block.jsonl.bytes.length);
   const base = instance.writeLines(bytes);
-  const result = instance.words(exports.startRows(hasNormalizer), resultWords);
+  const resultAt = exports.startRows(hasNormalizer) >>> 0;
+  const result = instance.words(resultAt, resultWords);
+  const turnWords = result.subarray(word.turns);
+  const outlines = encoder?.hasTemplate
+    ? (outlinePaths.get(encoder) ?? new OutlinePath(encoder, instance, roles))
+    : undefined;
+  if (encoder && outlines) outlinePaths.set(encoder, outlines);
+  // A template may read any key of a turn.
+  const ofOtherKeys = outlines ? meaning.unusual : meaning.ignored;
   const idBit = 1 << meaning.id;
   const required = Object.values(meanings).reduce((bits, field) => bits | (1 << field), idBit);
-  const meaningIn = [(key: string): number => meaningInRow(key, shape, meanings), meaningInTurn, meaningOfRole];
+  const meaningIn = [
+    (key: string): number => meaningInRow(key, shape, meanings),
+    (key: string): number => meaningInTurn(key) ?? ofOtherKeys,
+    meaningOfRole,
+  ];
 
   function lengthsOf(numTurns: number): RowLengths {
     if (shape.name === "text") return textLengths(result[word.text]);
     if (shape.name === "prompt_completion") return completionLengths(result[word.text], result[word.secondText]);
     const turns = [];
-    for (let at = word.turns; turns.length < numTurns; at += 2) {
+    for (let at = word.turns; turns.length < numTurns; at += turnWord.size) {
       turns.push({ role: roleMeasures[result[at] - 1], length: result[at + 1] });
     }
     return conversationLengths(turns);
@@ -96,8 +113,11 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer): F
       outcome = exports.measureRow(base + starts[index], base + ends[index]);
     }
     if (outcome < 0 || (result[word.fields] | idBit) !== required) return undefined;
-    if (!(result[word.fields] & idBit)) return new FastRow(lengthsOf(outcome), bytes, 0, 0);
-    return new FastRow(lengthsOf(outcome), bytes, result[word.idStart] - base, result[word.idEnd] - base);
+    const row =
+      result[word.fields] & idBit
+        ? new FastRow(lengthsOf(outcome), bytes, result[word.idStart] - base, result[word.idEnd] - base)
+        : new FastRow(lengthsOf(outcome), bytes, 0, 0);
+    return !outlines || outlines.measure(row, turnWords, resultAt + word.turns * 4, outcome) ? row : undefined;
   };
 }
 
@@ -111,8 +131,8 @@ function meaningInRow(key: string, shape: Shape, meanings: Meanings): number {
   return (isPlain && meanings[field as MapField]) || meaning.unusual;
 }
 
-function meaningInTurn(key: string): number {
-  return key === "role" ? meaning.role : key === "content" ? meaning.text : meaning.ignored;
+function meaningInTurn(key: string): number | undefined {
+  return key === "role" ? meaning.role : key === "content" ? meaning.text : undefined;
 }
 
 function meaningOfRole(role: string): number {

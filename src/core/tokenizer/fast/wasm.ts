@@ -46,6 +46,7 @@ export interface Exports {
   endsAt: Global;
   startRows(hasNormalizer: boolean): Address;
   measureRow(start: Address, end: Address): number;
+  measureOutlined(outline: Address, turns: Address, out: Address, mayCut: boolean): number;
   answer(meaning: number): void;
   startCounting(): void;
   countWords(start: Address, end: Address): void;

@@ -1,0 +1,126 @@
+// Measures the rendering of a row of plain turns straight from its bytes, by the template's outline for its roles.
+// assembly/outlines.ts does the work.
+import type { Encoder, MaskSource } from "../../core/encode/encoder";
+import { MAX_OUTLINED_TURNS, type MaskedOutline, SequenceCache, type SequenceNode } from "../../core/encode/outlines";
+import type { Instance } from "../../core/tokenizer/fast/wasm";
+import type { RowLengths } from "../../pass/row-lengths";
+
+// As in assembly/rows.ts and assembly/outlines.ts.
+export const turnWord = { role: 0, length: 1, edges: 2, size: 5 };
+const ODD_EDGES = 0xffffffff;
+const ROOM_IN_BYTES = 4 << 20;
+
+interface Placed {
+  address: number;
+  numPlaces: number;
+  maskSource: MaskSource;
+}
+
+/** A 1, then a bit for each character: 1 for a line feed. */
+const edgeOf = (bits: number): string[] => [...bits.toString(2).slice(1)].map((bit) => (bit === "1" ? "\n" : " "));
+
+export class OutlinePath {
+  private readonly cache = new SequenceCache<number, Placed>();
+  private readonly placesAt: number;
+  private readonly places: Uint32Array;
+  private readonly end: number;
+  private next: number;
+  /** Not if an added token could lie across the space between two words. */
+  private readonly mayCut: boolean;
+
+  constructor(
+    private readonly encoder: Encoder,
+    private readonly instance: Instance,
+    private readonly roles: string[],
+  ) {
+    this.placesAt = instance.exports.reserve(ROOM_IN_BYTES) >>> 0;
+    this.places = instance.words(this.placesAt, 1024);
+    this.next = this.placesAt + this.places.byteLength;
+    this.end = this.placesAt + ROOM_IN_BYTES;
+    this.mayCut = !encoder.tokenizer.addedTokens.some(({ content }) => /[!-~] | [a-z]/i.test(content));
+  }
+
+  /** Adds the rendering's lengths to `row`, whose turns are the words `turns` at `turnsAt`. False if it cannot. */
+  measure(row: RowLengths, turns: Uint32Array, turnsAt: number, numTurns: number): boolean {
+    if (numTurns > MAX_OUTLINED_TURNS) return false;
+    let node: SequenceNode<number, Placed> | undefined = this.cache.root;
+    for (let at = 0; node && at < numTurns * turnWord.size; at += turnWord.size) {
+      const edges = turns[at + turnWord.edges];
+      node = edges === ODD_EDGES ? undefined : this.cache.next(node, (edges << 8) | turns[at + turnWord.role]);
+    }
+    const placed = node && (node.value ?? this.cache.valueAt(node, () => this.outlineOf(turns, numTurns)));
+    if (!placed) return false;
+    const length = this.instance.exports.measureOutlined(placed.address, turnsAt, this.placesAt, this.mayCut);
+    if (length < 0) return false;
+
+    const { places } = this;
+    const isAll = placed.maskSource === "row";
+    let [trained, first, end] = isAll ? [length, 0, length] : [0, 0, 0];
+    for (let place = 0; place < placed.numPlaces; place += 2) {
+      if (places[place] >= places[place + 1]) continue;
+      if (trained === 0) first = places[place];
+      end = places[place + 1];
+      trained += end - places[place];
+    }
+    const { lengths } = row;
+    lengths.sequence = length;
+    if (trained > 0) {
+      lengths.first_trained = first + 1;
+      lengths.last_trained_from_end = length - end + 1;
+    }
+    lengths.trained = trained;
+    row.maskSource = placed.maskSource;
+    row.isTemplated = true;
+    return true;
+  }
+
+  private outlineOf(turns: Uint32Array, numTurns: number): Placed | undefined {
+    const outline = this.encoder.outline(
+      Array.from({ length: numTurns }, (_, turn) => {
+        const [role, , edges] = turns.subarray(turn * turnWord.size);
+        return {
+          role: this.roles[role - 1],
+          before: edgeOf(edges >> 8).join(""),
+          after: edgeOf(edges & 255)
+            .reverse()
+            .join(""),
+        };
+      }),
+    );
+    const address = outline && this.place(outline);
+    return address ? { address, numPlaces: outline.stretches.length * 2, maskSource: outline.maskSource } : undefined;
+  }
+
+  private place({ texts, turns, needles, stretches }: MaskedOutline): number | undefined {
+    const strings = [...needles, ...texts];
+    const bytes = Buffer.from(strings.join(""));
+    const places = stretches.flatMap(({ start, end }) => [start, end]);
+    const start = this.next;
+    const address = start + ((bytes.length + 3) & ~3);
+    const end = address + 4 * (4 + strings.length * 2 + turns.length + places.length * 2);
+    if (end > this.end || places.length > this.places.length || !strings.every((text) => text.isWellFormed()))
+      return undefined;
+    this.instance.bytes(start, bytes.length).set(bytes);
+    if (!this.isStable(start, bytes.length)) return undefined;
+    let at = start;
+    const rangeOf = (text: string): number[] => {
+      const from = at;
+      at += Buffer.byteLength(text);
+      return [from, at];
+    };
+    const words = [
+      [turns.length, needles.length, places.length, bytes.length],
+      ...needles.map(rangeOf),
+      ...texts.map((text, gap) => [...rangeOf(text), ...turns.slice(gap, gap + 1)]),
+      ...places.map(({ numContents, offset }) => [numContents, offset]),
+    ].flat();
+    this.instance.words(address, words.length).set(words);
+    this.next = end;
+    return address;
+  }
+
+  /** Whether the normalizer leaves the template's own text alone. */
+  private isStable(start: number, length: number): boolean {
+    return !this.encoder.tokenizer.wasm?.hasNormalizer || !this.instance.exports.hasUnstable(start, start + length);
+  }
+}
