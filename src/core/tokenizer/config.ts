@@ -83,7 +83,9 @@ export function loadingWarnings(description: Description, auto: AutoSettings, fi
     const name = autoClass?.name ?? auto.declaredClass;
     warn(
       "tokenizer-class-differs",
-      `The trainer may see other ids: transformers 5 rebuilds this tokenizer${name ? ` as ${name}` : ""}, and ${difference}. Tokenloom follows this file.`,
+      auto.rebuildAs && family !== "sentencepiece"
+        ? `The trainer's transformers rebuilds this tokenizer as ${name}, and ${difference}. These are the trainer's ids, and a server that follows this file gets others.`
+        : `The trainer may see other ids: transformers 5 rebuilds this tokenizer${name ? ` as ${name}` : ""}, and ${difference}. Tokenloom follows this file.`,
       family === "sentencepiece"
         ? useSaved
         : autoClass?.isForced

@@ -49,12 +49,12 @@ export async function loadTokenizerSpec(
   source: TokenizerSource | undefined,
   folders: Folders,
   watch: Watch = (path) => path,
-  more?: AutoSettings["more"],
+  ofTrainer?: Pick<AutoSettings, "more" | "rebuildAs">,
 ): Promise<TokenizerSpec> {
   const location = await locateTokenizer(source?.path ?? join(folders.assetsFolder, "o200k-chatml"), watch);
   const files = location.folder === undefined ? noConfigFiles : await readConfigFiles(location.folder, watch);
   const settings = { ...autoSettingsOf(files, source?.hubId), convertsPieces: source?.convertsPieces || undefined };
-  const companions = companionsOf(location, { ...(location.isForeign ? noSettings : settings), more });
+  const companions = companionsOf(location, { ...(location.isForeign ? noSettings : settings), ...ofTrainer });
   const loaded = await tablesOfFile(location, companions, folders);
   const { description } = loaded;
   const config = interpretConfig(files, settings, description, lookUps(loaded).tokenToId);
@@ -66,7 +66,7 @@ export async function loadTokenizerSpec(
     file: location.file,
     folder: location.folder,
     info: { ...spec.info, built_in: source === undefined },
-    warnings: loadingWarnings(description, settings, location.file),
+    warnings: loadingWarnings(description, { ...settings, ...ofTrainer }, location.file),
   };
 }
 

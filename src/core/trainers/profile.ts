@@ -102,6 +102,8 @@ export interface TokenEdits {
   add?: { content: string; special: boolean; normalized?: boolean }[];
   /** `eos_token` and its kin. One that is no added token yet is added, after `add`. */
   named?: Record<string, string>;
+  /** The class that its transformers builds, such as `LlamaTokenizer`, if that is to beat the `tokenizer.json`. */
+  rebuildAs?: string;
 }
 
 export interface Plan<Settings> extends TrainerPlan {

@@ -6,22 +6,26 @@ import { digestOf } from "../../io/digest";
 
 export async function editTokens(
   spec: TokenizerSpec,
-  { add = [], named = {} }: TokenEdits,
+  { add = [], named = {}, rebuildAs }: TokenEdits,
   environment: JobEnvironment,
 ): Promise<TokenizerSpec> {
-  if (add.length + Object.keys(named).length === 0) return spec;
+  const { autoClass, difference } = spec.description;
+  const rebuilds = rebuildAs !== undefined && (difference !== undefined || autoClass?.name !== rebuildAs);
+  if (add.length + Object.keys(named).length === 0 && !rebuilds) return spec;
   const known = new Set(spec.description.addedTokens.map(({ content }) => content));
   const moreTokens = [...add, ...Object.values(named).map((content) => ({ content, special: true }))]
     .filter(({ content }) => content !== "" && !known.has(content) && known.add(content))
     .map((token) => ({ normalized: !token.special, ...token }));
   const edited =
-    moreTokens.length > 0 ? await loadTokenizerSpec(spec.source, environment, undefined, moreTokens) : spec;
+    moreTokens.length > 0 || rebuilds
+      ? await loadTokenizerSpec(spec.source, environment, undefined, { more: moreTokens, rebuildAs })
+      : spec;
   const eos = named.eos_token === undefined ? undefined : (await createTokenizer(edited)).tokenToId(named.eos_token);
   // transformers' Trainer adds a new eos token to the generation config.
   const stopIds = [...new Set([eos ?? [], spec.config.stopIds].flat())];
   return {
     ...edited,
     config: { ...spec.config, specialTokens: { ...spec.config.specialTokens, ...named }, stopIds },
-    fingerprint: digestOf([spec.fingerprint, moreTokens, named]),
+    fingerprint: digestOf([spec.fingerprint, moreTokens, named, rebuildAs]),
   };
 }

@@ -91,7 +91,12 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
     ...served,
     tokenizer,
     templates: templates ?? served.templates,
-    warnings: [...served.warnings, ...warnings, ...unfollowed.values()],
+    warnings: [
+      ...served.warnings.filter((it) => !served.tokenizer.warnings.includes(it)),
+      ...tokenizer.warnings,
+      ...warnings,
+      ...unfollowed.values(),
+    ],
     // A file's place may differ between the machines that share a job.
     fingerprint: digestOf(JSON.stringify(decisive, (key, value) => (key === "file" ? undefined : value))),
     trainer: { ...trainer, renames: options.map },

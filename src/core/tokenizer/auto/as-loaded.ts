@@ -27,10 +27,18 @@ export const isTekken = (json: object): json is Tekken =>
 
 export function tokenizerJsonAsLoaded(file: RawFile, settings: AutoSettings): AsLoaded {
   const autoClass = autoClassOf(settings, isByteLevel(file));
+  const difference = autoClass && differenceFrom(file, autoClass, settings);
+  const steps = settings.rebuildAs && autoClass && difference ? pipelineOf(autoClass, settings) : undefined;
+  const rebuilt = steps &&
+    file.model && {
+      normalizer: undefined,
+      pre_tokenizer: undefined,
+      ...fileWith(steps, { ...file.model, ...steps.model, vocab: file.model.vocab }),
+    };
   return {
-    json: { ...file, added_tokens: loadedTokens(file.added_tokens ?? [], settings, autoClass) },
+    json: { ...file, ...rebuilt, added_tokens: loadedTokens(file.added_tokens ?? [], settings, autoClass) },
     autoClass,
-    difference: autoClass && differenceFrom(file, autoClass, settings),
+    difference,
   };
 }
 

@@ -26,6 +26,7 @@ export function classNamed(name: string | undefined): AutoClass | undefined {
 /** Nothing for the generic class, which takes a `tokenizer.json` as it is. */
 export function autoClassOf(settings: AutoSettings, isByteLevelJson: boolean): AutoClass | undefined {
   const { declaredClass, modelType = "", modelName = "", hasOwnCode } = settings;
+  if (settings.rebuildAs) return classNamed(settings.rebuildAs);
   const registered = Object.keys(modelTypes).find((name) => modelTypes[name].includes(modelType));
   if (hasOwnCode) return classNamed(declaredClass ?? registered);
   const hubId = settings.hubId?.toLowerCase();

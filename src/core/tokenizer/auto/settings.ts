@@ -36,6 +36,8 @@ export interface AutoSettings {
   extra?: TokenEntry[];
   /** What a trainer adds to the loaded tokenizer. */
   more?: TokenEntry[];
+  /** The class that a trainer's transformers builds. Its steps then replace those of a `tokenizer.json`. */
+  rebuildAs?: string;
   options: Partial<Record<(typeof OPTIONS)[number], boolean>>;
 }
 
