@@ -239,6 +239,14 @@ export const DESCRIPTIONS = {
     "why": "The model never sees that text.",
     "fix": "Use a template that prints it, or move it into a turn that this one prints."
   },
+  "trainer-alters-row": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer writes something that the row does not hold",
+    "why": "The model is trained on text that it will not get, or should not write, when it is served.",
+    "fix": "Change the row's form, or the trainer's settings for it."
+  },
   "template-leak": {
     "severity": "error",
     "scope": "row",

@@ -29,6 +29,7 @@ import turnEndNotStopRule from "./rules/turn-end-not-stop";
 import trainerTemplateDiffersRule from "./rules/trainer-template-differs";
 import promptNotPrefixRule from "./rules/prompt-not-prefix";
 import contentDroppedRule from "./rules/content-dropped";
+import trainerAltersRowRule from "./rules/trainer-alters-row";
 import templateLeakRule from "./rules/template-leak";
 import trainerDropsRowRule from "./rules/trainer-drops-row";
 import tooLongRule from "./rules/too-long";
@@ -70,6 +71,7 @@ export const RULES: Rule[] = [
   trainerTemplateDiffersRule,
   promptNotPrefixRule,
   contentDroppedRule,
+  trainerAltersRowRule,
   templateLeakRule,
   trainerDropsRowRule,
   tooLongRule,

@@ -5,7 +5,7 @@ import type { Section } from "./config";
 import type { Profile } from "./profile";
 
 const PROFILES: Partial<Record<TrainerName, () => Promise<{ default: unknown }>>> = {
-  // llamafactory: () => import("./llamafactory/profile"),
+  llamafactory: () => import("./llamafactory/profile"),
   // axolotl: () => import("./axolotl/profile"),
 };
 
@@ -17,6 +17,7 @@ export async function loadProfile(name: TrainerName): Promise<Profile> {
 
 /** The first that fits. TRL names the model as LLaMA-Factory does, so it comes after it. */
 const TELLING_KEYS: [TrainerName, string[]][] = [
+  ["llamafactory", ["train_dataset"]],
   ["axolotl", ["base_model", "sequence_len", "micro_batch_size"]],
   ["llamafactory", ["stage", "finetuning_type", "cutoff_len", "dataset_dir", "template", "dataset"]],
   ["mlx-lm", ["fine_tune_type", "iters", "mask_prompt", "hf_dataset", "lora_parameters", "adapter_path"]],
