@@ -106,6 +106,10 @@ function fileError(file: string, error: unknown): InputError {
       : "Check the path.";
     return new InputError({ code: "file-not-found", message: "There is no such file or folder.", fix, at });
   }
+  if (code === "EBUSY") {
+    const fix = "Close it there and try again.";
+    return new InputError({ code: "unreadable-file", message: "Another program holds the file.", fix, at });
+  }
   const reason = code === "EACCES" || code === "EPERM" ? "permission is denied" : messageOf(error);
   return new InputError({ code: "unreadable-file", message: `The file cannot be read: ${reason}.`, at });
 }
