@@ -6,7 +6,7 @@ import type { Profile } from "./profile";
 
 const PROFILES: Partial<Record<TrainerName, () => Promise<{ default: unknown }>>> = {
   llamafactory: () => import("./llamafactory/profile"),
-  // axolotl: () => import("./axolotl/profile"),
+  axolotl: () => import("./axolotl/profile"),
 };
 
 export async function loadProfile(name: TrainerName): Promise<Profile> {

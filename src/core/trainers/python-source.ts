@@ -24,8 +24,11 @@ export interface PythonScope {
   bases: string[];
   /** The defaults of a function's parameters. */
   defaults: Map<string, PythonValue>;
-  /** Each `target = value` in order, those in branches and loops too. A target is as written: `self.prompt`. */
-  assignments: { target: string; value: PythonValue }[];
+  /**
+   * Each `target = value` in order, those in branches and loops too. A target is as written: `self.prompt`.
+   * So is `condition`: the test of the nearest `if` or `elif` around it, or `else`.
+   */
+  assignments: { target: string; value: PythonValue; condition?: string }[];
   /** The statements that are one call, outside any branch or loop. */
   calls: PythonCall[];
   /** Its classes and functions. */
@@ -137,23 +140,24 @@ class Reader {
     );
   }
 
-  private statement(node: SyntaxNode, scope: PythonScope, isCertain: boolean): void {
+  private statement(node: SyntaxNode, scope: PythonScope, isCertain: boolean, condition?: string): void {
     const children = childrenOf(node).filter(({ name }) => name !== "TypeDef");
     if (node.name === "FunctionDefinition" || node.name === "ClassDefinition") {
       const [name, body] = [node.getChild("VariableName"), node.getChild("Body")];
       if (name && body) scope.definitions.set(this.text(name), this.scope(node, body));
     } else if (node.name === "AssignStatement") {
       if (children.length === 3 && children[1].name === "AssignOp")
-        scope.assignments.push({ target: this.text(children[0]), value: this.value(children[2]) });
+        scope.assignments.push({ target: this.text(children[0]), value: this.value(children[2]), condition });
     } else if (node.name === "UpdateStatement") {
-      scope.assignments.push({ target: this.text(children[0]), value: this.code(node) });
+      scope.assignments.push({ target: this.text(children[0]), value: this.code(node), condition });
     } else if (node.name === "ExpressionStatement") {
       const value = isCertain && children.length === 1 ? this.value(children[0]) : undefined;
       if (value?.kind === "call") scope.calls.push(value);
     } else {
-      for (const child of children) {
-        if (child.name === "Body" || child.type.is("Statement"))
-          this.statement(child, scope, isCertain && node.name === "StatementGroup");
+      for (const [at, child] of children.entries()) {
+        if (child.name !== "Body" && !child.type.is("Statement")) continue;
+        const test = node.name === "IfStatement" ? this.text(children[at - 1]) : condition;
+        this.statement(child, scope, isCertain && node.name === "StatementGroup", test);
       }
     }
   }
