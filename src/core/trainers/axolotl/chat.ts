@@ -58,7 +58,8 @@ export function chatEncoder(
         return findTurn(
           text,
           spans,
-          (placeholder) => template.render({ messages: messages.with(index, standIn(placeholder)), tools }, options).text,
+          (placeholder) =>
+            template.render({ messages: messages.with(index, standIn(placeholder)), tools }, options).text,
         );
       } catch (error) {
         if (!(error instanceof RowFailure)) throw error;
@@ -136,6 +137,9 @@ function endRulesOf(settings: Settings, chat: ChatSettings, template: TemplateSo
     return stop(`axolotl will stop: ${token} of eot_tokens is ${encoded.length} tokens.`, "List it under tokens too.");
   });
   if (eos !== undefined && tokens.includes(eos) && chat.trainOnEos !== chat.trainOnEot)
-    stop(`axolotl will stop: ${eos} is the eos token and in eot_tokens.`, "Give train_on_eos and train_on_eot one value.");
+    stop(
+      `axolotl will stop: ${eos} is the eos token and in eot_tokens.`,
+      "Give train_on_eos and train_on_eot one value.",
+    );
   return [{ ids, choice: chat.trainOnEot }, eosRule];
 }

@@ -21,7 +21,8 @@ export async function chooseTemplate(
 ): Promise<TemplateSource[]> {
   if (name === "tokenizer_default" || (name.startsWith(FALLBACK) && own.length > 0)) return own;
   if (name === "jinja") {
-    if (!jinja) section.fail("chat_template", "chat_template is jinja, and there is no template.", "Add chat_template_jinja.");
+    if (!jinja)
+      section.fail("chat_template", "chat_template is jinja, and there is no template.", "Add chat_template_jinja.");
     if (/\{[{%]/.test(jinja)) return [{ name: "default", source: jinja, file: section.at().file, isWholeFile: false }];
     const path = context.locate(jinja);
     const file = path && (await context.readText(path));

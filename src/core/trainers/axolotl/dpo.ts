@@ -76,6 +76,7 @@ const THINK_UNCLOSED: RowNote = {
 };
 
 function notesOn({ prompt, chosen, rejected }: PairTexts): RowNote[] {
-  const isUnclosed = prompt.trimEnd().endsWith("<think>") && [chosen, rejected].some((text) => !text.includes("</think>"));
+  const isUnclosed =
+    prompt.trimEnd().endsWith("<think>") && [chosen, rejected].some((text) => !text.includes("</think>"));
   return isUnclosed ? [THINK_UNCLOSED] : [];
 }

@@ -31,7 +31,12 @@ function turnsOf(given: Json, column: string): Message[] {
 }
 
 /** With `isWhole`, each side is a whole conversation, and the prompt is the start of the chosen one. */
-export function templatedPair(template: ChatTemplate, dataset: DatasetSettings, isWhole: boolean, shape: Shape): PairReader {
+export function templatedPair(
+  template: ChatTemplate,
+  dataset: DatasetSettings,
+  isWhole: boolean,
+  shape: Shape,
+): PairReader {
   const { chosenColumn = "chosen", rejectedColumn = "rejected", chat } = dataset;
   const { messagesColumn = "messages" } = chat;
   const render = (messages: Message[], generationPrompt: boolean): string =>
@@ -72,7 +77,13 @@ export function promptedPair({ withSystem, prompt, chosen, rejected }: PairPromp
     let value = requiredCell(row, path, shape);
     for (const step of part.steps) {
       const inner =
-        typeof step === "number" ? (Array.isArray(value) ? value[step] : undefined) : isObject(value) ? field(value, step) : undefined;
+        typeof step === "number"
+          ? Array.isArray(value)
+            ? value[step]
+            : undefined
+          : isObject(value)
+            ? field(value, step)
+            : undefined;
       path += typeof step === "number" ? `[${step}]` : `.${step}`;
       if (inner === undefined) crash(`It has no ${path}.`, "Set the dataset's type to one that fits the rows.", path);
       value = inner;
@@ -90,7 +101,10 @@ export function formattedPair(formats: PairFormats, shape: Shape): PairReader {
   const hasSystem = formats.prompt.format.includes("{system}");
   return (row) => {
     const textOf = (part: keyof PairTexts, others = {}): string =>
-      formatted(formats[part].format, { ...others, [part]: requiredCell(row, formats[part].column, shape, `field_${part}`) });
+      formatted(formats[part].format, {
+        ...others,
+        [part]: requiredCell(row, formats[part].column, shape, `field_${part}`),
+      });
     const system = field(row, formats.systemColumn);
     return {
       prompt: textOf("prompt", hasSystem ? { system: isTrue(system) ? system : "" } : {}),

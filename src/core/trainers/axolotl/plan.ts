@@ -19,7 +19,7 @@ export async function plan(context: Context): Promise<Plan<Settings>> {
   const packs = config.boolean("sample_packing") ?? false;
   if (packs && isDpo(config)) config.fail("sample_packing", "axolotl cannot pack DPO rows.", "Set it to false.");
   await nameUnfollowedKeys(context);
-  sayWhatIsHeldOut(context);
+  nameHeldOutRows(config);
 
   const templates = await topTemplate(context);
   const variables = config.section("chat_template_kwargs");
@@ -73,7 +73,8 @@ async function topTemplate(context: Context): Promise<TemplateSource[]> {
   const templates = await chooseTemplate({ name, jinja }, config, context.templates, context);
   if (!systemMessage) return templates;
   // DPO reads the template's file again, and so never sees the message.
-  const replaced = name === "chatml" && !isDpo(config) && (await readReplacedSystemMessage(await context.files("chatml")));
+  const replaced =
+    name === "chatml" && !isDpo(config) && (await readReplacedSystemMessage(await context.files("chatml")));
   if (replaced && templates[0].source.includes(replaced))
     return [{ ...templates[0], source: templates[0].source.split(replaced).join(systemMessage) }];
   context.warn({
@@ -114,7 +115,11 @@ async function readNeedsOf(
     if (!type || !isPairPromptType(type)) return;
     settings.pairPrompts[type] ??=
       (await readPairPrompt(await context.files(`the format ${type}`), type)) ??
-      entry.fail("type", `axolotl has no DPO type ${type}.`, `Use ${type.split(".")[0]}.default, or chat_template.default.`);
+      entry.fail(
+        "type",
+        `axolotl has no DPO type ${type}.`,
+        `Use ${type.split(".")[0]}.default, or chat_template.default.`,
+      );
     return;
   }
   // Rows that no config names may turn out to be Alpaca's.
@@ -171,21 +176,20 @@ async function nameUnfollowedKeys({ config, modelName, readModelFile }: Context)
 
   const tokenizerClass = config.string("tokenizer_type")?.replace(/Fast$/, "") ?? "AutoTokenizer";
   if (tokenizerClass === "AutoTokenizer") return;
-  const own = /"tokenizer_class"\s*:\s*"(\w+?)(Fast)?"/.exec((await readModelFile("tokenizer_config.json"))?.text ?? "");
+  const own = /"tokenizer_class"\s*:\s*"(\w+?)(Fast)?"/.exec(
+    (await readModelFile("tokenizer_config.json"))?.text ?? "",
+  );
   if (own?.[1] !== tokenizerClass)
     config.unfollowed("tokenizer_type", "It is not the model's own class, and another class may split text otherwise.");
 }
 
-function sayWhatIsHeldOut({ config, warn }: Context): void {
+/** axolotl shuffles the rows that it has kept, with no seed unless one is set, and takes the last ones. */
+function nameHeldOutRows(config: Section): void {
   const size = config.number("val_set_size");
   if (!size) return;
   if (config.sections("test_datasets").length > 0)
     config.fail("val_set_size", "axolotl takes val_set_size or test_datasets, not both.", "Set val_set_size to 0.");
   const amount = size > 1 ? String(Math.trunc(size)) : `${Number((size * 100).toPrecision(6))}%`;
-  warn({
-    code: "trainer-holds-out",
-    severity: "info",
-    message: `axolotl sets ${amount} of these rows aside for validation. The figures include them.`,
-    at: config.at("val_set_size"),
-  });
+  const why = `axolotl sets ${amount} of the rows aside for validation, and the figures include them. It changes no id or label.`;
+  config.unfollowed("val_set_size", why);
 }

@@ -19,7 +19,10 @@ export function cell(row: JsonObject, column: string, shape: Shape): Json | unde
 export function requiredCell(row: JsonObject, column: string, shape: Shape, key?: string): Json {
   const value = cell(row, column, shape);
   if (value !== undefined) return value;
-  return crash(`It has no column ${column}.`, `Rename the column, or set the dataset's ${key ?? "type"} to fit the rows.`);
+  return crash(
+    `It has no column ${column}.`,
+    `Rename the column, or set the dataset's ${key ?? "type"} to fit the rows.`,
+  );
 }
 
 export const isTrue = (value: Json | undefined): boolean => value !== undefined && truthy(value as Value);

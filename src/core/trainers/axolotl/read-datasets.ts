@@ -55,7 +55,11 @@ function sourcesOf(entry: Section, context: ConfigContext): Source[] {
     return { ...base, problem };
   };
   const notFound = (key: string, name: string): Source =>
-    missing(key, `The dataset ${name} was not found.`, "Correct the path. It counts from the folder that axolotl runs in.");
+    missing(
+      key,
+      `The dataset ${name} was not found.`,
+      "Correct the path. It counts from the folder that axolotl runs in.",
+    );
   if (!path) return [missing("path", "This dataset has no path.", "Add one: a file, a folder or an id on the Hub.")];
   if (files && files.length > 1 && split?.includes("["))
     entry.unfollowed("split", "axolotl slices the joined files, and Tokenloom slices each of them.");
@@ -141,7 +145,11 @@ export function readDatasetSettings(entry: Section, context: ConfigContext): Dat
   if (name === "jinja" && !jinja)
     entry.fail("chat_template", "chat_template is jinja, and there is no template.", "Add chat_template_jinja.");
   if (jinja && name !== "jinja")
-    ignored("chat_template_jinja", "unless the dataset's chat_template is jinja.", "Add chat_template: jinja beside it.");
+    ignored(
+      "chat_template_jinja",
+      "unless the dataset's chat_template is jinja.",
+      "Add chat_template: jinja beside it.",
+    );
   return {
     type,
     hasPath,
@@ -250,7 +258,8 @@ function mapOf(settings: DatasetSettings): Record<string, string> | undefined {
     const { prompt, chosen, rejected } = pairFormats;
     return { prompt: prompt.column, chosen: chosen.column, rejected: rejected.column };
   }
-  if (chosenColumn || rejectedColumn) return { chosen: chosenColumn ?? "chosen", rejected: rejectedColumn ?? "rejected" };
+  if (chosenColumn || rejectedColumn)
+    return { chosen: chosenColumn ?? "chosen", rejected: rejectedColumn ?? "rejected" };
   const columns = (settings.prompt ?? (type ? promptTypeOf(type) : undefined))?.columns;
   if (!columns || (columns.instruction === "instruction" && columns.output === "output")) return undefined;
   return { instruction: columns.instruction, output: columns.output };

@@ -23,7 +23,10 @@ const columns = (instruction: string, output: string, others = {}): Pick<Prompt,
   columns: { instruction, output, ...others },
   optional: [],
 });
-const ORCA = { ...columns("question", "response", { system: "system_prompt" }), prompter: "OpenOrcaSystemDataPrompter" };
+const ORCA = {
+  ...columns("question", "response", { system: "system_prompt" }),
+  prompter: "OpenOrcaSystemDataPrompter",
+};
 
 /** Written `NAME` or `NAME:STYLE`. */
 const STYLED = new Map<string, Omit<PromptType, "style">>([
@@ -49,7 +52,10 @@ const LOADED = new Map<string, PromptType>([
   ["alpaca_chat.load_no_prompt", { ...ALPACA, prompter: "UnpromptedPrompter", style: "chat" }],
   ["alpaca_chat.load_concise", { ...ALPACA, prompter: "AlpacaConcisePrompter", style: "chat" }],
   ["alpaca_chat.load_qa", { ...columns("question", "answer"), prompter: "AlpacaChatPrompter", style: "chat" }],
-  ["alpaca_chat.load_camel_ai", { ...columns("message_1", "message_2"), prompter: "AlpacaChatPrompter", style: "chat" }],
+  [
+    "alpaca_chat.load_camel_ai",
+    { ...columns("message_1", "message_2"), prompter: "AlpacaChatPrompter", style: "chat" },
+  ],
   ["alpaca_w_system", { ...WITH_SYSTEM, style: "chat" }],
   ["alpaca_w_system.load_chat", { ...WITH_SYSTEM, style: "chat" }],
   ["alpaca_w_system.load_instruct", { ...WITH_SYSTEM, style: "instruct" }],

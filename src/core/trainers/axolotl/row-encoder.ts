@@ -11,7 +11,12 @@ import { formattedPair, type PairReader, promptedPair, readyPair, templatedPair 
 import { type DatasetSettings, type Prompt, type Settings, templateKey } from "./settings";
 import { completionEncoder, isTokenized, promptEncoder, segmentsEncoder, tokenizedEncoder } from "./untemplated";
 
-export function rowEncoder(settings: Settings, given: DatasetSettings, shape: Shape, context: StartContext): RowEncoder {
+export function rowEncoder(
+  settings: Settings,
+  given: DatasetSettings,
+  shape: Shape,
+  context: StartContext,
+): RowEncoder {
   const isOpen = !given.hasPath && !given.prompt && !given.pairFormats;
   const isDpo = settings.isDpo || (isOpen && !given.type && shape.columns.chosen !== undefined);
   const dataset = isOpen && !given.type ? inferred(given, shape, isDpo) : given;
@@ -26,7 +31,8 @@ function inferred(dataset: DatasetSettings, { name, columns }: Shape, isDpo: boo
   if (name === "text" && !isDpo) return { ...dataset, type: "completion" };
   const turns = isDpo ? (columns.prompt ?? columns.messages) : columns.messages;
   const chat = { ...dataset.chat, messagesColumn: dataset.chat.messagesColumn ?? turns?.path };
-  if (isDpo) return { ...dataset, chat, type: chat.messagesColumn ? "chat_template.default" : "chat_template.argilla_chat" };
+  if (isDpo)
+    return { ...dataset, chat, type: chat.messagesColumn ? "chat_template.default" : "chat_template.argilla_chat" };
   const shareGptKeys: Record<string, string> = name === "sharegpt" ? { role: "from", content: "value" } : {};
   chat.mappings = chat.mappings.map(([key, source]) => [key, (key === source && shareGptKeys[key]) || source]);
   return { ...dataset, chat, type: "chat_template" };
@@ -46,7 +52,8 @@ function supervised(settings: Settings, dataset: DatasetSettings, shape: Shape, 
   if (dataset.prompt) return promptEncoder(settings, dataset.prompt, shape, tokenizer);
   switch (type) {
     case undefined:
-      return () => crash("It lacks input_ids, attention_mask or labels.", "Give the dataset a type, such as chat_template.");
+      return () =>
+        crash("It lacks input_ids, attention_mask or labels.", "Give the dataset a type, such as chat_template.");
     case "chat_template": {
       const templates = template ? settings.datasetTemplates[templateKey(template)] : usable(settings.template);
       return chatEncoder(settings, dataset.chat, templates, shape, context);
@@ -68,5 +75,7 @@ function pairReader(settings: Settings, dataset: DatasetSettings, shape: Shape, 
   const isWhole = type === "chat_template.argilla_chat";
   if (isWhole || type === "chat_template.default")
     return templatedPair(context.chatTemplate(usable(settings.template)), dataset, isWhole, shape);
-  return Object.hasOwn(settings.pairPrompts, type) ? promptedPair(settings.pairPrompts[type], shape) : unknownType(type);
+  return Object.hasOwn(settings.pairPrompts, type)
+    ? promptedPair(settings.pairPrompts[type], shape)
+    : unknownType(type);
 }

@@ -1,5 +1,14 @@
 // The turns and tools that axolotl hands to a chat template.
-import { entriesOf, field, isObject, type Json, type JsonObject, kindOf, numberOf, objectOf } from "../../../json/value";
+import {
+  entriesOf,
+  field,
+  isObject,
+  type Json,
+  type JsonObject,
+  kindOf,
+  numberOf,
+  objectOf,
+} from "../../../json/value";
 import type { Message } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import { strip } from "../../templates/strings";
@@ -42,14 +51,16 @@ export function threadReader(chat: ChatSettings, templateKeys: string[], shape: 
       const fix = "Name the keys of the speaker and the text in the dataset's message_property_mappings.";
       crash(`${column}[${index}] has no ${roleKey}.`, fix, `${column}[${index}]`);
     }
-    if (chat.splitsThinking && turn.role === "assistant") splitThinking(turn, thinkingKey, `${column}[${index}].content`);
+    if (chat.splitsThinking && turn.role === "assistant")
+      splitThinking(turn, thinkingKey, `${column}[${index}].content`);
     for (const key of passedKeys) copy(key, key);
     if (Array.isArray(turn.tool_calls))
       turn.tool_calls = withParsed(turn.tool_calls, "arguments", `${column}[${index}].tool_calls`);
     copy("training", chat.trainingKey);
     copy("training_detail", chat.trainingDetailKey);
     if (Array.isArray(turn.content)) joinParts(turn, "content", "training_detail", `${column}[${index}]`);
-    if (Array.isArray(turn[thinkingKey])) joinParts(turn, thinkingKey, "reasoning_training_detail", `${column}[${index}]`);
+    if (Array.isArray(turn[thinkingKey]))
+      joinParts(turn, thinkingKey, "reasoning_training_detail", `${column}[${index}]`);
     return turn as Message;
   }
 

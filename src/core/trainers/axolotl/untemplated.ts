@@ -51,7 +51,13 @@ function cutter(tokenizer: Tokenizer, maxLength: number): (text: string, options
     }
     const shift = stripsBos && pieces[0].ids[0] === bos ? 1 : 0;
     if (shift) pieces.splice(0, 1, ...(head.length > 0 ? [] : [slicePiece(tokenizer, body, 1)]));
-    const bounds = numCut > 0 ? [[shift, gap], [gap + numCut, keptEnd]] : [[shift, keptEnd]];
+    const bounds =
+      numCut > 0
+        ? [
+            [shift, gap],
+            [gap + numCut, keptEnd],
+          ]
+        : [[shift, keptEnd]];
     const kept = bounds.flatMap(([start, end]) => (end > start ? [{ start: start - shift, end: end - shift }] : []));
     return { piece: joinPieces(pieces), kept };
   };
@@ -102,7 +108,8 @@ export function completionEncoder(settings: Settings, column: string, shape: Sha
     const { piece, kept } = cut(isTrue(given) ? textIn(given, column) : "", options, { addsEos: true });
     const chunks: TokenRange[] = [];
     for (const { start, end } of kept)
-      for (let at = start; at < end; at += sequenceLength) chunks.push({ start: at, end: Math.min(at + sequenceLength, end) });
+      for (let at = start; at < end; at += sequenceLength)
+        chunks.push({ start: at, end: Math.min(at + sequenceLength, end) });
     const long = chunks.filter((chunk) => lengthOf([chunk]) >= minLength);
     const sequence = { ...sequenceOf(piece, keepFirst(piece.ids.length), long), isSplit: long.length > 1 };
     return { sides: [sequence], dropped: long.length === 0 ? tooShort(settings) : undefined };
@@ -114,7 +121,9 @@ export function segmentsEncoder(settings: Settings, shape: Shape, tokenizer: Tok
     const segments = requiredCell(value, "segments", shape);
     if (!Array.isArray(segments) || !segments.every(isObject))
       crash("segments is not a list of objects.", "Give each segment a text and a label.", "segments");
-    const pieces = segments.map(({ text }, index) => textPiece(tokenizer, textIn(text, `segments[${index}].text`), options));
+    const pieces = segments.map(({ text }, index) =>
+      textPiece(tokenizer, textIn(text, `segments[${index}].text`), options),
+    );
     let end = 0;
     const trained = pieces.flatMap(({ ids }, index) => {
       end += ids.length;
@@ -127,7 +136,9 @@ export function segmentsEncoder(settings: Settings, shape: Shape, tokenizer: Tok
 
 /** axolotl takes such a row as it is, whatever the dataset's type. */
 export const isTokenized = (row: JsonObject): boolean =>
-  field(row, "input_ids") !== undefined && field(row, "attention_mask") !== undefined && field(row, "labels") !== undefined;
+  field(row, "input_ids") !== undefined &&
+  field(row, "attention_mask") !== undefined &&
+  field(row, "labels") !== undefined;
 
 export function tokenizedEncoder(settings: Settings, { plain }: StartContext): RowEncoder {
   const numbersIn = (row: JsonObject, column: string): number[] => {
@@ -137,7 +148,8 @@ export function tokenizedEncoder(settings: Settings, { plain }: StartContext): R
   };
   return ({ value }, options) => {
     const [inputIds, labels] = [numbersIn(value, "input_ids"), numbersIn(value, "labels")];
-    if (labels.length !== inputIds.length) crash("It has not one label for each id.", "Tokenize the row again.", "labels");
+    if (labels.length !== inputIds.length)
+      crash("It has not one label for each id.", "Tokenize the row again.", "labels");
     const encoded = plain.encode({ kind: "tokenized", inputIds, labels }, options);
     return "problem" in encoded ? encoded : fitted({ ...encoded, kept: keepFirst(inputIds.length) }, settings);
   };
