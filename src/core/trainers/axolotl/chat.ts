@@ -1,7 +1,7 @@
 // `type: chat_template`.
 import { InputError } from "../../../contracts/errors";
 import type { Json } from "../../../json/value";
-import type { Encoded, TokenRange } from "../../encode/encoder";
+import type { Encoded, RowNote, TokenRange } from "../../encode/encoder";
 import type { TemplateSource } from "../../encode/spec";
 import type { Message } from "../../records/record";
 import type { Shape } from "../../records/shape";
@@ -36,6 +36,7 @@ export function chatEncoder(
   const threadOf = threadReader(chat, messageKeysOf(templates[0].source), shape);
   const endRules = endRulesOf(settings, chat, templates[0], tokenizer);
   const locatesEveryTurn = endRules.some(({ choice }) => choice === "all");
+  const trainsEnds = endRules.some(({ choice }) => choice !== "none");
   const roles = rolesOf(chat);
   const rolesToTrain = chat.rolesToTrain.map((role) => roles.get(role) ?? role);
   const variables = settings.templateVariables;
@@ -48,6 +49,7 @@ export function chatEncoder(
     const { ids, spans } = tokenizer.encodeWithSpans(text);
     if (!spans) refuse("This tokenizer does not say where its tokens stand in the text, so turns cannot be found.");
     const mask = new Uint8Array(ids.length);
+    let untrainedEnd: number | undefined;
     const lastEnds = endRules.map(() => -1);
     const trainedTurns: NonNullable<Encoded["trainedTurns"]> = [];
     const pathOf = (index: number): string => `${messagesColumn}[${Math.max(index + shift, 0)}]`;
@@ -102,13 +104,30 @@ export function chatEncoder(
         if (choice === "all" || (choice === "turn" && isTrained)) mask[at] = 1;
         end = Math.max(end, at + 1);
       }
+      if (isTrained && range && role === "assistant" && end === range.end && trainsEnds) untrainedEnd ??= end;
       if (isTrained && range) trainedTurns.push({ message: Math.max(index + shift, 0), start: range.start, end });
     }
     for (const [rule, at] of lastEnds.entries()) if (at >= 0 && endRules[rule].choice === "last") mask[at] = 1;
 
     const sequence = sequenceOf({ text, ids, spans: wantsSpans ? spans : undefined }, mask, keepFirst(ids.length));
     sequence.trainedTurns = trainedTurns;
-    return fitted(sequence, settings, record ? undefined : { kind: "conversation", messages, tools });
+    const outcome = fitted(sequence, settings, record ? undefined : { kind: "conversation", messages, tools });
+    return untrainedEnd === undefined ? outcome : { ...outcome, notes: [endUntrained(tokenizer, ids[untrainedEnd])] };
+  };
+}
+
+/** `id` is that of the token after the answer, if there is one. */
+function endUntrained(tokenizer: Tokenizer, id: number | undefined): RowNote {
+  const token = tokenizer.addedTokens.find((added) => added.id === id)?.content;
+  return {
+    code: "trainer-end-untrained",
+    severity: "warning",
+    message: token
+      ? `An answer ends with ${token}, which axolotl does not train: it is not the eos token, nor in eot_tokens.`
+      : "axolotl finds neither the eos token nor one of eot_tokens after an answer, so it trains no end.",
+    fix: token
+      ? `Add ${token} to eot_tokens, or make it the eos_token of special_tokens.`
+      : "Make the template's end of a turn one token, as the eos_token of special_tokens.",
   };
 }
 

@@ -28,7 +28,7 @@ export async function chooseTemplate(
     const file = path && (await context.readText(path));
     if (file) return wholeFile(file);
     const message = `${jinja} is neither a file nor Jinja. axolotl would train on these words in place of every row.`;
-    return section.fail("chat_template_jinja", message, "Correct the path.", "unknown-template");
+    return section.fail("chat_template_jinja", message, "Correct the path.", "unknown-template-name");
   }
   const wanted = name.replace(FALLBACK, "");
   const files = await context.files(`the template ${wanted}`);
@@ -36,5 +36,5 @@ export async function chooseTemplate(
   const file = names.includes(wanted) && (await files.read(`${FOLDER}/${wanted}.jinja`));
   if (file) return wholeFile(file);
   const fix = `Use tokenizer_default, jinja, or one of: ${names.join(", ")}.`;
-  return section.fail("chat_template", `axolotl has no chat template named ${wanted}.`, fix, "unknown-template");
+  return section.fail("chat_template", `axolotl has no chat template named ${wanted}.`, fix, "unknown-template-name");
 }

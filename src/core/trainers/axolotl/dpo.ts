@@ -1,15 +1,14 @@
 // axolotl drops or cuts a pair as three strings. The TRL that it pins then tokenizes them, and cuts again.
-import type { Encoded, RowNote } from "../../encode/encoder";
+import type { RowNote, TokenRange } from "../../encode/encoder";
+import { firstDifference } from "../../encode/traits";
 import type { DataRecord } from "../../records/record";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { crash, dropped } from "../failure";
 import type { RowEncoder } from "../profile";
-import { framedPiece, joinPieces, keepFirst, sequenceOf, slicePiece } from "../sequence";
-import { tooLong } from "./length";
+import { framedPiece, joinPieces, keepFirst, type Piece, sequenceOf, slicePiece } from "../sequence";
+import { firstTokens, tooLong } from "./length";
 import type { PairReader, PairTexts } from "./pair-texts";
 import type { Settings } from "./settings";
-
-const SIDES = ["chosen", "rejected"] as const;
 
 export function dpoEncoder(settings: Settings, textsOf: PairReader, tokenizer: Tokenizer): RowEncoder {
   const { sequenceLength } = settings;
@@ -20,37 +19,49 @@ export function dpoEncoder(settings: Settings, textsOf: PairReader, tokenizer: T
     const texts = textsOf(value);
     for (const [part, text] of Object.entries(texts)) {
       if (text) continue;
-      const fix = "Fill it in. If it has text, remove the white space around it and any reasoning: the template does.";
+      const fix = "Fill it in. If it has text, remove the white space around it and any reasoning, as the template does.";
       crash(`Its ${part} comes out empty.`, fix);
     }
-    const { prompt } = texts;
-    const promptPiece = framedPiece(tokenizer, prompt, options);
-    const start = promptPiece.ids.length;
+    const prompt = framedPiece(tokenizer, texts.prompt, options);
+    const start = prompt.ids.length;
     const room = sequenceLength - (start - numFrameTokens);
-    const notes = notesOn(texts);
-    const answers = SIDES.map((side) => {
-      const text = texts[side];
-      if (tokenizer.count(text) <= room) return { text, fits: true };
-      if (settings.onLongRow !== "truncate" || room <= 0) return { text, fits: false };
-      const cut = tokenizer.decode(tokenizer.encode(text).subarray(0, room));
-      return { text: cut, fits: tokenizer.count(cut) <= room, isCut: true };
-    });
-    const why = !answers.every(({ fits }) => fits)
-      ? tooLong(settings)
-      : start >= sequenceLength
-        ? dropped("The pair is dropped, since its prompt fills sequence_len.", "Raise sequence_len.")
-        : undefined;
-    if (!why && answers.some(({ isCut }) => isCut)) notes.push(CUT);
 
-    const sides = answers.map(({ text }): Encoded => {
-      const whole = framedPiece(tokenizer, prompt + (text.endsWith(eos) ? text : text + eos), options);
-      // The answer is whatever follows as many tokens as the prompt has alone, even if the two have merged.
-      const isPrefix = promptPiece.ids.every((id, index) => id === whole.ids[index]);
-      const piece = isPrefix ? whole : joinPieces([promptPiece, slicePiece(tokenizer, whole, start)]);
-      return sequenceOf(piece, [{ start, end: piece.ids.length }], keepFirst(piece.ids.length, sequenceLength));
+    // The answer is whatever follows as many tokens as the prompt has alone, even if the two have merged.
+    const withPrompt = (answer: string): Piece => {
+      const whole = framedPiece(tokenizer, texts.prompt + (answer.endsWith(eos) ? answer : answer + eos), options);
+      if (firstDifference(prompt.ids, whole.ids) < 0) return whole;
+      return joinPieces([prompt, slicePiece(tokenizer, whole, start)]);
+    };
+    let fits = true;
+    const sides = [texts.chosen, texts.rejected].map((answer) => {
+      let piece = withPrompt(answer);
+      let kept = keepFirst(piece.ids.length);
+      if (tokenizer.count(answer) > room) {
+        const cuts = settings.onLongRow === "truncate" && room > 0;
+        const cut = cuts ? tokenizer.decode(tokenizer.encode(answer).subarray(0, room)) : undefined;
+        if (cut !== undefined && tokenizer.count(cut) <= room) [piece, kept] = asCut(tokenizer, piece, withPrompt(cut));
+        else fits = false;
+      }
+      return sequenceOf(piece, [{ start, end: piece.ids.length }], firstTokens(kept, sequenceLength));
     });
-    return { sides, dropped: why, notes, record: record?.kind === "preference" ? undefined : recordOf(texts) };
+    return {
+      sides,
+      dropped: !fits ? tooLong(settings) : start >= sequenceLength ? NO_ROOM : undefined,
+      notes: isThinkUnclosed(texts) ? [THINK_UNCLOSED] : undefined,
+      record: record?.kind === "preference" ? undefined : recordOf(texts),
+    };
   };
+}
+
+/** The whole sequence, and the ranges of it that give `cut`. Tokens that only `cut` has are put at its end. */
+function asCut(tokenizer: Tokenizer, whole: Piece, cut: Piece): [Piece, TokenRange[]] {
+  const numShared = firstDifference(cut.ids, whole.ids);
+  if (numShared < 0) return [whole, keepFirst(cut.ids.length)];
+  const numLeft = cut.ids.length - numShared;
+  const endsAlike = firstDifference(cut.ids.subarray(numShared), whole.ids.subarray(-numLeft)) < 0;
+  const piece =
+    endsAlike && cut.ids.length <= whole.ids.length ? whole : joinPieces([whole, slicePiece(tokenizer, cut, numShared)]);
+  return [piece, [...keepFirst(numShared), { start: piece.ids.length - numLeft, end: piece.ids.length }]];
 }
 
 function recordOf({ prompt, chosen, rejected }: PairTexts): DataRecord {
@@ -61,22 +72,15 @@ function recordOf({ prompt, chosen, rejected }: PairTexts): DataRecord {
   };
 }
 
-const CUT: RowNote = {
-  code: "too-long",
-  severity: "warning",
-  message: "axolotl cuts an answer of this pair to fit sequence_len.",
-  fix: "Raise sequence_len, or drop the row.",
-};
+const NO_ROOM = dropped("axolotl drops a pair whose prompt fills sequence_len.", "Raise sequence_len.");
 
 const THINK_UNCLOSED: RowNote = {
-  code: "think-unclosed",
+  code: "trainer-think-unclosed",
   severity: "warning",
-  message: "The prompt opens <think>, and axolotl cuts the </think> off the answer.",
+  message: "axolotl's DPO opens <think> at the end of the prompt, and the answer never closes it.",
   fix: "Use a template whose generation prompt opens no think block, or write the formats as the dataset's type.",
 };
 
-function notesOn({ prompt, chosen, rejected }: PairTexts): RowNote[] {
-  const isUnclosed =
-    prompt.trimEnd().endsWith("<think>") && [chosen, rejected].some((text) => !text.includes("</think>"));
-  return isUnclosed ? [THINK_UNCLOSED] : [];
+function isThinkUnclosed({ prompt, chosen, rejected }: PairTexts): boolean {
+  return prompt.trimEnd().endsWith("<think>") && [chosen, rejected].some((text) => !text.includes("</think>"));
 }

@@ -7,20 +7,24 @@ import type { Settings } from "./settings";
 
 export const lengthOf = (ranges: TokenRange[]): number => ranges.reduce((sum, { start, end }) => sum + end - start, 0);
 
+export function firstTokens(ranges: TokenRange[], count: number): TokenRange[] {
+  let room = count;
+  return ranges.flatMap(({ start, end }) => {
+    const taken = Math.min(end - start, room);
+    room -= taken;
+    return taken > 0 ? [{ start, end: start + taken }] : [];
+  });
+}
+
 /** The sequence's `kept` is what is left of it so far. */
 export function fitted(sequence: Encoded, settings: Settings, record?: DataRecord): TrainerOutcome {
   const { kept: whole = [], mask } = sequence;
   const length = lengthOf(whole);
   const outcome = (why?: RowNote): TrainerOutcome => ({ sides: [sequence], dropped: why, record });
   if (length < settings.minLength) return outcome(tooShort(settings));
-  let room = settings.sequenceLength;
-  sequence.kept = whole.flatMap(({ start, end }) => {
-    const taken = Math.min(end - start, room);
-    room -= taken;
-    return taken > 0 ? [{ start, end: start + taken }] : [];
-  });
+  if (length > settings.sequenceLength) sequence.kept = firstTokens(whole, settings.sequenceLength);
   if (length > settings.sequenceLength && settings.onLongRow !== "truncate") return outcome(tooLong(settings));
-  if (settings.packs && !sequence.kept.some(({ start, end }) => mask?.subarray(start, end).includes(1)))
+  if (settings.packs && !sequence.kept?.some(({ start, end }) => mask?.subarray(start, end).includes(1)))
     return outcome(dropped("With sample_packing, axolotl drops a row that has no trained token."));
   return outcome();
 }

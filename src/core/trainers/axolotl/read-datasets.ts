@@ -23,7 +23,7 @@ export function readDatasets(context: ConfigContext): TrainerDataset<DatasetSett
   const { config } = context;
   if (config.value("pretraining_dataset") !== undefined) {
     const fix = "Run Tokenloom on the text files themselves, with no trainer.";
-    config.fail("pretraining_dataset", "Tokenloom does not follow axolotl's pretraining.", fix, "trainer-unsupported");
+    config.fail("pretraining_dataset", "Tokenloom does not follow axolotl's pretraining.", fix, "trainer-unfollowed");
   }
   for (const key of ["reward_model", "process_reward_model"]) if (config.boolean(key)) failForMethod(config, key);
   if (config.string("rl") && !isDpo(config)) failForMethod(config, "rl");
@@ -37,7 +37,7 @@ export function readDatasets(context: ConfigContext): TrainerDataset<DatasetSett
 
 function failForMethod(config: Section, key: string): never {
   const message = `Tokenloom follows axolotl's supervised and DPO training, and not ${key}: ${config.value(key)}.`;
-  return config.fail(key, message, "Run Tokenloom on the data itself, with no trainer.", "trainer-unsupported");
+  return config.fail(key, message, "Run Tokenloom on the data itself, with no trainer.", "trainer-unfollowed");
 }
 
 type Source = Omit<TrainerDataset, "settings">;
@@ -51,7 +51,7 @@ function sourcesOf(entry: Section, context: ConfigContext): Source[] {
   if (format === "text") entry.unfollowed("ds_type", "Tokenloom takes a file's format from its name and content.");
   const base = { name: path, data: path, config, split, at: entry.at("path") };
   const missing = (key: string, message: string, fix: string): Source => {
-    const problem: Problem = { code: "dataset-not-found", severity: "error", message, fix, at: entry.at(key) };
+    const problem: Problem = { code: "trainer-dataset-missing", severity: "error", message, fix, at: entry.at(key) };
     return { ...base, problem };
   };
   const notFound = (key: string, name: string): Source =>

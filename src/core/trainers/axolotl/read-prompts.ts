@@ -81,7 +81,7 @@ async function readModule(files: TrainerFiles, path: string): Promise<PythonScop
 
 function unreadable(files: TrainerFiles, what: string): InputError {
   return new InputError({
-    code: "trainer-files-unreadable",
+    code: "trainer-files-unread",
     message: `Tokenloom cannot read ${what} in this copy of axolotl.`,
     fix: "Use a release of axolotl, or write the prompt into the config as the dataset's type.",
     at: { file: files.location },

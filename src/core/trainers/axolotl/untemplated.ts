@@ -1,6 +1,8 @@
 // The supervised types that use no chat template: instruction prompts, completion, input_output and ready ids.
 import { field, isObject, type Json, type JsonObject } from "../../../json/value";
 import type { EncodeOptions, TokenRange } from "../../encode/encoder";
+import type { Loss } from "../../encode/audit";
+import type { Conversation } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { crash } from "../failure";
@@ -95,8 +97,18 @@ export function promptEncoder(settings: Settings, prompt: Prompt, shape: Shape, 
     }
     const trained = [{ start: settings.trainOnInputs ? 0 : offset, end: piece.ids.length }];
     const reading = record ? undefined : ({ kind: "completion", prompt: promptText, completion } as const);
-    return fitted(sequenceOf(piece, trained, kept), settings, reading);
+    const sequence = sequenceOf(piece, trained, kept);
+    sequence.lost = record?.kind === "conversation" ? turnsLeftOut(record, promptText) : [];
+    return fitted(sequence, settings, reading);
   };
+}
+
+/** A prompt holds one exchange, so a row's history is lost, and for most types its system prompt. */
+function turnsLeftOut({ messages }: Conversation, promptText: string): Loss[] {
+  return messages.slice(0, -2).flatMap(({ content: text }, turn): Loss[] => {
+    if (typeof text !== "string" || promptText.includes(text)) return [];
+    return [{ kind: "content", path: `messages[${turn}].content`, place: { turn, key: "content" }, text, isWhole: true }];
+  });
 }
 
 /** A long text becomes several sequences. */

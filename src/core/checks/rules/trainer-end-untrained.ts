@@ -1,0 +1,15 @@
+import { defineRule } from "../rule";
+
+export default defineRule({
+  code: "trainer-end-untrained",
+  rank: 151,
+  severity: "warning",
+  needsTokens: true,
+  summary: "The trainer leaves the token that ends an answer out of the loss",
+  why: "The model does not learn to stop.",
+  fix: "Tell the trainer which token ends a turn.",
+  example({ warnings }, report) {
+    const note = warnings.find(({ code }) => code === "trainer-end-untrained");
+    if (note) report({ what: note.message, cause: note.message, fix: note.fix });
+  },
+});

@@ -1,0 +1,15 @@
+import { defineRule } from "../rule";
+
+export default defineRule({
+  code: "trainer-think-unclosed",
+  rank: 166,
+  severity: "warning",
+  needsTokens: true,
+  summary: "The trainer opens a think block that the answer never closes",
+  why: "The model learns to answer inside its reasoning, where a server hides the text.",
+  fix: "Use a template whose generation prompt opens no think block.",
+  example({ warnings }, report) {
+    const note = warnings.find(({ code }) => code === "trainer-think-unclosed");
+    if (note) report({ what: note.message, cause: note.message, fix: note.fix });
+  },
+});
