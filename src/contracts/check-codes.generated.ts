@@ -198,6 +198,14 @@ export const DESCRIPTIONS = {
     "why": "The model never learns to stop.",
     "fix": "End each answer with the end-of-turn token, under the loss."
   },
+  "trainer-end-untrained": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer leaves the token that ends an answer out of the loss",
+    "why": "The model does not learn to stop.",
+    "fix": "Tell the trainer which token ends a turn."
+  },
   "prompts-trained": {
     "severity": "warning",
     "scope": "row",
@@ -221,6 +229,14 @@ export const DESCRIPTIONS = {
     "summary": "The trainer writes prompts otherwise than the model's own chat template",
     "why": "Served with its own template, the model gets prompts that it was not trained on.",
     "fix": "Train with the model's own template, or serve the model with the trainer's."
+  },
+  "trainer-think-unclosed": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The trainer opens a think block that the answer never closes",
+    "why": "The model learns to answer inside its reasoning, where a server hides the text.",
+    "fix": "Use a template whose generation prompt opens no think block."
   },
   "prompt-not-prefix": {
     "severity": "warning",

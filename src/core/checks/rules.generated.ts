@@ -24,9 +24,11 @@ import doubleBosRule from "./rules/double-bos";
 import specialTokenInContentRule from "./rules/special-token-in-content";
 import unknownTokenRule from "./rules/unknown-token";
 import missingEosRule from "./rules/missing-eos";
+import trainerEndUntrainedRule from "./rules/trainer-end-untrained";
 import promptsTrainedRule from "./rules/prompts-trained";
 import turnEndNotStopRule from "./rules/turn-end-not-stop";
 import trainerTemplateDiffersRule from "./rules/trainer-template-differs";
+import trainerThinkUnclosedRule from "./rules/trainer-think-unclosed";
 import promptNotPrefixRule from "./rules/prompt-not-prefix";
 import contentDroppedRule from "./rules/content-dropped";
 import trainerAltersRowRule from "./rules/trainer-alters-row";
@@ -66,9 +68,11 @@ export const RULES: Rule[] = [
   specialTokenInContentRule,
   unknownTokenRule,
   missingEosRule,
+  trainerEndUntrainedRule,
   promptsTrainedRule,
   turnEndNotStopRule,
   trainerTemplateDiffersRule,
+  trainerThinkUnclosedRule,
   promptNotPrefixRule,
   contentDroppedRule,
   trainerAltersRowRule,

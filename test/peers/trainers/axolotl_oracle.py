@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import os
 import types
 
 from harness import serve  # First: it turns telemetry off.
@@ -14,10 +15,14 @@ from axolotl.loaders import load_tokenizer
 from transformers import AutoTokenizer
 from trl.trainer.dpo_trainer import DataCollatorForPreference
 
+# As `axolotl preprocess` sets it.
+os.environ["AXOLOTL_IS_PREPROCESS"] = "1"
+
 # These only save time: each map would start a worker and hash the tokenizer, and each run would load it again.
 datasets.disable_progress_bars()
 datasets.arrow_dataset.update_fingerprint = lambda *_: datasets.fingerprint.generate_random_fingerprint()
 datasets.fingerprint.update_fingerprint = datasets.arrow_dataset.update_fingerprint
+datasets.arrow_dataset.generate_fingerprint = datasets.arrow_dataset.update_fingerprint
 datasets.Dataset.save_to_disk = lambda *_, **__: None
 real_map = datasets.Dataset.map
 datasets.Dataset.map = lambda self, *args, **kwargs: real_map(
@@ -26,7 +31,7 @@ datasets.Dataset.map = lambda self, *args, **kwargs: real_map(
 real_from_pretrained = AutoTokenizer.from_pretrained
 
 
-@functools.lru_cache(maxsize=6)
+@functools.lru_cache(maxsize=12)
 def loaded(path, _edits):
     return real_from_pretrained(path)
 

@@ -19,7 +19,8 @@ export function dpoEncoder(settings: Settings, textsOf: PairReader, tokenizer: T
     const texts = textsOf(value);
     for (const [part, text] of Object.entries(texts)) {
       if (text) continue;
-      const fix = "Fill it in. If it has text, remove the white space around it and any reasoning, as the template does.";
+      const fix =
+        "Fill it in. If it has text, remove the white space around it and any reasoning, as the template does.";
       crash(`Its ${part} comes out empty.`, fix);
     }
     const prompt = framedPiece(tokenizer, texts.prompt, options);
@@ -60,7 +61,9 @@ function asCut(tokenizer: Tokenizer, whole: Piece, cut: Piece): [Piece, TokenRan
   const numLeft = cut.ids.length - numShared;
   const endsAlike = firstDifference(cut.ids.subarray(numShared), whole.ids.subarray(-numLeft)) < 0;
   const piece =
-    endsAlike && cut.ids.length <= whole.ids.length ? whole : joinPieces([whole, slicePiece(tokenizer, cut, numShared)]);
+    endsAlike && cut.ids.length <= whole.ids.length
+      ? whole
+      : joinPieces([whole, slicePiece(tokenizer, cut, numShared)]);
   return [piece, [...keepFirst(numShared), { start: piece.ids.length - numLeft, end: piece.ids.length }]];
 }
 

@@ -1,7 +1,7 @@
 // The supervised types that use no chat template: instruction prompts, completion, input_output and ready ids.
 import { field, isObject, type Json, type JsonObject } from "../../../json/value";
-import type { EncodeOptions, TokenRange } from "../../encode/encoder";
 import type { Loss } from "../../encode/audit";
+import type { EncodeOptions, TokenRange } from "../../encode/encoder";
 import type { Conversation } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
@@ -107,7 +107,7 @@ export function promptEncoder(settings: Settings, prompt: Prompt, shape: Shape, 
 function turnsLeftOut({ messages }: Conversation, promptText: string): Loss[] {
   return messages.slice(0, -2).flatMap(({ content: text }, turn): Loss[] => {
     if (typeof text !== "string" || promptText.includes(text)) return [];
-    return [{ kind: "content", path: `messages[${turn}].content`, place: { turn, key: "content" }, text, isWhole: true }];
+    return [{ kind: "text", path: `messages[${turn}].content`, place: { turn, key: "content" }, text, isWhole: true }];
   });
 }
 
