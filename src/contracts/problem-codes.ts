@@ -156,6 +156,7 @@ const OTHER_CODES = [
   "trainer-dataset-unknown",
   "trainer-files-missing",
   "trainer-files-unread",
+  "trainer-key-ignored",
   "trainer-key-unfollowed",
   "trainer-template-misfit",
   "trainer-template-unnamed",
