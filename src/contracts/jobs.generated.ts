@@ -13,6 +13,7 @@ import { pairsJob } from "./pairs";
 import { collateJob } from "./pairs";
 import { bundleJob } from "./bundle";
 import { inspectJob } from "./bundle";
+import { checkModelJob } from "./check-model";
 import { mergeJob } from "./parts";
 
-export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, mergeJob] as const;
+export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, checkModelJob, mergeJob] as const;

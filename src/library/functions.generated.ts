@@ -13,6 +13,7 @@ import { pairsJob } from "../contracts/pairs";
 import { collateJob } from "../contracts/pairs";
 import { bundleJob } from "../contracts/bundle";
 import { inspectJob } from "../contracts/bundle";
+import { checkModelJob } from "../contracts/check-model";
 import { jobFunction, lineFunction } from "./jobs";
 
 export const stats = jobFunction(statsJob);
@@ -29,3 +30,4 @@ export const pairs = jobFunction(pairsJob);
 export const collate = lineFunction(collateJob);
 export const bundle = jobFunction(bundleJob);
 export const inspect = jobFunction(inspectJob);
+export const checkModel = jobFunction(checkModelJob);

@@ -26,6 +26,7 @@ export const PUBLIC_JOBS: Registry = {
   collate: () => import("../features/collate/collate.job"),
   bundle: () => import("../features/bundle/bundle.job"),
   inspect: () => import("../features/bundle/inspect.job"),
+  "check-model": () => import("../features/check-model/check-model.job"),
 };
 
 const EDITOR_JOBS: Registry = {

@@ -38,6 +38,7 @@ export function writingJobs(folder, copies) {
     collate: ["collate", join(folder, "pairs.jsonl"), "--out", "batches.jsonl"],
     bundle: [...bundle, "--out", "model.litertlm"],
     inspect: ["inspect", join(folder, "model.litertlm"), "--extract", "parts"],
+    "check-model": ["check-model", join(folder, "tokenizer"), "--write-modelfile", "Modelfile"],
   };
 }
 

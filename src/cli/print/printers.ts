@@ -1,6 +1,7 @@
 import type { Job } from "../../contracts/job";
 import { bundlePrinters } from "./bundle";
 import { checkPrinters } from "./check";
+import { checkModelPrinters } from "./check-model";
 import { datasetsPrinters } from "./datasets";
 import { encodePrinters } from "./encode";
 import { pairsPrinters } from "./pairs";
@@ -19,6 +20,7 @@ const printers: Record<string, unknown> = {
   ...preparePrinters,
   ...pairsPrinters,
   ...bundlePrinters,
+  ...checkModelPrinters,
   part: partPrinter,
 };
 

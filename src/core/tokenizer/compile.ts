@@ -52,9 +52,10 @@ export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Mod
 const rulesOf = (tokens: AddedTokenRule[]): unknown[] =>
   tokens.map((token) => [token.content, !token.lstrip, !token.rstrip, !token.single_word, !token.normalized]);
 
-function compileGguf({ bytes, file }: VocabularyFiles, engine: WebAssembly.Module): Compiled {
+function compileGguf({ bytes, file, settings }: VocabularyFiles, engine: WebAssembly.Module): Compiled {
   const { json: raw, notes, scores } = readGgufTokenizer(parseGgufHeader(Buffer.from(bytes), file));
-  const json = interpretFile(raw);
+  const more = settings.more?.map((token) => ({ special: false, ...token, id: 0 })) ?? [];
+  const json = interpretFile({ ...raw, added_tokens: [...(raw.added_tokens ?? []), ...more] });
   if (!scores) return compileJson(json, notes, engine);
   const addsSpace = json.normalizers[0].type === "Prepend";
   const description: Description = { ...describeJson(json, notes), plan: { kind: "scores", addsSpace } };

@@ -29,7 +29,9 @@ export type RowsOf = (dataset: TrainerDataset, reads: LoadContext["reads"]) => A
 
 const DECISIVE_OPTIONS =
   `data config split map tokenizer template templateSource templateName variables trainOn maxLength
-  overflow trainer trainerConfig trainerConfigSource trainerSet trainerFiles`.split(/\s+/) as (keyof Options)[];
+  overflow trainer trainerConfig trainerConfigSource trainerSet trainerFiles convertsPieces`.split(
+    /\s+/,
+  ) as (keyof Options)[];
 
 const kept = new Kept<TrainerModel>();
 
