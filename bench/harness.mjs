@@ -3,6 +3,8 @@ import { execFileSync } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { devCache, python } from "../scripts/python.mjs";
+import { releasedCli } from "../scripts/released.mjs";
+import { DERIVED } from "./derived-corpora.mjs";
 import { measure } from "./measure.mjs";
 
 const repository = resolve(import.meta.dirname, "..");
@@ -15,13 +17,14 @@ export class Bench {
     this.env = { TOKENLOOM_CACHE: join(scratch, "cache") };
   }
 
-  /** The path of `text`, `chat`, `code` or `zh`, or of its first `megabytes`. */
+  /** The path of `text`, `chat`, `code`, `zh`, `short` or `tools`, or of its first `megabytes`. */
   corpus(name, megabytes) {
     const folder = process.env.TOKENLOOM_CORPUS ?? join(devCache, "corpus");
     if (!existsSync(join(folder, "zh.jsonl"))) {
       execFileSync("python3", [join(repository, "bench/make-corpus.py"), folder], { stdio: ["ignore", 2, 2] });
     }
     const whole = join(folder, `${name}.jsonl`);
+    if (!existsSync(whole)) writeFileSync(whole, DERIVED[name](this.corpusWords(folder), this));
     const size = this.quick ? Math.min(megabytes ?? 2, 2) : megabytes;
     if (size === undefined) return whole;
     const slice = join(this.scratch, `${name}-${size}MB.jsonl`);
@@ -30,6 +33,11 @@ export class Bench {
       writeFileSync(slice, bytes.subarray(0, bytes.lastIndexOf(10, size * 1e6) + 1));
     }
     return slice;
+  }
+
+  corpusWords(folder) {
+    const rows = readFileSync(join(folder, "text.jsonl"), "utf8").trimEnd().split("\n");
+    return rows.flatMap((line) => JSON.parse(line).text.split(/\s+/));
   }
 
   /** A file `times` over. It serves for memory and scaling, never for speed: repeats flatter a tokenizer's cache. */
@@ -57,6 +65,11 @@ export class Bench {
     return [process.execPath, join(repository, "dist/cli.js"), ...args];
   }
 
+  /** The same for the last release, which is built on first use. It has a cache of its own. */
+  released(...args) {
+    return ["env", `TOKENLOOM_CACHE=${join(this.scratch, "released-cache")}`, process.execPath, releasedCli(), ...args];
+  }
+
   /** The command that runs `bench/peers/SCRIPT` in one of the Python environments. */
   peer(script, args = [], environment = "core") {
     return [python(environment), join(repository, "bench/peers", script), ...args];
@@ -75,7 +88,13 @@ export class Bench {
   /** Times each `{name, command, runs?, before?, env?}` and prints a table of ratios to the first, which is ours. */
   async compare(title, contenders) {
     const results = [];
-    for (const contender of contenders) results.push(await this.time(contender));
+    // In turn, so that a slow minute of the machine falls on all alike.
+    const samples = contenders.map(() => []);
+    for (let run = 0; run < (this.quick ? 1 : Math.max(...contenders.map(({ runs = 1 }) => runs))); run++) {
+      for (const [index, { runs = 1, ...contender }] of contenders.entries())
+        if (run < runs) samples[index].push(await this.time(contender));
+    }
+    for (const times of samples) results.push(times.sort((a, b) => a.seconds - b.seconds)[times.length >> 1]);
     this.table(
       title,
       ["what", "seconds", "× our time", "peak MB"],
