@@ -20,6 +20,7 @@ export const DESCRIPTIONS = {
     "severity": "error",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer raises an error at the row",
     "why": "One such row ends the run before its first step.",
     "fix": "Give the row the form that the trainer reads, or drop it."
@@ -28,6 +29,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "Tokenloom cannot follow what the trainer does with the row",
     "why": "The checks that need tokens were left out.",
     "fix": "Look at the ids and labels that the trainer saves."
@@ -202,6 +204,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer leaves the token that ends an answer out of the loss",
     "why": "The model does not learn to stop.",
     "fix": "Tell the trainer which token ends a turn."
@@ -210,6 +213,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer trains on the prompts, because no key says otherwise",
     "why": "The model learns to write the user's turns too, and long prompts outweigh the answers.",
     "fix": "Set the key that masks the prompts, or set it to false to say that this is meant."
@@ -226,6 +230,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer writes prompts otherwise than the model's own chat template",
     "why": "Served with its own template, the model gets prompts that it was not trained on.",
     "fix": "Train with the model's own template, or serve the model with the trainer's."
@@ -234,6 +239,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer opens a think block that the answer never closes",
     "why": "The model learns to answer inside its reasoning, where a server hides the text.",
     "fix": "Use a template whose generation prompt opens no think block."
@@ -259,6 +265,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer writes something that the row does not hold",
     "why": "The model is trained on text that it will not get, or should not write, when it is served.",
     "fix": "Change the row's form, or the trainer's settings for it."
@@ -275,6 +282,7 @@ export const DESCRIPTIONS = {
     "severity": "warning",
     "scope": "row",
     "needsTokens": true,
+    "needsTrainer": true,
     "summary": "The trainer leaves the row out",
     "why": "The model never sees it.",
     "fix": "Change the row or the trainer's settings, or drop the row."

@@ -8,6 +8,8 @@ export interface CodeDescription {
   scope: "row" | "model";
   /** Whether finding it takes rendering and tokenizing. */
   needsTokens: boolean;
+  /** Only a named trainer can have it. */
+  needsTrainer?: true;
   summary: string;
   /** Why it harms training. It ends every finding's message. */
   why: string;

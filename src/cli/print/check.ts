@@ -24,11 +24,12 @@ function firstOfEachCode(problems: Finding[]): Finding[] {
 
 /** What the silence of the other codes is worth. */
 function scope({ shape, trainer, tokenizer, template, max_length, against = [], checked }: CheckResult): string {
-  const others = ALL_CODES.filter((code) => !checked.includes(code));
+  const possible = ALL_CODES.filter((code) => trainer || !CHECK_CODES[code].needsTrainer);
+  const others = possible.filter((code) => !checked.includes(code));
   const listed =
     others.length > checked.length
-      ? `only for ${checked.join(", ")}`
-      : `for ${checked.length} of ${ALL_CODES.length} kinds of fault${others.length > 0 ? ` (not ${others.join(", ")})` : ""}`;
+      ? `only for ${checked.join(", ") || "nothing"}`
+      : `for ${checked.length} of ${possible.length} kinds of fault${others.length > 0 ? ` (not ${others.join(", ")})` : ""}`;
   const settings = [
     trainer && `the rules of ${describeTrainer(trainer)}`,
     tokenizer && !trainer && (template === undefined ? "the tokenizer's own template" : `the template ${template}`),
@@ -36,6 +37,7 @@ function scope({ shape, trainer, tokenizer, template, max_length, against = [], 
     ...against.map(
       ({ data, split, num_prompts }) => `${formatCount(num_prompts, "prompt")} of ${data}${split ? ` (${split})` : ""}`,
     ),
+    tokenizer && !trainer && "no trainer's rules",
   ].filter(Boolean);
   return `Read as ${shape}, and checked ${listed}${settings.length > 0 ? `, with ${settings.join(", ")}` : ""}.`;
 }

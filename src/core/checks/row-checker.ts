@@ -97,11 +97,13 @@ export class RowChecker {
     this.side = isPair ? "chosen" : undefined;
     for (this.running of this.rules.record)
       this.running.record?.({ value, record, leftOut, passages, keptIds }, report, settings);
+    const numOnce = this.once.size;
     const findings = this.takeFindings((fault) => {
       const example = examples[fault.side === "rejected" ? 1 : 0];
       const path = pathOfPlace(fault.place, fault.side, { value, shape, example });
       return path ? { ...at, path } : at;
     });
+    if (this.once.size > numOnce) hideSecrets([...this.once.values()].slice(numOnce), value);
     const kept = row.unread ? findings.filter(({ code }) => /^(?:trainer-|template-|secret$)/.test(code)) : findings;
     return { findings: hideSecrets(kept, value), passages };
   }

@@ -1,7 +1,14 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { type CheckResult, cleanJob } from "../../contracts/check";
-import { CHECK_CODES, type CheckCode, DEFAULT_DROPS, ROW_CODES, UNREADABLE_CODES } from "../../contracts/check-codes";
+import {
+  CHECK_CODES,
+  type CheckCode,
+  DEFAULT_DROPS,
+  FIXABLE_CODES,
+  ROW_CODES,
+  UNREADABLE_CODES,
+} from "../../contracts/check-codes";
 import { InputError } from "../../contracts/errors";
 import type { JobInput } from "../../contracts/job";
 import type { DatasetRef } from "../../contracts/project";
@@ -38,11 +45,11 @@ export async function clean(
   const found =
     checker.lastResult(ref) ??
     (isSmall ? await services.datasets.use(ref, async () => checker.run(ref, await checkOptions(), false)) : undefined);
-  const { ignore = [], only: _only, ...settings } = await checkOptions();
-  // A warning that every row has is a trait of the data, and no reason to drop a row.
+  const { ignore = [], only: _only, failOn: _failOn, ...settings } = await checkOptions();
+  // A warning that every row has is a trait of the data, and no reason to drop a row. Nor is a second answer.
   const isDropped = (code: CheckCode): boolean =>
     found && codesFound(found).includes(code)
-      ? DEFAULT_DROPS.includes(code) || found.counts[code] < numRowsOf(found)
+      ? DEFAULT_DROPS.includes(code) || (found.counts[code] < numRowsOf(found) && code !== "same-prompt")
       : !found && (DEFAULT_DROPS.includes(code) || (code === "overlap" && Boolean(settings.against?.length)));
   await runWithOptions<typeof cleanJob, CleanInput>(services, {
     job: cleanJob,
@@ -52,9 +59,10 @@ export async function clean(
     needsModel: true,
     defaults: { ...settings, drop: ROW_CODES.filter((code) => isDropped(code) && !ignore.includes(code)) },
     preset,
-    first: found ? ["tokenizer", "maxLength"] : ["drop", "tokenizer", "maxLength"],
+    first: found ? ["tokenizer", "maxLength"] : ["drop", "fix", "tokenizer", "maxLength"],
     custom: { drop: { show: ({ drop = [] }) => formatCount(drop.length, "code") } },
-    head: (start, { drop = [] }) => (found ? foundLines(start, found, drop) : [start]),
+    head: (start, { drop = [], fix = [] }) =>
+      found ? [...foundLines(start, found, drop), ...repairLines(found, fix)] : [start],
     output: ({ out }) => ({ suggested: out ?? besideData(ref.data, ".clean.jsonl") }),
     run: (options) => run(services, ref, options, found),
   });
@@ -75,10 +83,21 @@ function foundLines(start: Line<CleanInput>, found: CheckResult, drop: CheckCode
   return [{ ...start, description }, separator("found"), ...lines];
 }
 
+function repairLines({ counts }: CheckResult, fix: CheckCode[]): Line<CleanInput>[] {
+  const lines = FIXABLE_CODES.filter((code) => counts[code]).map(
+    (code): Line<CleanInput> => ({
+      label: `${fix.includes(code) ? "$(pass-filled) Repair" : "$(circle-large-outline) Do not repair"} ${code}`,
+      description: CHECK_CODES[code].repairs,
+      change: () => ({ fix: fix.includes(code) ? fix.filter((other) => other !== code) : [...fix, code] }),
+    }),
+  );
+  return lines.length > 0 ? [separator("before rows are dropped"), ...lines] : [];
+}
+
 async function run(services: Services, ref: DatasetRef, chosen: CleanInput, found?: CheckResult): Promise<void> {
   const options = { ...chosen, drop: [...new Set([...UNREADABLE_CODES, ...(chosen.drop ?? [])])] };
   const ofAll = found?.problems.find(
-    ({ code }) => options.drop.includes(code) && found.counts[code] >= numRowsOf(found),
+    ({ code }) => options.drop.includes(code) && !options.fix?.includes(code) && found.counts[code] >= numRowsOf(found),
   );
   if (ofAll && !ofAll.once)
     throw new InputError({ ...ofAll, code: "no-usable-row", message: `Every row would be dropped. ${ofAll.message}` });
@@ -86,6 +105,8 @@ async function run(services: Services, ref: DatasetRef, chosen: CleanInput, foun
   await services.datasets.carry(ref, { data: options.out }, { keepsMap: true });
   const open = (file: string) => (): Promise<void> => openPosition({ file, line: 1, row: 1 });
   const dropped = result.num_dropped > 0 ? [{ title: "Show Dropped Rows", run: open(result.dropped_out) }] : [];
+  const { fixed = {}, fixed_out: fixedOut } = result;
+  const repairs = fixedOut && Object.keys(fixed).length > 0 ? [{ title: "Show Repairs", run: open(fixedOut) }] : [];
   if (result.num_kept === 0) {
     const message = `No row is left in ${basename(options.out)}: all were dropped, for ${Object.keys(result.dropped).join(", ")}.`;
     return offerNext(
@@ -99,6 +120,7 @@ async function run(services: Services, ref: DatasetRef, chosen: CleanInput, foun
     [
       { title: "Open", run: open(options.out) },
       ...dropped,
+      ...repairs,
       { title: "Save as Recipe", run: () => services.projects.saveRecipe(cleanJob, options, `Clean ${labelOf(ref)}`) },
     ],
   );

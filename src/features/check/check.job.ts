@@ -1,20 +1,18 @@
-import type { CheckOptions, checkJob } from "../../contracts/check";
-import { ALL_CODES, type CheckCode, withImplied } from "../../contracts/check-codes";
-import { InputError } from "../../contracts/errors";
+import type { checkJob } from "../../contracts/check";
+import { ALL_CODES, CHECK_CODES, type CheckCode, withImplied } from "../../contracts/check-codes";
+import { InputError, setOption } from "../../contracts/errors";
 import { FindingLog } from "../../core/checks/finding-log";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { JobHandler } from "../../worker/context";
-import { planScan, scan } from "./scan";
+import { planScan, type ScanPlan, scan } from "./scan";
 
 export const run: JobHandler<typeof checkJob> = async (options, context) => {
   const [only, ignore] = [options.only, options.ignore].map(withImplied);
   const codes = new Set((only.length > 0 ? only : ALL_CODES).filter((code) => !ignore.includes(code)));
   const log = new FindingLog(options.maxProblems);
   const plan = await planScan({ codes, named: only }, options, context);
-  const { model, maxLength, evaluation } = plan.settings;
-  if (!evaluation) codes.delete("overlap");
-  if (maxLength === undefined) codes.delete("too-long");
-  for (const code of options.failOn) if (code !== "warning" && !codes.has(code)) throw cannotFail(code, options);
+  const { model, maxLength } = plan.settings;
+  for (const code of options.failOn) if (code !== "warning") refuseIfNotLookedFor(code, codes, plan);
   const { numUsed, numSkipped, once, places, repeats } = await scan(
     plan,
     ({ groups }, origin) => log.absorb(groups, origin),
@@ -41,25 +39,34 @@ export const run: JobHandler<typeof checkJob> = async (options, context) => {
     template: model && options.template,
     max_length: model && maxLength,
     against: plan.against,
-    checked: ALL_CODES.filter((code) => codes.has(code)),
+    checked: ALL_CODES.filter((code) => codes.has(code) && !missingFor(code, plan)),
     counts: Object.fromEntries(ALL_CODES.flatMap((code) => (counts[code] ? [[code, counts[code]]] : []))),
     problems: [...once, ...log.list()].sort((a, b) => (a.at.row ?? 0) - (b.at.row ?? 0)),
   };
 };
 
+/** What a code needs before it can be found, with the option that gives it. */
+function missingFor(code: CheckCode, { settings }: ScanPlan): { name: string; option: string } | undefined {
+  if (code === "overlap" && !settings.evaluation) return { name: "evaluation set", option: "against" };
+  if (code === "too-long" && settings.maxLength === undefined) return { name: "maximum length", option: "maxLength" };
+  return CHECK_CODES[code].needsTrainer && !settings.model?.trainer
+    ? { name: "trainer", option: "trainer" }
+    : undefined;
+}
+
 /** A guard that can never fail must not pass in silence. */
-function cannotFail(code: CheckCode, { only, ignore }: CheckOptions): InputError {
-  const isOff = withImplied(ignore).includes(code) || (only.length > 0 && !only.includes(code));
-  const [reason, fix, option] = isOff
-    ? ["it is turned off", "Turn it on, or do not fail on it."]
-    : code === "overlap"
-      ? ["there is no evaluation set", "Name one.", "against"]
-      : ["there is no maximum length", "Give one.", "maxLength"];
-  const message = `The check cannot fail on "${code}", because ${reason}.`;
-  return new InputError({
-    code: "bad-option",
-    message,
-    fix,
-    ...(option && { action: { kind: "set-option", option } }),
-  });
+function refuseIfNotLookedFor(code: CheckCode, codes: ReadonlySet<CheckCode>, plan: ScanPlan): void {
+  const missing = missingFor(code, plan);
+  if (codes.has(code) && !missing) return;
+  const message = `The check cannot fail on "${code}", because`;
+  throw new InputError(
+    missing
+      ? {
+          code: "bad-option",
+          message: `${message} there is no ${missing.name}.`,
+          fix: "Give one.",
+          action: setOption(missing.option),
+        }
+      : { code: "bad-option", message: `${message} it is turned off.`, fix: "Turn it on, or do not fail on it." },
+  );
 }

@@ -1,7 +1,7 @@
 import { format, parse, resolve } from "node:path";
 import type { CleanOptions, cleanJob } from "../../contracts/check";
 import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES, withImplied } from "../../contracts/check-codes";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { Action } from "../../contracts/problem";
 import type { JobHandler } from "../../worker/context";
 import { RowStore } from "./held-rows";
@@ -22,7 +22,7 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   const hold = { fix, errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") };
   const plan = await planScan({ codes, named: drop, hold }, options, context);
   if (fix.includes("too-long") && plan.settings.maxLength === undefined)
-    refuse("Cutting long rows needs a maximum length.", "Give one.", { kind: "set-option", option: "maxLength" });
+    refuse("Cutting long rows needs a maximum length.", "Give one.", setOption("maxLength"));
   if (plan.sources.length > 1) {
     const message = `The config names ${plan.sources.length} datasets, and clean writes one.`;
     const fix = "Name one of them as the data. It keeps its settings.";
@@ -64,5 +64,5 @@ function refuseBadUsage({ drop, against }: CleanOptions, extension: string, outp
   if (new Set(outputs.map((path) => resolve(path))).size < outputs.length)
     refuse("Two of the outputs name the same file.", "Give each its own name.");
   if (drop.includes("overlap") && against.length === 0)
-    refuse("Dropping overlap needs an evaluation set.", "Name one.", { kind: "set-option", option: "against" });
+    refuse("Dropping overlap needs an evaluation set.", "Name one.", setOption("against"));
 }

@@ -2,9 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
+import { checkJob, cleanJob } from "../../../src/contracts/check";
+import { tokenizeJob } from "../../../src/contracts/prepare";
+import { statsJob } from "../../../src/contracts/stats";
 import { A, chat, smallTokenizer, U } from "../../core/checks/support";
 import { cli, cliJson } from "../../support/cli";
-import { jsonl, readJsonl, repository, scratchFile, scratchFolder } from "../../support/files";
+import { jsonl, packagedTokenizer, readJsonl, repository, scratchFile, scratchFolder } from "../../support/files";
+import { runJobHere } from "../../support/job";
 
 const faulty = join(repository, "samples/faulty.jsonl");
 const plain = chat(U("q"), A("a"));
@@ -87,6 +91,30 @@ describe("check", () => {
     );
   });
 
+  it("searches a folder's test split, and takes no shared instruction for an overlap", async () => {
+    const ask = (index) => `${QUESTION} Start from ${index} and add ${index + 1} to ${index + 2}.`;
+    const against = scratchFolder();
+    scratchFile("train.jsonl", jsonl([{ question: ask(500) }]), against);
+    scratchFile("test.jsonl", jsonl(Array.from({ length: 40 }, (_, index) => ({ question: ask(index) }))), against);
+    const data = scratchFile("a.jsonl", jsonl([500, 7].map((index) => chat(U(ask(index)), A("a")))));
+    const { result } = await runJobHere(checkJob, { data, against: [against], only: ["overlap"] });
+    expect(result.problems).toMatchObject([{ at: { row: 2 }, related: { row: 8 } }]);
+  });
+
+  it("counts the same rows as having lost content as stats and tokenize do", async () => {
+    const image = { type: "image_url", image_url: { url: "a.png" } };
+    const rows = [
+      plain,
+      chat(U([image, { type: "text", text: "r" }]), A("a")),
+      chat(U("s"), A("a", { reasoning_content: "hm" })),
+    ];
+    const options = { data: scratchFile("a.jsonl", jsonl(rows)), tokenizer: packagedTokenizer("gemma3") };
+    const { problems } = (await runJobHere(checkJob, { ...options, only: ["content-dropped"] })).result;
+    expect(problems.map(({ at }) => at.path)).toEqual(["messages[0].content[0]", "messages[1].reasoning_content"]);
+    for (const [job, more] of [[statsJob], [tokenizeJob, { out: join(scratchFolder(), "tokens") }]])
+      expect((await runJobHere(job, { ...options, ...more })).result.problem_counts).toEqual({ "content-dropped": 2 });
+  });
+
   it("gives whole counts and the same result with any number of workers, across files", async () => {
     const folder = scratchFolder();
     const rows = Array.from({ length: 3000 }, (_, index) => ({
@@ -144,6 +172,39 @@ describe("clean", () => {
     expect(JSON.stringify(dropped) + readFileSync(result.fixed_out)).not.toContain(key.slice(3, 11));
   });
 
+  const keptOf = async (data, drop) => {
+    const out = join(scratchFolder(), "out.jsonl");
+    await runJobHere(cleanJob, { data, out, drop });
+    return readFileSync(out, "utf8");
+  };
+
+  it.each([
+    [
+      [
+        { ...plain, rejected_response: "5" },
+        { ...plain, rejected_response: "22" },
+      ],
+    ],
+    [
+      ["a", "b", "c"].map((name) => ({
+        image: `${name}.jpg`,
+        conversations: [
+          { from: "human", value: "<image> What?" },
+          { from: "gpt", value: "A cat" },
+        ],
+      })),
+    ],
+    [[[[0.5]], [[0.25]]].map((pixels) => ({ input_ids: [1, 2], pixel_values: pixels }))],
+    [
+      [
+        [0, 1],
+        [1, 1],
+      ].map((mask) => ({ input_ids: [1, 2], assistant_masks: mask })),
+    ],
+  ])("keeps pairs, images and tokenized rows that only look alike (case %#)", async (rows) => {
+    expect(await keptOf(scratchFile("a.jsonl", jsonl([...rows, rows[0]])), ["duplicate"])).toBe(jsonl(rows));
+  });
+
   it("keeps rows that differ in anything that can reach the model", async () => {
     const call = (given) => chat(U("q"), A("", { tool_calls: [{ name: "f", arguments: given }] }));
     const distinct = [
@@ -161,7 +222,7 @@ describe("clean", () => {
       ].map(call),
     ];
     const data = scratchFile("a.jsonl", jsonl([...distinct, { id: 1, ...plain }, { ...distinct[1], source: "web" }]));
-    expect((await clean(data, ["--drop", "duplicate"])).kept).toBe(jsonl(distinct));
+    expect(await keptOf(data, ["duplicate"])).toBe(jsonl(distinct));
   });
 
   it("keeps one row for each prompt, also of pairs, where that is asked for", async () => {
@@ -172,9 +233,9 @@ describe("clean", () => {
       ["p", "a"],
     ].map(([prompt, chosen]) => ({ prompt, chosen, rejected: "c" }));
     const data = scratchFile("a.jsonl", jsonl(pairs));
-    expect((await clean(data, ["--drop", "same-prompt"])).kept).toBe(jsonl([pairs[0], pairs[2]]));
+    expect(await keptOf(data, ["same-prompt"])).toBe(jsonl([pairs[0], pairs[2]]));
     expect(
-      (await cliJson(["check", data, "--ignore", "near-duplicate", "--ignore", "prompt-not-prefix"])).counts,
+      (await runJobHere(checkJob, { data, ignore: ["near-duplicate", "prompt-not-prefix"] })).result.counts,
     ).toEqual({ duplicate: 1 });
   });
 

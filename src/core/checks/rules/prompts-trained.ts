@@ -5,6 +5,7 @@ export default defineRule({
   code: "prompts-trained",
   rank: 155,
   severity: "warning",
+  needsTrainer: true,
   summary: "The trainer trains on the prompts, because no key says otherwise",
   why: "The model learns to write the user's turns too, and long prompts outweigh the answers.",
   fix: "Set the key that masks the prompts, or set it to false to say that this is meant.",

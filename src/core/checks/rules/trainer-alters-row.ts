@@ -5,6 +5,7 @@ export default defineRule({
   rank: 182,
   severity: "warning",
   needsTokens: true,
+  needsTrainer: true,
   summary: "The trainer writes something that the row does not hold",
   why: "The model is trained on text that it will not get, or should not write, when it is served.",
   fix: "Change the row's form, or the trainer's settings for it.",

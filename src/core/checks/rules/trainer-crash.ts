@@ -4,6 +4,7 @@ export default defineRule({
   code: "trainer-crash",
   rank: 21,
   severity: "error",
+  needsTrainer: true,
   summary: "The trainer raises an error at the row",
   why: "One such row ends the run before its first step.",
   fix: "Give the row the form that the trainer reads, or drop it.",

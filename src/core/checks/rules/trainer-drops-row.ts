@@ -5,6 +5,7 @@ export default defineRule({
   rank: 199,
   severity: "warning",
   needsTokens: true,
+  needsTrainer: true,
   summary: "The trainer leaves the row out",
   why: "The model never sees it.",
   fix: "Change the row or the trainer's settings, or drop the row.",

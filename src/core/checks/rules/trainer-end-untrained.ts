@@ -5,6 +5,7 @@ export default defineRule({
   rank: 151,
   severity: "warning",
   needsTokens: true,
+  needsTrainer: true,
   summary: "The trainer leaves the token that ends an answer out of the loss",
   why: "The model does not learn to stop.",
   fix: "Tell the trainer which token ends a turn.",

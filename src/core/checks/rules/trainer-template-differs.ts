@@ -10,6 +10,7 @@ export default defineRule({
   code: "trainer-template-differs",
   rank: 165,
   severity: "warning",
+  needsTrainer: true,
   summary: "The trainer writes prompts otherwise than the model's own chat template",
   why: "Served with its own template, the model gets prompts that it was not trained on.",
   fix: "Train with the model's own template, or serve the model with the trainer's.",

@@ -5,6 +5,7 @@ export default defineRule({
   rank: 166,
   severity: "warning",
   needsTokens: true,
+  needsTrainer: true,
   summary: "The trainer opens a think block that the answer never closes",
   why: "The model learns to answer inside its reasoning, where a server hides the text.",
   fix: "Use a template whose generation prompt opens no think block.",
