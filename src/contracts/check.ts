@@ -1,7 +1,14 @@
 import * as z from "zod";
 import { ALL_CODES, FIXABLE_CODES, ROW_CODES } from "./check-codes";
 import { defineJob, type JobOptions, type JobResult } from "./job";
-import { lengthOptions, modelOptions, outputOptions, trainerOptions, trainingDataOptions } from "./options";
+import {
+  lengthOptions,
+  modelOptions,
+  outputOptions,
+  trainerOptions,
+  trainingDataOptions,
+  whereOption,
+} from "./options";
 import { problem } from "./problem";
 import { tokenizerInfo } from "./tokenizer";
 import { trainerInfo } from "./trainers";
@@ -121,6 +128,7 @@ export const cleanJob = defineJob({
       value: "CODE",
     }),
     fix: fixOption,
+    where: whereOption,
     fixedOut: z
       .string()
       .min(1)

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineJob } from "./job";
-import { dataOptions, outputOptions, sourceOptions } from "./options";
+import { dataOptions, modelOptions, outputOptions, sourceOptions, whereOption } from "./options";
 import type { SourceName } from "./pair-reasons";
 import { problem } from "./problem";
 import { SHAPE_LABELS, type ShapeName } from "./shapes";
@@ -14,6 +14,8 @@ export const convertJob = defineJob({
   options: z.object({
     ...dataOptions,
     ...outputOptions,
+    where: whereOption,
+    ...modelOptions,
     to: z.enum(["messages", "same"]).default("messages").describe("The shape to write; same changes only the format."),
     format: z.enum(["jsonl", "parquet"]).optional().describe("The format to write; by default the name of --out says."),
     parseToolArguments: z
@@ -33,6 +35,8 @@ export const convertJob = defineJob({
     shape: shapeName.nullable(),
     num_rows: z.int(),
     num_skipped: z.int(),
+    /** With a filter: the rows that it left out. */
+    num_filtered: z.int().optional(),
     problem_counts: z.record(z.string(), z.int()),
     problems: z.array(problem),
   }),

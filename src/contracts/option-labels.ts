@@ -41,6 +41,7 @@ const LABELS: Record<string, string> = {
   strict: "Stop at the first bad row",
   template: "Chat template",
   to: "Shape",
+  where: "Filter",
   trainerSet: "Keys of the trainer's config",
   validation: "Validation split",
   validationShare: "Validation split",

@@ -36,6 +36,11 @@ export const rowOptions = {
 
 export const dataOptions = { ...sourceOptions, ...rowOptions };
 
+export const whereOption = z.string().min(1).optional().meta({
+  description: "Take only the rows for which this CEL holds, over row, tokens, trained_tokens and turns.",
+  value: "EXPR",
+});
+
 export const tokenizerSource = z.string().min(1).meta({
   description:
     "A folder, a tokenizer.json, a SentencePiece .model, a GGUF file or a Hub id; by default o200k_base with ChatML.",

@@ -11,6 +11,7 @@ import {
   tokenizerSource,
   trainerOptions,
   trainingDataOptions,
+  whereOption,
 } from "./options";
 import { problem } from "./problem";
 import { tokenizerInfo } from "./tokenizer";
@@ -142,6 +143,7 @@ export const tokenizeJob = defineJob({
       .enum([...lengthOptions.overflow.unwrap().options, "split"])
       .default("right")
       .describe("What a row past the maximum length loses; split makes several sequences of it."),
+    where: whereOption,
     pack: z.boolean().default(false).describe("Fill rows of the maximum length with whole sequences, by best fit."),
     validation: z.number().min(0).max(0.5).default(0).meta({
       description: "The share of the rows to set apart as a validation split, such as 0.01.",
@@ -166,6 +168,8 @@ export const tokenizeJob = defineJob({
     num_trained_tokens: z.int(),
     /** What padding every row to the maximum length, or else to the longest row, would add. */
     padding_share: z.number(),
+    /** With a filter: the rows that it left out. */
+    num_filtered: z.int().optional(),
     num_truncated: z.int(),
     num_tokens_cut: z.int(),
     dropped: z.object({ too_long: z.int(), nothing_to_train: z.int(), by_trainer: z.int().optional() }),

@@ -10,6 +10,8 @@ export const PAGE_SIZE_IN_ROWS = 32;
 
 export interface RowQuery {
   search: string;
+  /** A filter in CEL. */
+  where?: string;
   measure: Measure;
   /** Both inclusive. A measure of turns matches a row that has such a turn. */
   min?: number;

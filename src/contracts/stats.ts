@@ -1,7 +1,15 @@
 import * as z from "zod";
 import { defineJob, type OptionMeta } from "./job";
 import { type LengthTables, MEASURES, type Measure } from "./measures";
-import { dataOptions, forceOption, lengthOptions, modelOptions, outputOptions, trainerOptions } from "./options";
+import {
+  dataOptions,
+  forceOption,
+  lengthOptions,
+  modelOptions,
+  outputOptions,
+  trainerOptions,
+  whereOption,
+} from "./options";
 import { problem } from "./problem";
 import { SHAPE_LABELS, type ShapeName } from "./shapes";
 import { tokenizerInfo } from "./tokenizer";
@@ -102,6 +110,21 @@ export const statsReport = z.object({
   longest_rows: z.array(
     z.object({ row: z.int(), line: z.int().optional(), file: z.string(), id: rowId.optional(), length: z.int() }),
   ),
+  /** With a filter: it, and the rows that it left out. No other figure counts them. */
+  where: z.string().optional(),
+  num_filtered: z.int().optional(),
+  group_by: z.string().optional(),
+  /** The largest first. The rows that lack the column have the value null, and a list or an object is given as JSON. */
+  groups: z
+    .array(
+      z.object({
+        value: z.union([z.string(), z.number(), z.boolean(), z.null()]),
+        num_instances: z.int(),
+        total_tokens: z.int(),
+        total_trained_tokens: z.int().nullable(),
+      }),
+    )
+    .optional(),
   num_skipped: z.int(),
   /** Rows that the template refuses. Their contents are counted; they have no length as the model sees it. */
   num_template_errors: z.int(),
@@ -130,6 +153,11 @@ export const statsJob = defineJob({
       ...modelOptions,
       ...trainerOptions,
       ...lengthOptions,
+      where: whereOption,
+      groupBy: z.string().min(1).optional().meta({
+        description: "Also give the totals for each value of this column, or of a path such as meta.lang.",
+        value: "COLUMN",
+      }),
       noTemplate: z.boolean().default(false).describe("Count contents alone, with no chat template or special tokens."),
       out: outputOptions.out.optional().meta({ description: "Also save the report here, as JSON." }),
       force: forceOption,

@@ -35,9 +35,15 @@ const RULES: Rule[] = [
   },
   {
     jobs: ["convert"],
-    options: ["parseToolArguments", "foldSystem", "plainContent"],
-    isUnused: ({ to }) => to === "same",
+    options: ["map"],
+    isUnused: ({ to, where }) => to === "same" && !/tokens|turns/.test(String(where)),
     because: "the rows keep their shape",
+  },
+  {
+    jobs: ["convert"],
+    options: ["tokenizer", "template", "templateName", "variables", "trainOn"],
+    isUnused: ({ where }) => !String(where).includes("tokens"),
+    because: "no filter counts tokens",
   },
   {
     jobs: ["tokenize"],

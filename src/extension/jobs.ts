@@ -92,6 +92,8 @@ export class Jobs implements vscode.Disposable {
           },
           onWarning: (problem) => {
             this.log.warn(describeProblem(problem));
+            // The workspace's settings go to every job that has such an option, whether this run needs them or not.
+            if (problem.code === "unused-option" && !problem.at.file) return;
             if (onWarning) onWarning(problem);
             else if (!quiet && problem.severity !== "info" && !warned.has(problem.code)) showProblem(problem, attempt);
             warned.add(problem.code);

@@ -3,7 +3,7 @@
 import { createHash, type Hash } from "node:crypto";
 import type { Problem } from "../contracts/problem";
 import { ProblemLog, type ProblemTally } from "../contracts/problem-log";
-import type { RowBlock } from "../core/datasets/dataset";
+import type { Row, RowBlock } from "../core/datasets/dataset";
 import type { EncodeOptions, Encoder } from "../core/encode/encoder";
 import { valueAt } from "../core/records/column";
 import { contentsOf } from "../core/records/content";
@@ -16,6 +16,10 @@ export interface RowCounts extends ProblemTally {
   numUsed: number;
   numSkipped: number;
   numDropped: number;
+  /** With a filter: the rows that it left out, which count as nothing else. */
+  numFiltered?: number;
+  /** With a filter that left out every row: the sentence that lists the columns. */
+  columnsNote?: string;
   /** Of the rows' content, if the pass asked for it. */
   fingerprint?: string;
 }
@@ -26,14 +30,15 @@ export class ChunkRows<Reading = Shape> {
   private numSkipped = 0;
   private numDropped = 0;
   private hash?: Hash;
+  private filtered?: { indexes: Set<number>; count: number };
 
   constructor(
-    readonly block: RowBlock,
+    public block: RowBlock,
     readonly reading: Reading,
     maxProblems: number,
     private readonly range = { start: 0, end: block.numRows },
     /** How often each row is taken, if not once. */
-    readonly times?: Uint32Array,
+    public times?: Uint32Array,
   ) {
     this.log = new ProblemLog(maxProblems);
   }
@@ -44,6 +49,30 @@ export class ChunkRows<Reading = Shape> {
     for (let index = this.range.start; index < this.range.end; index++)
       for (let left = this.times?.[index] ?? 1; left > 0; left--) indexes.push(index);
     return indexes;
+  }
+
+  /** Leaves out the rows that fail the test. Call it before any row is taken. */
+  keepOnly(test: (row: Row) => boolean): void {
+    const { block } = this;
+    const times = new Uint32Array(block.numRows);
+    const kept = new Map<number, Row>();
+    const filtered = { indexes: new Set<number>(), count: 0 };
+    for (const index of this.indexes()) {
+      const row = block.row(index);
+      if (kept.has(index) || test(row)) {
+        kept.set(index, row);
+        times[index]++;
+      } else {
+        filtered.indexes.add(index);
+        filtered.count++;
+      }
+    }
+    [this.times, this.filtered] = [times, filtered];
+    this.block = { ...block, row: (index) => kept.get(index) ?? block.row(index) };
+  }
+
+  isFilteredOut(index: number): boolean {
+    return this.filtered?.indexes.has(index) ?? false;
   }
 
   skip(problem: Problem): undefined {
@@ -121,6 +150,7 @@ export class ChunkRows<Reading = Shape> {
       numUsed,
       numSkipped,
       numDropped,
+      ...(this.filtered && { numFiltered: this.filtered.count }),
       fingerprint: this.hash?.digest("hex"),
     };
   }

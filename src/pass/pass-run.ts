@@ -1,6 +1,6 @@
 // The rule for rows that cannot be used: skipped and counted, fatal with --strict, and an error when none is left.
 import { createHash } from "node:crypto";
-import { describeProblem, InputError } from "../contracts/errors";
+import { describeProblem, InputError, setOption } from "../contracts/errors";
 import type { DataOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import { ProblemLog } from "../contracts/problem-log";
@@ -29,6 +29,9 @@ export class PassRun<Result> extends ProblemLog {
   numUsed = 0;
   numSkipped = 0;
   numDropped = 0;
+  /** There with a filter. */
+  numFiltered?: number;
+  columnsNote?: string;
   /** The rows of the source up to the end of the last chunk. */
   numSeen = 0;
   private readonly hash = createHash("sha256");
@@ -44,11 +47,15 @@ export class PassRun<Result> extends ProblemLog {
     for await (const { result, origin, numRows } of this.outcomes) {
       const { value, rows, source } = result;
       this.absorb(rows, origin);
-      const fatal = this.options.strict && this.firstError();
+      const fatal =
+        (rows.counts["bad-filter"] && this.problems.find(({ code }) => code === "bad-filter")) ||
+        (this.options.strict && this.firstError());
       if (fatal) throw new InputError(fatal);
       this.numUsed += rows.numUsed;
       this.numSkipped += rows.numSkipped;
       this.numDropped += rows.numDropped;
+      if (rows.numFiltered !== undefined) this.numFiltered = (this.numFiltered ?? 0) + rows.numFiltered;
+      this.columnsNote ??= rows.columnsNote;
       this.numSeen = origin.rowsBefore + numRows;
       this.hash.update(rows.fingerprint ?? "");
       yield { result: value, origin, numRows, rows, source };
@@ -58,6 +65,10 @@ export class PassRun<Result> extends ProblemLog {
 
   requireUsable(): void {
     if (this.numUsed + this.numDropped > 0) return;
+    if (this.numFiltered) {
+      const [message, at] = ["No row matches the filter.", { file: this.options.data }];
+      throw new InputError({ code: "no-match", message, fix: this.columnsNote, action: setOption("where"), at });
+    }
     const first = this.firstError();
     throw new InputError({
       code: "no-usable-row",
@@ -68,10 +79,17 @@ export class PassRun<Result> extends ProblemLog {
   }
 
   /** For the job's result. */
-  get report(): { num_rows: number; num_skipped: number; problem_counts: Record<string, number>; problems: Problem[] } {
+  get report(): {
+    num_rows: number;
+    num_skipped: number;
+    num_filtered?: number;
+    problem_counts: Record<string, number>;
+    problems: Problem[];
+  } {
     return {
       num_rows: this.numUsed,
       num_skipped: this.numSkipped,
+      ...(this.numFiltered !== undefined && { num_filtered: this.numFiltered }),
       problem_counts: this.counts,
       problems: this.problems,
     };

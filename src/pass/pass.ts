@@ -1,8 +1,10 @@
 // The one way over the rows of one source or several.
+
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../contracts/job";
 import type { Chunk, ChunkOptions, Dataset, RowBlock } from "../core/datasets/dataset";
 import { readChunk } from "../core/datasets/read-chunk";
+import type { EncoderSpec } from "../core/encode/spec";
 import type { Shape } from "../core/records/shape";
 import { type ChunkOutcome, type ChunkWork, type LooseOutcome, mapChunks, withOrigins } from "../worker/pool";
 import { defineTask, type Task } from "../worker/task";
@@ -14,6 +16,14 @@ export interface PassSetup<Setup, Reading = Shape> {
   setup: Setup;
   sources: Omit<Source<Reading>, "dataset">[];
   maxProblems: number;
+  /** For the sources' filters, if they count tokens. */
+  filterModel?: EncoderSpec;
+}
+
+interface PassInputs<Setup, Reading> {
+  sources: Source<Reading>[];
+  setup: Setup;
+  filterModel?: EncoderSpec;
 }
 
 export type SourceChunk = Chunk & { source: number };
@@ -28,17 +38,21 @@ export type Pass<Setup, Result, Final = never, Reading = Shape> = Task<
 export function definePass<Setup, Result, Final = never, Reading = Shape>(pass: {
   job: string;
   phase: string;
-  start(setup: Setup): Promise<{ chunk(rows: ChunkRows<Reading>): Result; finish?(): Final }>;
+  start(setup: Setup): Promise<{ chunk(rows: ChunkRows<Reading>, source: number): Result; finish?(): Final }>;
 }): Pass<Setup, Result, Final, Reading> {
   return defineTask({
     ...pass,
-    async start({ setup, sources, maxProblems }: PassSetup<Setup, Reading>) {
-      const { chunk, finish } = await pass.start(setup);
+    async start(given: PassSetup<Setup, Reading>) {
+      const { chunk, finish } = await pass.start(given.setup);
+      const rowsOf = await startRows(given);
       return {
         chunk(block, planned) {
-          const { source, file, times } = planned as SourceChunk;
-          const rows = new ChunkRows(block, readingOf(sources[source], file), maxProblems, undefined, times);
-          return { value: chunk(rows), rows: rows.counts(), source };
+          const { source } = planned as SourceChunk;
+          const rows = rowsOf(block, planned);
+          const [value, counts] = [chunk(rows, source), rows.counts()];
+          if (counts.numUsed === 0 && counts.numFiltered)
+            counts.columnsNote = given.sources[source].filter?.columnsNote;
+          return { value, rows: counts, source };
         },
         finish,
       };
@@ -46,10 +60,28 @@ export function definePass<Setup, Result, Final = never, Reading = Shape>(pass: 
   });
 }
 
+/** Gives the function that makes a block into the rows that a pass takes. */
+export async function startRows<Reading>({
+  sources,
+  maxProblems,
+  filterModel,
+}: Omit<PassSetup<unknown, Reading>, "setup">): Promise<(block: RowBlock, chunk: Chunk) => ChunkRows<Reading>> {
+  const encoder = filterModel && (await (await import("../core/encode/create")).createEncoder(filterModel));
+  const filters = await Promise.all(
+    sources.map(async ({ filter }) => filter && (await import("./filter")).startFilter(filter, encoder)),
+  );
+  return (block, planned) => {
+    const { source = 0, file, times } = planned as SourceChunk;
+    const rows = new ChunkRows(block, readingOf(sources[source], file), maxProblems, undefined, times);
+    filters[source]?.(rows, file);
+    return rows;
+  };
+}
+
 /** Runs a pass on every core. Results come in the order of the rows. */
 export function runPass<Setup, Result, Final, Reading>(
   pass: Pass<Setup, Result, Final, Reading>,
-  inputs: { sources: Source<Reading>[]; setup: Setup; onFinal?(final: Final): void },
+  inputs: PassInputs<Setup, Reading> & { onFinal?(final: Final): void },
   options: PassOptions,
   control: Control,
 ): PassRun<Result> {
@@ -59,12 +91,12 @@ export function runPass<Setup, Result, Final, Reading>(
 /** The first half of `runPass`, for a job that can be done in parts. `PassRun` is the second. */
 export function workOf<Setup, Result, Final, Reading>(
   task: Pass<Setup, Result, Final, Reading>,
-  { sources, setup }: { sources: Source<Reading>[]; setup: Setup },
+  { sources, setup, filterModel }: PassInputs<Setup, Reading>,
   { maxProblems, workers }: PassOptions,
 ): ChunkWork<PassSetup<Setup, Reading>, Counted<Result>, Final> {
   return {
     task,
-    setup: { setup, sources: sources.map(({ dataset: _, ...rest }) => rest), maxProblems },
+    setup: { setup, sources: sources.map(({ dataset: _, ...rest }) => rest), maxProblems, filterModel },
     dataset: joined(sources),
     workers,
   };

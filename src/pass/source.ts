@@ -21,6 +21,15 @@ export interface Source<Reading = Shape> {
   readingByFile?: Record<string, Reading>;
   /** No others are decoded. Without it, all are. */
   columns?: string[];
+  filter?: SourceFilter;
+}
+
+export interface SourceFilter {
+  where: string;
+  /** How rows are read, for a filter that counts their turns or tokens. */
+  shapes?: Pick<Source, "reading" | "readingByFile">;
+  /** A sentence that lists the columns, for errors. */
+  columnsNote: string;
 }
 
 export function readingOf<Reading>(source: Omit<Source<Reading>, "dataset">, file: string): Reading {

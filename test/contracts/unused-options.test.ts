@@ -9,7 +9,7 @@ test.each([
   ["stats", { overflow: "left", maxLength: 9 }, []],
   ["stats", { noTemplate: true, trainOn: "last", template: "a" }, ["template", "train on"]],
   ["check", { overlapNgram: 3 }, ["overlap ngram"]],
-  ["convert", { out: "b", to: "same", foldSystem: true }, ["fold system"]],
+  ["convert", { out: "b", to: "same", map: { text: "a" }, tokenizer: "c" }, ["map", "tokenizer"]],
   ["convert", { out: "b", to: "same" }, []],
   ["tokenize", { out: "b", seed: 3 }, ["seed"]],
   ["pairs", { out: "b", temperature: 0.5 }, ["temperature"]],

@@ -8,7 +8,11 @@ import { problemLines, sections, table } from "./table";
 const SHOWN_PER_CODE = 5;
 
 function countTable(heading: string, counts: Record<string, number>): string | false {
-  const rows = Object.entries(counts).map(([code, count]) => [code, count, CHECK_CODES[code as CheckCode].summary]);
+  const rows = Object.entries(counts).map(([code, count]) => [
+    code,
+    count,
+    CHECK_CODES[code as CheckCode]?.summary ?? "Left out by the filter.",
+  ]);
   return rows.length > 0 && table(["code", heading, ""], rows);
 }
 

@@ -72,6 +72,7 @@ export const preparePrinters: Printers = {
           "Cut",
           num_truncated > 0 && `${formatCount(result.num_tokens_cut, "token")} of ${formatCount(num_truncated, "row")}`,
         ],
+        ["Filter", result.num_filtered !== undefined && `leaves out ${formatCount(result.num_filtered, "row")}`],
         ["Dropped", dropped.too_long > 0 && `${formatCount(dropped.too_long, "row")} past the maximum length`],
         [
           "Dropped",

@@ -11,6 +11,7 @@ import type { Printers } from "./printer";
 import { rowProblemLines, sections, table } from "./table";
 
 const BAR_WIDTH = 40;
+const NUM_GROUPS_SHOWN = 30;
 const NUM_LONGEST_SHOWN = 5;
 const NOT_SUMMARIZED: Measure[] = ["first_trained", "last_trained_from_end"];
 
@@ -23,6 +24,7 @@ export const statsPrinters: Printers = {
         answerOf(report, report.at_max_length),
         overview(report),
         datasets(report),
+        groups(report),
         bars(report),
         summaries(report),
         cuts(report),
@@ -45,6 +47,8 @@ function overview(report: StatsReport): string {
     ],
     ["Tokens", `${formatNumber(total)}, ${basis}`],
   ];
+  if (report.where !== undefined)
+    rows.splice(1, 0, ["Filter", `${report.where} (leaves out ${formatCount(report.num_filtered ?? 0, "row")})`]);
   if (trained !== null) {
     const derived = masks.derived ? "; the mask is derived, as the template marks none" : "";
     rows.push(["Trained", `${formatNumber(trained)} (${formatShare(total && trained / total)}${derived})`]);
@@ -78,6 +82,22 @@ function datasets({ datasets: all = [] }: StatsReport): string | false {
     one.total_trained_tokens,
   ]);
   return all.length > 1 && table(["Dataset", "Rows", "Cut", "Dropped", "Tokens", "Trained"], rows);
+}
+
+function groups({ group_by: column = "", groups: all = [], total_tokens: total }: StatsReport): string | false {
+  const rows = all
+    .slice(0, NUM_GROUPS_SHOWN)
+    .map((group) => [
+      group.value === null ? "(none)" : String(group.value).replace(/\s+/g, " ").slice(0, 60),
+      group.num_instances,
+      group.total_tokens,
+      formatShare(total && group.total_tokens / total),
+      group.total_trained_tokens ?? "-",
+      "█".repeat(Math.ceil((group.total_tokens / (all[0].total_tokens || 1)) * (BAR_WIDTH / 2))),
+    ]);
+  const more =
+    all.length > rows.length ? `\n… and ${formatNumber(all.length - rows.length)} more; --json lists them.` : "";
+  return rows.length > 0 && table([column, "Rows", "Tokens", "", "Trained", ""], rows) + more;
 }
 
 function bars({ length_tables: { sequence = [] } }: StatsReport): string | false {

@@ -41,7 +41,10 @@ export function problemLines(problems: Problem[], limit = 10, total = problems.l
 export function rowProblemLines(problems: Problem[], counts: Record<string, number>, numSaid = 0): string {
   const failures = problems.filter(({ code }) => code === "template-error");
   const isOneCause = failures.length > 1 && failures.every(({ message }) => message === failures[0].message);
-  const once: Record<string, string> = { "content-dropped": "lost content" };
+  const once: Record<string, string> = {
+    "content-dropped": "lost content",
+    "filter-undecided": "could not be judged by the filter",
+  };
   if (isOneCause) once["template-error"] = "made the template fail";
   const total = Object.entries(counts).reduce((sum, [code, count]) => sum + (code in once ? 0 : count), -numSaid);
   const summaries = Object.entries(once).map(([code, what]) => {
@@ -50,6 +53,12 @@ export function rowProblemLines(problems: Problem[], counts: Record<string, numb
   });
   const others = problems.filter(({ code }) => !(code in once));
   return sections(problemLines(others, 10, total), ...summaries);
+}
+
+export function filteredLine(numFiltered: number | undefined, counts: Record<string, number>): string | false {
+  const undecided = counts["filter-undecided"];
+  const cause = undecided ? `, ${formatNumber(undecided)} of them for want of a value that it needs` : "";
+  return numFiltered !== undefined && `The filter left out ${formatCount(numFiltered, "row")}${cause}.`;
 }
 
 /** The parts of an output that are not empty, with a blank line between them. */

@@ -10,8 +10,11 @@ import type { Dataset } from "../../core/datasets/dataset";
 import type { EncoderSpec } from "../../core/encode/spec";
 import { digestOf } from "../../io/digest";
 import { readFileRange } from "../../io/local";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { filtered } from "../../pass/filter";
 import { openInput } from "../../pass/input";
-import { runPass } from "../../pass/pass";
+import { definePass, runPass } from "../../pass/pass";
+import type { PassRun } from "../../pass/pass-run";
 import { detectSource, type Source, trainerShapeOf } from "../../pass/source";
 import { loadTrainingModel } from "../../pass/training";
 import type { JobContext, JobHandler } from "../../worker/context";
@@ -43,21 +46,39 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
     return name;
   };
 
-  const found = query.search
+  const searched = query.search
     ? await cached(["search", query.search], (draft) => writeFile(draft, search(dataset, options, context)))
     : undefined;
+  const indexesIn = async (list: string | undefined): Promise<Uint32Array | undefined> =>
+    list === undefined ? undefined : new Uint32Array(new Uint8Array(await readFile(join(folder, list))).buffer);
+  const shaped = async (): Promise<Source> =>
+    hasTrainer(options) ? { dataset, reading: await trainerShapeOf(dataset, options) } : detectSource(dataset, options);
+  const loadModel = (): Promise<EncoderSpec> => loadTrainingModel(options, { ...context, warn: () => {} });
+
+  let found = searched;
+  if (query.where) {
+    const taken = await filtered<Source<undefined>>([{ dataset, reading: undefined, columns: [] }], query.where, {
+      model: loadModel,
+      shaped,
+    });
+    found = await cached([searched, taken.sources[0].filter, taken.filterModel?.fingerprint], async (draft) => {
+      const rows = runPass(
+        filterPass,
+        { ...taken, setup: undefined },
+        { ...options, maxProblems: 1, mayBeEmpty: true },
+        context,
+      );
+      await writeFile(draft, matches(rows, await indexesIn(searched)));
+    });
+  }
   let name = found;
   if (name === undefined || needsLengths(query)) {
-    const source: Source = hasTrainer(options)
-      ? { dataset, reading: await trainerShapeOf(dataset, options) }
-      : await detectSource(dataset, options);
-    const model = await loadTrainingModel(options, { ...context, warn: () => {} });
+    const [source, model] = [await shaped(), await loadModel()];
     const lengths = await cached(["lengths", source.reading, source.readingByFile, model.fingerprint], (draft) =>
       measure(draft, source, model, options, context),
     );
-    name = await cached([lengths, query], async (draft) => {
-      const among =
-        found === undefined ? undefined : new Uint32Array(new Uint8Array(await readFile(join(folder, found))).buffer);
+    name = await cached([lengths, found, query], async (draft) => {
+      const among = await indexesIn(found);
       const file = Object.hasOwn(MEASURES, query.measure) ? join(folder, lengths, query.measure) : "";
       await writeFile(draft, await selectByLength(pairsIn(file), query, among));
     });
@@ -80,6 +101,26 @@ async function* search(dataset: Dataset, { query, workers }: Options, context: J
   )) {
     yield new Uint8Array(result.map((index) => index + origin.rowsBefore).buffer);
   }
+}
+
+const filterPass = definePass({
+  job: "select-rows",
+  phase: "Filtering",
+  start: async (_: undefined) => ({
+    chunk: (rows: ChunkRows<undefined>) =>
+      Uint32Array.from(rows.indexes().filter((index) => !rows.block.row(index).problem)),
+  }),
+});
+
+/** `among` is sorted, and narrows them. */
+async function* matches(rows: PassRun<Uint32Array>, among?: Uint32Array): AsyncIterable<Uint8Array> {
+  let next = 0;
+  const isAmong = (row: number): boolean => {
+    while (among && among[next] < row) next++;
+    return !among || among[next] === row;
+  };
+  for await (const { result, origin } of rows)
+    yield new Uint8Array(result.map((index) => index + origin.rowsBefore).filter(isAmong).buffer);
 }
 
 async function measure(

@@ -1,4 +1,5 @@
 // Checks the rows of one chunk. Positions in its result count from the chunk's start.
+
 import type { Finding } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
 import type { Problem } from "../../contracts/problem";
@@ -8,6 +9,7 @@ import { type CheckSettings, RowChecker } from "../../core/checks/row-checker";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
 import { traitsOf } from "../../model/traits";
 import type { ChunkRows } from "../../pass/chunk-rows";
+import { FILTERED_OUT } from "../../pass/dropped-rows";
 import { definePass } from "../../pass/pass";
 import { createRepairer } from "../../pass/repair";
 import { readRow, rowToCheck } from "../../pass/row";
@@ -47,12 +49,16 @@ export const checkPass = definePass({
       const holder = settings.hold && new RowHolder();
       const lines = new Uint32Array(block.numRows);
       fingerprinter?.start(block.numRows);
-      for (const index of rows.indexes()) {
+      for (const index of holder ? lines.keys() : rows.indexes()) {
         const given = block.row(index);
+        lines[index] = given.at.line ?? 0;
+        if (rows.isFilteredOut(index)) {
+          holder?.add(given, [{ ...FILTERED_OUT, at: given.at }]);
+          continue;
+        }
         const read = readRow(given, shape);
         const repaired = read.problem ? undefined : repair?.(read, shape);
         const row = repaired?.row ?? read;
-        lines[index] = given.at.line ?? 0;
         if (row.problem) rows.skip(row.problem);
         const checked = row.problem ? undefined : rowToCheck(row, encoder);
         const { findings, passages } = checked

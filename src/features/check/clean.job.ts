@@ -3,6 +3,8 @@ import type { CleanOptions, cleanJob } from "../../contracts/check";
 import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES, withImplied } from "../../contracts/check-codes";
 import { InputError, setOption } from "../../contracts/errors";
 import type { Action } from "../../contracts/problem";
+import { filtered } from "../../pass/filter";
+import { loadTrainingModel } from "../../pass/training";
 import type { JobHandler } from "../../worker/context";
 import { RowStore } from "./held-rows";
 import { planScan, scan, spillOptions } from "./scan";
@@ -28,6 +30,8 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
     const fix = "Name one of them as the data. It keeps its settings.";
     throw new InputError({ code: "bad-option", message, fix, at: { file: plan.data } });
   }
+  const model = () => plan.settings.model ?? loadTrainingModel(options, context);
+  Object.assign(plan, await filtered(plan.sources, options.where, { model }));
   // By now every input is known, and none can be claimed as an output.
   const [kept, dropped, fixed] = await context.declareOutputs(outputs, options);
   const store = new RowStore(await spillOptions(context));

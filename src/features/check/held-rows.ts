@@ -1,16 +1,11 @@
 // `clean` knows which rows repeat only at the end, and its input may be a pipe. So rows wait on disk.
-import type { Finding } from "../../contracts/check";
+
 import { Spill, type SpillOptions } from "../../core/checks/spill";
 import type { Row } from "../../core/datasets/dataset";
 import { stringifyJson } from "../../json/stringify";
 import type { Json } from "../../json/value";
+import { type Cause, type Reason, reasonOf } from "../../pass/dropped-rows";
 import type { Change } from "../../pass/repair";
-
-export interface Reason extends Pick<Finding, "code" | "message"> {
-  path?: string;
-  /** The row's bytes are no JSON. */
-  isRaw?: boolean;
-}
 
 export interface Notes {
   reasons: Reason[];
@@ -28,16 +23,12 @@ export interface HeldRows {
 
 const [LF, CRLF] = [Buffer.from("\n"), Buffer.from("\r\n")];
 
-export function reasonOf({ code, message, at }: Finding): Reason {
-  return { code, message, path: at.path };
-}
-
 export class RowHolder {
   private readonly parts: Uint8Array[] = [];
   private readonly ends: number[] = [];
   private readonly notes: Record<number, Notes> = {};
 
-  add({ bytes, value }: Row, findings: Finding[], repaired?: { row: { value: Json }; changes: Change[] }): void {
+  add({ bytes, value }: Row, findings: Cause[], repaired?: { row: { value: Json }; changes: Change[] }): void {
     const body = bytes ?? Buffer.from(value === undefined ? "" : stringifyJson(value));
     // A row's bytes are a view of its chunk, where its line ending follows it.
     const end = body.byteOffset + body.length;

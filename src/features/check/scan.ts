@@ -24,6 +24,7 @@ export interface ScanPlan {
   /** For messages about all the rows. */
   data: string;
   settings: ScanSettings;
+  filterModel?: ScanSettings["model"];
   against?: CheckResult["against"];
 }
 
@@ -78,7 +79,7 @@ export async function planScan(
 }
 
 export async function scan(
-  { sources, data, settings }: ScanPlan,
+  { sources, data, settings, filterModel }: ScanPlan,
   onChunk: (chunk: ChunkScan, origin: Origin) => void,
   options: ScanOptions,
   context: JobContext,
@@ -88,7 +89,7 @@ export async function scan(
   const places = new RowPlaces();
   // For `check`, that no row can be used is a finding. The pass need keep only its first problem.
   const rules = { ...options, data, maxProblems: 1, mayBeEmpty: !settings.hold };
-  const rows = runPass(checkPass, { sources, setup: settings }, rules, context);
+  const rows = runPass(checkPass, { sources, setup: settings, filterModel }, rules, context);
   try {
     for await (const { result, origin } of rows) {
       for (const finding of result.once)
@@ -97,6 +98,7 @@ export async function scan(
       if (result.fingerprints) finder?.add(result.fingerprints);
       onChunk(result, origin);
     }
+    for (const problem of rows.problems) if (problem.code === "filter-undecided") context.warn(problem);
     if (places.numRows === 0) rows.requireUsable();
     return {
       numUsed: rows.numUsed,

@@ -2,15 +2,11 @@ import { open } from "node:fs/promises";
 import type { CleanResult } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
 import type { Control } from "../../contracts/job";
-import type { Position } from "../../contracts/problem";
-import { withEdits } from "../../core/checks/edits";
 import type { Repeats } from "../../core/checks/repeats/finder";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { RowPlaces } from "../../core/checks/row-places";
-import { redact, redactions, secretsIn } from "../../core/checks/secrets";
-import { tryParseJson } from "../../json/cell";
-import { stringifyJson } from "../../json/stringify";
-import { type Reason, type RowStore, reasonOf } from "./held-rows";
+import { droppedLine, reasonOf, redacted } from "../../pass/dropped-rows";
+import type { RowStore } from "./held-rows";
 
 export interface Cleaning {
   store: RowStore;
@@ -70,25 +66,4 @@ export async function writeCleaned(
     await Promise.all([keptFile.close(), droppedFile.close(), fixedFile?.close()]);
   }
   return fixedFile ? { ...tally, fixed } : tally;
-}
-
-function redacted(line: string): string {
-  const value = tryParseJson(line);
-  if (value === undefined) return redact(line, secretsIn(line));
-  const edits = redactions(value);
-  return edits.length > 0 ? stringifyJson(withEdits(value, edits)) : line;
-}
-
-/** The row goes in as it was written, under `data`; one that is no JSON goes in as a string, under `raw`. */
-function droppedLine(line: string, reasons: Reason[], at: Position): string {
-  const text = line.replace(/\r?\n$/, "");
-  const [{ code, message, path, isRaw }, ...others] = reasons;
-  const head = JSON.stringify({
-    ...at,
-    reason: code,
-    path,
-    message,
-    other_reasons: others.length > 0 ? others.map((other) => other.code) : undefined,
-  });
-  return `${head.slice(0, -1)},${isRaw ? `"raw":${JSON.stringify(text)}` : `"data":${text}`}}\n`;
 }

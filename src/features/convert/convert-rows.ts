@@ -3,14 +3,15 @@ import type { Chunk, RowBlock } from "../../core/datasets/dataset";
 import { joinSeen, NOTHING_SEEN, type Seen, seenIn } from "../../core/datasets/infer-schema";
 import { columnsOfRows, type Field } from "../../core/datasets/schema";
 import { encodeBatch } from "../../core/datasets/write";
+import type { EncoderSpec } from "../../core/encode/spec";
 import { type RewriteOptions, toMessagesRow } from "../../core/records/rewrite";
 import type { Shape } from "../../core/records/shape";
 import { stringifyJson } from "../../json/stringify";
 import { field, isObject, type Json, type JsonObject, keysOf, kindOf } from "../../json/value";
-import { ChunkRows } from "../../pass/chunk-rows";
-import { definePass } from "../../pass/pass";
+import type { ChunkRows } from "../../pass/chunk-rows";
+import { definePass, startRows } from "../../pass/pass";
 import type { ValueRow } from "../../pass/row";
-import { readingOf, type Source } from "../../pass/source";
+import type { Source } from "../../pass/source";
 import { defineTask } from "../../worker/task";
 
 export interface ConvertSetup extends RewriteOptions {
@@ -24,6 +25,7 @@ export interface ParquetSetup extends ConvertSetup {
   /** These columns are written as the source stores them. */
   kept: string[];
   source: Omit<Source<Shape | undefined>, "dataset">;
+  filterModel?: EncoderSpec;
 }
 
 const LINE_FEED = Buffer.from("\n");
@@ -39,7 +41,7 @@ function* convertedRows(
       yield { at, value: toMessagesRow(value, record, shape, setup) ?? value, original: value };
     return;
   }
-  for (let index = 0; index < block.numRows; index++) {
+  for (const index of rows.indexes()) {
     const row = block.row(index);
     if (row.problem) rows.skip(row.problem);
     else if (setup.target !== "parquet" || isObject(row.value)) yield row;
@@ -77,17 +79,20 @@ export const convertPass = definePass({
 export const parquetTask = defineTask({
   job: "convert",
   phase: "Writing Parquet",
-  start: async (setup: ParquetSetup) => ({
-    async chunk(block: RowBlock, { file }: Chunk) {
-      const { schema, kept, source } = setup;
-      const rows = [...convertedRows(new ChunkRows(block, readingOf(source, file), 0), setup)];
-      const columns = columnsOfRows(
-        schema,
-        rows.map(({ value }) => value as JsonObject),
-      );
-      for (const [place, cells] of ((await block.storedColumns?.(kept)) ?? []).entries())
-        columns[schema.findIndex(({ name }) => name === kept[place])] = rows.map(({ at }) => cells[at.row - 1]);
-      return encodeBatch("parquet", schema, columns);
-    },
-  }),
+  async start(setup: ParquetSetup) {
+    const { schema, kept, source, filterModel } = setup;
+    const rowsOf = await startRows({ sources: [source], maxProblems: 1, filterModel });
+    return {
+      async chunk(block: RowBlock, chunk: Chunk) {
+        const rows = [...convertedRows(rowsOf(block, chunk), setup)];
+        const columns = columnsOfRows(
+          schema,
+          rows.map(({ value }) => value as JsonObject),
+        );
+        for (const [place, cells] of ((await block.storedColumns?.(kept)) ?? []).entries())
+          columns[schema.findIndex(({ name }) => name === kept[place])] = rows.map(({ at }) => cells[at.row - 1]);
+        return encodeBatch("parquet", schema, columns);
+      },
+    };
+  },
 });

@@ -3,20 +3,21 @@ import type { convertJob } from "../../contracts/datasets";
 import { InputError, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import { SHAPE_LABELS } from "../../contracts/shapes";
+import { formatList } from "../../contracts/wording";
 import type { Dataset } from "../../core/datasets/dataset";
 import { joinSeen, jsonPathsOf, NOTHING_SEEN, schemaOf } from "../../core/datasets/infer-schema";
 import { keptMetadata, placesBeyondJson, type TypedColumn } from "../../core/datasets/kept-types";
 import { openDataset } from "../../core/datasets/open";
-import type { Field } from "../../core/datasets/schema";
 import { TableWriter } from "../../core/datasets/write";
 import type { Shape } from "../../core/records/shape";
 import { fileSource } from "../../io/local";
+import { filtered } from "../../pass/filter";
 import { openInput } from "../../pass/input";
 import { runPass } from "../../pass/pass";
 import { detectSource, type Source, shapesOf } from "../../pass/source";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
-import { type ConvertSetup, convertPass, parquetTask } from "./convert-rows";
+import { type ConvertSetup, convertPass, type ParquetSetup, parquetTask } from "./convert-rows";
 
 type Options = JobOptions<typeof convertJob>;
 
@@ -26,13 +27,17 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   const dataset = await openInput(options, context);
   const input = await sourceToConvert(dataset, options);
   const shape = input.reading;
-  const [staged] = await context.declareOutputs([out], options);
   const typed = await dataset.types();
   const isTable = target === "parquet" && typed !== undefined;
   const setup = { target, parseToolArguments, foldSystem, plainContent, isTable };
   // Rows that stay as they are need a look only at the columns whose type cannot be kept.
   const columns = isTable && !shape ? typed.flatMap(({ name, field }) => (field ? [] : name)) : undefined;
-  const rows = runPass(convertPass, { sources: [{ ...input, columns }], setup }, options, context);
+  const taken = await filtered([{ ...input, columns }], options.where, {
+    model: async () => (await import("../../model/load")).loadModel(options, context),
+    shaped: shape ? undefined : () => detectSource(dataset, options),
+  });
+  const [staged] = await context.declareOutputs([out], options);
+  const rows = runPass(convertPass, { ...taken, setup }, options, context);
   let seen = NOTHING_SEEN;
   const changed = new Set<string>();
 
@@ -55,10 +60,16 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
       (name) => kept.find((column) => column.name === name)?.field ?? inferred.get(name) ?? [],
     );
     const source = isTable
-      ? input
+      ? { ...taken.sources[0], columns: undefined }
       : { dataset: await openDataset([await fileSource(jsonlPath)], { isJsonl: true }), reading: undefined };
     const written = kept.filter(({ name }) => names.includes(name));
-    await writeParquet(source, staged, { ...setup, schema, kept: written }, options, context);
+    await writeParquet(
+      source,
+      staged,
+      { ...setup, schema, kept: written, filterModel: isTable ? taken.filterModel : undefined },
+      options,
+      context,
+    );
     await rm(jsonlPath);
   }
   return { path: out, format: target === "parquet" ? "parquet" : "jsonl", shape: shape?.name ?? null, ...rows.report };
@@ -114,8 +125,8 @@ function warnOfLostTypes(
     code: "type-changed",
     severity: "warning",
     message: isParquet
-      ? `The types of these columns are inferred from their values, not kept: ${listOf(places)}.`
-      : `JSONL has no such types, so these become text or floats, and bytes that are not UTF-8 become Base64: ${listOf(places)}.`,
+      ? `The types of these columns are inferred from their values, not kept: ${formatList(places, 20)}.`
+      : `JSONL has no such types, so these become text or floats, and bytes that are not UTF-8 become Base64: ${formatList(places, 20)}.`,
     fix: isParquet
       ? "A column keeps its type if the conversion leaves it alone, all files agree on it, and it is no union or variant."
       : "Write Parquet to keep them.",
@@ -123,14 +134,10 @@ function warnOfLostTypes(
   });
 }
 
-function listOf(places: string[]): string {
-  return `${places.slice(0, 20).join(", ")}${places.length > 20 ? ", …" : ""}`;
-}
-
 async function writeParquet(
   { dataset, ...source }: Source<Shape | undefined>,
   path: string,
-  { schema, kept, ...setup }: ConvertSetup & { schema: Field[]; kept: TypedColumn[] },
+  { schema, kept, ...setup }: Omit<ParquetSetup, "kept" | "source"> & { kept: TypedColumn[] },
   options: Options,
   context: JobContext,
 ): Promise<void> {
@@ -142,7 +149,7 @@ async function writeParquet(
     context.warn({
       code: "stored-as-json",
       severity: "warning",
-      message: `No one type holds these exactly, so they are stored as JSON: ${listOf(jsonPaths)}.`,
+      message: `No one type holds these exactly, so they are stored as JSON: ${formatList(jsonPaths, 20)}.`,
       fix: "datasets 5 decodes such columns, and 3.6 refuses them: for that version, write JSONL.",
       at: { file: options.out },
     });

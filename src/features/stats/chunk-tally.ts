@@ -10,6 +10,7 @@ import type { ChunkRows } from "../../pass/chunk-rows";
 import { warningsOf } from "../../pass/row";
 import { measureRow, type RowLengths } from "../../pass/row-lengths";
 import { fastRows } from "./fast-path";
+import { addToGroups, columnReader, type Groups } from "./groups";
 import { addRow, noFigures } from "./kept-tally";
 
 export const NUM_LONGEST = 100;
@@ -26,6 +27,7 @@ export interface ChunkTally {
   longest: { sequence: LongRow[]; total: LongRow[] };
   /** With a trainer. */
   kept?: KeptFigures;
+  groups?: Groups;
 }
 
 interface Measured {
@@ -34,10 +36,12 @@ interface Measured {
   line: number | undefined;
 }
 
-export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Encoder): ChunkTally {
+export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Encoder, groupBy?: string): ChunkTally {
   const { block } = rows;
   const measured: Measured[] = [];
-  const fast = fastRows(block, rows.reading, tokenizer, encoder);
+  const groups: Groups = new Map();
+  const groupOf = groupBy === undefined ? undefined : columnReader(groupBy);
+  const fast = groupOf ? undefined : fastRows(block, rows.reading, tokenizer, encoder);
   const kept = encoder?.trainer && noFigures();
   for (const index of rows.indexes()) {
     const quick = fast?.(index);
@@ -54,6 +58,7 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
       rows.drop(row.dropped);
       continue;
     }
+    if (groupOf) addToGroups(groups, groupOf(read.value), lengths);
     lengths.id = rowId(row.value);
     rows.note(...(lengths.failure ? [lengths.failure.problem] : warningsOf(row)));
     measured.push({ row: lengths, index, line: row.at.line });
@@ -67,6 +72,7 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
     tables: tablesOf(measured),
     maskSources,
     kept,
+    ...(groupOf && { groups }),
     longest: { sequence: longestBy("sequence", measured), total: longestBy("total", measured) },
   };
 }

@@ -11,6 +11,7 @@ export interface StatsSetup {
   model?: EncoderSpec;
   /** The hashes of blocks whose tallies are in the cache. Without it nothing is hashed. */
   known?: Set<string>;
+  groupBy?: string;
 }
 
 /** There is no tally where the hash is a known one. */
@@ -22,13 +23,13 @@ export interface StatsChunk {
 export const statsPass = definePass({
   job: "stats",
   phase: "Counting tokens",
-  async start({ tokenizer: spec, model, known }: StatsSetup) {
+  async start({ tokenizer: spec, model, known, groupBy }: StatsSetup) {
     const encoder = model && (await createEncoder(model));
     const tokenizer = encoder?.tokenizer ?? (await createTokenizer(spec));
     return {
       chunk(rows): StatsChunk {
         const hash = known && !rows.times ? hashOf(rows.block, rows.reading.trainerDataset) : undefined;
-        return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(rows, tokenizer, encoder) };
+        return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(rows, tokenizer, encoder, groupBy) };
       },
     };
   },

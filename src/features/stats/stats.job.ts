@@ -8,7 +8,9 @@ import type { ProblemTally } from "../../contracts/problem-log";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import type { StatsReport, statsJob } from "../../contracts/stats";
 import { hasTrainer } from "../../contracts/trainer-names";
+import { loadModel } from "../../model/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
+import { filtered } from "../../pass/filter";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
 import { openSource } from "../../pass/source";
@@ -17,6 +19,7 @@ import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import type { ShardedJob } from "../../worker/sharded";
 import type { ChunkTally } from "./chunk-tally";
+import { columnsOfGroup, noSuchColumn, requireColumn, sortedGroups } from "./groups";
 import { completionKeys, messagesKeys, openInstructText } from "./open-instruct";
 import { buildReport, buildTrainerReport, type ReportHead, type ReportTrainer } from "./report";
 import { type StatsChunk, type StatsSetup, statsPass } from "./stats-pass";
@@ -29,6 +32,8 @@ interface Plan {
   head: ReportHead;
   trainer?: ReportTrainer;
   warnings: Problem[];
+  /** With groups: the sentence that lists the columns. */
+  columnsNote?: string;
 }
 
 export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, Counted<StatsChunk>> = {
@@ -46,7 +51,10 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
   async plan(options, context) {
     const { model, sources, data } = await inputsOf(options, context);
     const tokenizer = model?.tokenizer ?? (await loadTokenizer(options.tokenizer, context));
-    const work = workOf(statsPass, { sources, setup: { tokenizer, model } }, { ...options, data });
+    const { groupBy } = options;
+    const columnsNote = groupBy && (await requireColumn(groupBy, sources, data));
+    const taken = await filtered(sources, options.where, { model: () => model ?? loadModel(options, context) });
+    const work = workOf(statsPass, { ...taken, setup: { tokenizer, model, groupBy } }, { ...options, data });
     const { format, files, sizeInBytes = null } = work.dataset;
     const head: ReportHead = {
       data: {
@@ -66,10 +74,10 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
       datasets: sources.map(({ name, where }) => ({ name, data: withoutSecrets(where.data) })),
     };
     const ofData = sources.flatMap(({ dataset }) => dataset.warnings);
-    return { plan: { head, trainer, warnings: [...ofData, ...warnings] }, work, fingerprint };
+    return { plan: { head, trainer, columnsNote, warnings: [...ofData, ...warnings] }, work, fingerprint };
   },
 
-  async reduce({ head, trainer, warnings }, read, options, context) {
+  async reduce({ head, trainer, warnings, columnsNote = "" }, read, options, context) {
     const { out, savePath } = options;
     // open-instruct's script overwrites its --save_path, and its callers know no --force.
     const outputs = [...(out ? [out] : []), ...(savePath ? [{ path: savePath, force: true }] : [])];
@@ -83,6 +91,13 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
       tally.add(result.tally, origin, source);
     }
     const report = trainer ? buildTrainerReport(head, tally, rows, trainer) : buildReport(head, tally, rows, options);
+    const { where, groupBy } = options;
+    if (where !== undefined) Object.assign(report, { where, num_filtered: rows.numFiltered });
+    if (groupBy !== undefined) {
+      const groups = sortedGroups(tally.groups);
+      if (groups.every(({ value }) => value === null)) throw noSuchColumn(groupBy, columnsNote, head.data.name);
+      Object.assign(report, { group_by: groupBy, groups });
+    }
     if (reportPath) await writeFile(reportPath, `${JSON.stringify(report)}\n`);
     if (options.dataPath === undefined) return report;
     await printOpenInstruct(report, tally, openInstructPath, context);
@@ -101,7 +116,7 @@ export const run: JobHandler<typeof statsJob> = async (options, context) => {
 /** There is no model where contents alone are counted. */
 async function inputsOf(options: Options, context: JobContext): Promise<Omit<Training, "model"> & Partial<Training>> {
   const where = dataOptionsOf(options);
-  const keep = ["id"];
+  const keep = ["id", ...(options.groupBy ? columnsOfGroup(options.groupBy) : [])];
   if (!options.noTemplate && options.dataPath === undefined) {
     const map = hasTrainer(options) && Object.keys(where.map ?? {}).length === 0 ? undefined : where.map;
     return openTraining({ ...options, map }, context, { keep });

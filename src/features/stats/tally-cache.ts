@@ -33,11 +33,9 @@ export async function* cachedTallies(work: Work, context: JobContext): AsyncGene
   if (dataset.files.some(({ path }) => !path)) return yield* mapChunks(work, context);
   const folder = join(context.environment.cacheFolder, "tallies");
   const names = dataset.files.map(({ name, path }) => [name, path]);
-  const { model, tokenizer } = setup.setup;
-  const path = join(
-    folder,
-    digestOf([buildStamp, names, setup.sources, (model ?? tokenizer).fingerprint, setup.maxProblems]),
-  );
+  const { model, tokenizer, groupBy } = setup.setup;
+  const fingerprints = [model ?? tokenizer, setup.filterModel].map((used) => used?.fingerprint);
+  const path = join(folder, digestOf([buildStamp, names, setup.sources, fingerprints, groupBy, setup.maxProblems]));
   const stamps = dataset.files.map(({ path = "" }) => settledStamp(path));
   const filesState = stamps.includes(undefined) ? undefined : digestOf(stamps);
   const earlier = await readEarlier(path);

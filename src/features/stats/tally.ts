@@ -1,10 +1,12 @@
 // The statistics of all chunks so far. Every part is a count or an order, so the sum is exact.
+
 import { type LengthTables, MEASURES, type Measure } from "../../contracts/measures";
 import type { Origin } from "../../contracts/problem-log";
 import type { KeptFigures } from "../../contracts/trainers";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
 import { type ChunkTally, type LongRow, NUM_LONGEST } from "./chunk-tally";
+import { type Groups, joinGroups } from "./groups";
 import { noFigures, sumOf } from "./kept-tally";
 
 export interface PlacedRow {
@@ -23,10 +25,12 @@ export class Tally {
   readonly longest = { sequence: [] as PlacedRow[], total: [] as PlacedRow[] };
   /** With a trainer, for each dataset. */
   readonly kept: KeptFigures[] = [];
+  readonly groups: Groups = new Map();
   private readonly counts = new Map<string, Map<number, number>>();
 
   add(chunk: ChunkTally, origin: Origin, source = 0): void {
     if (chunk.kept) this.kept[source] = sumOf([this.kept[source] ?? noFigures(), chunk.kept]);
+    if (chunk.groups) joinGroups(this.groups, chunk.groups);
     this.numTemplateErrors += chunk.numTemplateErrors;
     this.isTemplated ||= chunk.isTemplated;
     for (const [source, count] of Object.entries(chunk.maskSources)) {

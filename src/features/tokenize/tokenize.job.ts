@@ -9,6 +9,7 @@ import { openSequenceFile, type SequenceFormat } from "../../core/sequences/sequ
 import { SplitWriter } from "../../core/sequences/split-writer";
 import { isValidationRow } from "../../core/sequences/validation-split";
 import { tokenizerName } from "../../model/load-tokenizer";
+import { filtered } from "../../pass/filter";
 import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
@@ -71,7 +72,8 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     );
     // A trainer has made its own cut.
     const setup = { model, maxLength: trainer ? undefined : maxLength, overflow, numIds };
-    const work = workOf(tokenizePass, { sources, setup }, { ...options, data });
+    const taken = await filtered(sources, options.where, { model: () => model });
+    const work = workOf(tokenizePass, { ...taken, setup }, { ...options, data });
     if (shape.name.endsWith("preference")) {
       throw new InputError({
         code: "wrong-shape",
@@ -242,6 +244,7 @@ function optionsUsed(options: Options, { model, trainer }: Plan): Record<string,
     tokenizer: model,
     trainer: trainer && { name: trainer.name, version: trainer.version, exact: trainer.exact },
     map,
+    where: options.where,
     template_name: options.templateName,
     variables,
     train_on: options.trainOn,
