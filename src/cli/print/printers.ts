@@ -10,12 +10,14 @@ import { preparePrinters } from "./prepare";
 import type { Printer } from "./printer";
 import { renderPrinters } from "./render";
 import { statsPrinters } from "./stats";
+import { verifyPrinters } from "./verify";
 
 const printers: Record<string, unknown> = {
   ...statsPrinters,
   ...encodePrinters,
   ...renderPrinters,
   ...checkPrinters,
+  ...verifyPrinters,
   ...datasetsPrinters,
   ...preparePrinters,
   ...pairsPrinters,

@@ -66,6 +66,8 @@ export interface PlanContext<DatasetSettings = unknown> extends ConfigContext {
   datasets: TrainerDataset<DatasetSettings>[];
   /** The model's own, before `Plan.tokens`. */
   tokenizer: Tokenizer;
+  /** The class that today's `AutoTokenizer` builds it with, for `TokenEdits.rebuildAs`. */
+  tokenizerClass?: string;
   /** The model's name or path, as the config or the flag gives it. */
   modelName: string;
   /** A file beside the tokenizer, such as `config.json`. */
@@ -75,6 +77,7 @@ export interface PlanContext<DatasetSettings = unknown> extends ConfigContext {
   isTemplateGiven: boolean;
   /** Loads the chat templates of another model: a path or a Hub id. */
   templatesOf(model: string): Promise<TemplateSource[]>;
+  tokenizerOf(model: string): Promise<Tokenizer>;
   /** The rows of a dataset, or of DATA. There are none if it cannot be read, or comes through a pipe. */
   rows(dataset?: TrainerDataset<DatasetSettings>): AsyncIterable<Json>;
 }

@@ -1,18 +1,19 @@
 // Every profile, loaded on first use, and the keys by which a config tells whose it is.
 import { InputError } from "../../contracts/errors";
-import { TRAINER_LABELS, type TrainerName } from "../../contracts/trainer-names";
+import type { TrainerName } from "../../contracts/trainer-names";
 import type { Section } from "./config";
 import type { Profile } from "./profile";
 
-const PROFILES: Partial<Record<TrainerName, () => Promise<{ default: unknown }>>> = {
+const PROFILES: Record<TrainerName, () => Promise<{ default: unknown }>> = {
+  trl: () => import("./trl/profile"),
+  unsloth: () => import("./unsloth/profile"),
+  "mlx-lm": () => import("./mlx-lm/profile"),
   llamafactory: () => import("./llamafactory/profile"),
   axolotl: () => import("./axolotl/profile"),
 };
 
 export async function loadProfile(name: TrainerName): Promise<Profile> {
-  const load = PROFILES[name];
-  if (!load) throw new InputError({ code: "bad-option", message: `There is no profile of ${TRAINER_LABELS[name]}.` });
-  return (await load()).default as Profile;
+  return (await PROFILES[name]()).default as Profile;
 }
 
 /** The first that fits. TRL names the model as LLaMA-Factory does, so it comes after it. */
@@ -28,6 +29,7 @@ const TELLING_KEYS: [TrainerName, string[]][] = [
 export function trainerOf(config: Section): TrainerName {
   const name = TELLING_KEYS.find(([, keys]) => keys.some((key) => config.has(key)))?.[0];
   if (name) return name;
+  if (config.has("datasets")) return "trl";
   if (config.has("model") && config.has("data")) return "mlx-lm";
   throw new InputError({
     code: "unknown-trainer",

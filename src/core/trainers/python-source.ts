@@ -31,6 +31,8 @@ export interface PythonScope {
   assignments: { target: string; value: PythonValue; condition?: string }[];
   /** The statements that are one call, outside any branch or loop. */
   calls: PythonCall[];
+  /** Each `if CONDITION: return VALUE` outside any other branch or loop, with the condition as written. */
+  earlyReturns: { condition: string; value: PythonValue }[];
   /** Its classes and functions. */
   definitions: Map<string, PythonScope>;
   /** Every string and f-string in it and in its definitions, in order, without docstrings and annotations. */
@@ -124,6 +126,7 @@ class Reader {
       defaults: this.defaults(head.getChild("ParamList")),
       assignments: [],
       calls: [],
+      earlyReturns: [],
       definitions: new Map(),
       strings: () => this.strings(body),
     };
@@ -154,6 +157,8 @@ class Reader {
       const value = isCertain && children.length === 1 ? this.value(children[0]) : undefined;
       if (value?.kind === "call") scope.calls.push(value);
     } else {
+      const returned = node.name === "IfStatement" && isCertain && children[2]?.getChild("ReturnStatement")?.lastChild;
+      if (returned) scope.earlyReturns.push({ condition: this.text(children[1]), value: this.value(returned) });
       for (const [at, child] of children.entries()) {
         if (child.name !== "Body" && !child.type.is("Statement")) continue;
         const test = node.name === "IfStatement" ? this.text(children[at - 1]) : condition;

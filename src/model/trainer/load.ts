@@ -12,6 +12,7 @@ import { digestOf } from "../../io/digest";
 import type { Json } from "../../json/value";
 import { Kept, type LoadContext } from "../kept";
 import { loadModel } from "../load";
+import { loadTokenizer } from "../load-tokenizer";
 import { readTrainerConfig, type TrainerConfig, type TrainingOptions } from "./config";
 import { editTokens } from "./edit-tokens";
 
@@ -56,12 +57,14 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
     ...read,
     datasets,
     tokenizer: await createTokenizer(served.tokenizer),
+    tokenizerClass: served.tokenizer.description.autoClass?.name,
     modelName: modelName ?? "",
     readModelFile: async (file) => (folder === undefined ? undefined : read.readText(join(folder, file))),
     templates: served.templates,
     isTemplateGiven: options.template !== undefined || options.templateName !== undefined,
     templatesOf: async (model) =>
       (await loadModel({ tokenizer: read.locate(model) ?? model, trainOn: "all" }, context)).templates,
+    tokenizerOf: async (model) => createTokenizer(await loadTokenizer(read.locate(model) ?? model, context)),
     async *rows(dataset = datasets[0]) {
       const { data, config, split } = options;
       const given = data === undefined ? dataset : { ...dataset, data, config, split, problem: undefined };

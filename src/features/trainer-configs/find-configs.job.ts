@@ -1,0 +1,41 @@
+import { readFile, stat } from "node:fs/promises";
+import { InputError } from "../../contracts/errors";
+import type { findConfigsJob } from "../../contracts/trainer-configs";
+import type { TrainerName } from "../../contracts/trainer-names";
+import { parseConfig } from "../../core/trainers/parse-config";
+import { trainerOf } from "../../core/trainers/profiles";
+import type { JobHandler } from "../../worker/context";
+
+const MAX_SIZE_IN_BYTES = 1e6;
+/** A config names both a model and data. Other YAML files have one of these at most. */
+const NEEDED_KEYS = [
+  /^"?(model|model_name|model_name_or_path|base_model)"?\s*:/m,
+  /^"?(data|dataset|datasets|dataset_name|hf_dataset|train_dataset|pretraining_dataset)"?\s*:/m,
+];
+
+export const run: JobHandler<typeof findConfigsJob> = async ({ files }, { signal }) => {
+  const configs: { file: string; trainer: TrainerName }[] = [];
+  for (const file of files) {
+    signal.throwIfAborted();
+    const size = (await stat(file).catch(() => undefined))?.size ?? Infinity;
+    const text = size <= MAX_SIZE_IN_BYTES ? await readFile(file, "utf8").catch(() => "") : "";
+    const trainer = trainerIn(text.replace(/^\ufeff/, ""), file);
+    if (trainer) configs.push({ file, trainer });
+  }
+  return { configs };
+};
+
+/** Only the top-level keys are read, so that a config with a broken line is still found. */
+function trainerIn(text: string, file: string): TrainerName | undefined {
+  if (!NEEDED_KEYS.every((key) => key.test(text))) return undefined;
+  const keys = Array.from(text.matchAll(/^"?(\w+)"?\s*:/gm), ([, key]) => key);
+  try {
+    const trainer = trainerOf(parseConfig({ file, text: keys.map((key) => `${key}:\n`).join("") }));
+    // `model` and `data` alone are what many other programs call their settings.
+    const isTold = trainer === "mlx-lm" ? /^(train|iters|mask_prompt|fine_tune_type|adapter_path)\s*:/m.test(text) : true;
+    return isTold && (trainer === "mlx-lm" || !keys.includes("model") || keys.includes("train_dataset")) ? trainer : undefined;
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
