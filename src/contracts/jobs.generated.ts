@@ -4,6 +4,7 @@ import { encodeJob } from "./encode";
 import { renderJob } from "./render";
 import { checkJob } from "./check";
 import { cleanJob } from "./check";
+import { verifyJob } from "./verify";
 import { convertJob } from "./datasets";
 import { trainTokenizerJob } from "./prepare";
 import { prepareJob } from "./prepare";
@@ -16,4 +17,4 @@ import { inspectJob } from "./bundle";
 import { checkModelJob } from "./check-model";
 import { mergeJob } from "./parts";
 
-export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, checkModelJob, mergeJob] as const;
+export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, verifyJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, checkModelJob, mergeJob] as const;

@@ -32,8 +32,11 @@ function trainerIn(text: string, file: string): TrainerName | undefined {
   try {
     const trainer = trainerOf(parseConfig({ file, text: keys.map((key) => `${key}:\n`).join("") }));
     // `model` and `data` alone are what many other programs call their settings.
-    const isTold = trainer === "mlx-lm" ? /^(train|iters|mask_prompt|fine_tune_type|adapter_path)\s*:/m.test(text) : true;
-    return isTold && (trainer === "mlx-lm" || !keys.includes("model") || keys.includes("train_dataset")) ? trainer : undefined;
+    const isTold =
+      trainer === "mlx-lm" ? /^(train|iters|mask_prompt|fine_tune_type|adapter_path)\s*:/m.test(text) : true;
+    return isTold && (trainer === "mlx-lm" || !keys.includes("model") || keys.includes("train_dataset"))
+      ? trainer
+      : undefined;
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;

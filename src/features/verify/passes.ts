@@ -17,7 +17,8 @@ export function savedIn(rows: ChunkRows<SavedForm>): PlacedSides[] {
     const { at, value, problem } = rows.block.row(index);
     const all = problem ? undefined : savedSides(value, rows.reading);
     const message = "The saved row has no ids, or not one label for each.";
-    if (!all) rows.skip(problem ?? { code: "invalid-row", severity: "error", message, fix: "Save the rows again.", at });
+    if (!all)
+      rows.skip(problem ?? { code: "invalid-row", severity: "error", message, fix: "Save the rows again.", at });
     return (all ?? []).map((sides) => ({ at, sides }));
   });
 }
@@ -25,7 +26,9 @@ export function savedIn(rows: ChunkRows<SavedForm>): PlacedSides[] {
 export const savedPass = definePass({
   job: "verify",
   phase: "Reading the saved rows",
-  start: async (_: null) => ({ chunk: (rows: ChunkRows<SavedForm>) => savedIn(rows).map(({ sides }) => digestOf(sides)) }),
+  start: async (_: null) => ({
+    chunk: (rows: ChunkRows<SavedForm>) => savedIn(rows).map(({ sides }) => digestOf(sides)),
+  }),
 });
 
 export const predictPass = definePass({

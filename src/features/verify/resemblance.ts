@@ -37,7 +37,8 @@ export function pairUp(predicted: Uint32Array[], saved: Uint32Array[]): Int32Arr
       const scores = new Map<number, number>();
       for (const gram of sketch) {
         const holders = holdersOf(index, gram);
-        for (const holder of holders) if (!isTaken[holder]) scores.set(holder, (scores.get(holder) ?? 0) + 1 / holders.length);
+        for (const holder of holders)
+          if (!isTaken[holder]) scores.set(holder, (scores.get(holder) ?? 0) + 1 / holders.length);
       }
       // Twins need more than one offer each.
       const best = [...scores].sort((a, b) => b[1] - a[1]).slice(0, 4);
@@ -56,7 +57,8 @@ export function pairUp(predicted: Uint32Array[], saved: Uint32Array[]): Int32Arr
 function indexOf(sketches: Uint32Array[]): BigUint64Array {
   const entries = new BigUint64Array(sketches.reduce((sum, { length }) => sum + length, 0));
   let next = 0;
-  for (const [row, sketch] of sketches.entries()) for (const gram of sketch) entries[next++] = (BigInt(gram) << 32n) | BigInt(row);
+  for (const [row, sketch] of sketches.entries())
+    for (const gram of sketch) entries[next++] = (BigInt(gram) << 32n) | BigInt(row);
   return entries.sort();
 }
 

@@ -29,7 +29,9 @@ export function formOf(row: Json): SavedForm | undefined {
 export function savedSides(row: Json, { kind, hasLabels }: SavedForm): Sides[] | undefined {
   if (!isObject(row)) return undefined;
   if (kind === "single") return sequencesIn(row, "", hasLabels)?.map((sequence) => [sequence]);
-  const sides = SIDES.map((side) => (kind === "sides" ? sequencesIn(row, `${side}_`, hasLabels)?.[0] : joined(row, side)));
+  const sides = SIDES.map((side) =>
+    kind === "sides" ? sequencesIn(row, `${side}_`, hasLabels)?.[0] : joined(row, side),
+  );
   return sides.every((side) => side !== undefined) ? [sides] : undefined;
 }
 
@@ -53,10 +55,12 @@ function sequencesIn(row: JsonObject, prefix: string, hasLabels: boolean): Seque
   const ends = new Set(numbersAt(row, "seq_lengths")?.map((length) => (total += length)));
   const sequences: Sequence[] = [];
   for (let start = 0, end = 1; end <= ids.length; end++) {
-    const goesOn = end < ids.length && !ends.has(end) && positions?.[end] !== 0 && attention?.[end] === attention?.[start];
+    const goesOn =
+      end < ids.length && !ends.has(end) && positions?.[end] !== 0 && attention?.[end] === attention?.[start];
     if (goesOn) continue;
     // A pack's padding may be attended to, with the position 0 for each of its tokens.
-    const isPadding = attention?.[start] === 0 || (end - start === 1 && ids.length > 1 && labels[start] === IGNORED_LABEL);
+    const isPadding =
+      attention?.[start] === 0 || (end - start === 1 && ids.length > 1 && labels[start] === IGNORED_LABEL);
     if (!isPadding) {
       const own = hasLabels ? Int32Array.from(labels.slice(start, end)) : undefined;
       sequences.push({ ids: Uint32Array.from(ids.slice(start, end)), labels: own });

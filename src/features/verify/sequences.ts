@@ -15,7 +15,10 @@ export type Sides = Sequence[];
 
 export function sequenceOf({ ids, mask, labels }: Encoded, withLabels: boolean): Sequence {
   if (!withLabels) return { ids: ids.slice() };
-  return { ids: ids.slice(), labels: labels?.slice() ?? Int32Array.from(ids, (id, at) => (mask?.[at] ? id : IGNORED_LABEL)) };
+  return {
+    ids: ids.slice(),
+    labels: labels?.slice() ?? Int32Array.from(ids, (id, at) => (mask?.[at] ? id : IGNORED_LABEL)),
+  };
 }
 
 /** No loss is taken at a sequence's first token, and trainers label it as they like. */

@@ -52,7 +52,8 @@ export const run: JobHandler<typeof verifyJob> = async (options, context) => {
   for await (const { result, origin } of rows) {
     for (const { at, sides, digest } of result) {
       if (take(digest)) numEqual++;
-      else ours.push({ at: rebase(at, origin), sketch: sketchOf(sides), sides: ours.length < limit ? sides : undefined });
+      else
+        ours.push({ at: rebase(at, origin), sketch: sketchOf(sides), sides: ours.length < limit ? sides : undefined });
     }
   }
 
@@ -64,12 +65,19 @@ export const run: JobHandler<typeof verifyJob> = async (options, context) => {
   const theirs: (Unmatched & { index: number })[] = [];
   for await (const { at, sides, index } of numSaved > numEqual ? savedRows() : [])
     if (take(digestOf(sides))) theirs.push({ at, index, sketch: sketchOf(sides) });
-  let partners = pairUp(ours.map(({ sketch }) => sketch), theirs.map(({ sketch }) => sketch));
+  let partners = pairUp(
+    ours.map(({ sketch }) => sketch),
+    theirs.map(({ sketch }) => sketch),
+  );
   // Another tokenizer leaves nothing in common but the order.
-  if (numEqual === 0 && partners.every((partner) => partner < 0)) partners = partners.map((_, row) => (row < theirs.length ? row : -1));
+  if (numEqual === 0 && partners.every((partner) => partner < 0))
+    partners = partners.map((_, row) => (row < theirs.length ? row : -1));
   const taken = new Set(partners);
   const extra = theirs.filter((_, index) => !taken.has(index));
-  const listed = [...Array.from(partners.subarray(0, limit)).flatMap((partner) => theirs[partner] ?? []), ...extra.slice(0, limit)];
+  const listed = [
+    ...Array.from(partners.subarray(0, limit)).flatMap((partner) => theirs[partner] ?? []),
+    ...extra.slice(0, limit),
+  ];
   const wanted = new Map(listed.map((row) => [row.index, row]));
   for await (const { sides, index } of wanted.size > 0 ? savedRows() : []) {
     const row = wanted.get(index);
@@ -82,11 +90,13 @@ export const run: JobHandler<typeof verifyJob> = async (options, context) => {
   const fix = model.trainer
     ? "Check that the config, the model and the data are those of that run. If they are, go by the trainer."
     : "Choose the trainer or its config: trainers differ from each other, and from Tokenloom's own rules.";
-  const report = (code: Problem["code"], message: string, at: Position): void => log.add({ code, severity: "error", message, fix, at });
+  const report = (code: Problem["code"], message: string, at: Position): void =>
+    log.add({ code, severity: "error", message, fix, at });
   for (const [row, { at, sides }] of ours.slice(0, limit).entries()) {
     const partner = theirs[partners[row]];
     const difference = sides && partner?.sides && firstDifference(sides, partner.sides, tokenizer);
-    if (difference) report(difference.code, `${difference.what} It is saved as row ${formatNumber(partner.at.row ?? 0)}.`, at);
+    if (difference)
+      report(difference.code, `${difference.what} It is saved as row ${formatNumber(partner.at.row ?? 0)}.`, at);
     else report("row-not-saved", "Tokenloom predicts that this row is trained on, and no saved row resembles it.", at);
   }
   for (const { at, sides: [{ ids }] = [{ ids: new Uint32Array() }] } of extra.slice(0, limit)) {
@@ -108,7 +118,10 @@ export const run: JobHandler<typeof verifyJob> = async (options, context) => {
   };
 };
 
-async function openSaved({ tokenized: data, tokenizedSplit: split }: Options, context: JobContext): Promise<Source<SavedForm>> {
+async function openSaved(
+  { tokenized: data, tokenizedSplit: split }: Options,
+  context: JobContext,
+): Promise<Source<SavedForm>> {
   const dataset = await openInput({ data, split }, context, { rereads: true });
   const [first = null] = await sampleOf(dataset);
   const reading = formOf(first);
