@@ -124,7 +124,7 @@ export default {
     await editor.line("mojibake").getByText("Drop 1 row").click();
     await editor.line("mojibake").getByText("Keep 1 row").waitFor();
     await editor.line("Do not repair unknown-role").click();
-    await editor.line("unknown-role").getByText("Repair unknown-role", { exact: true }).waitFor();
+    await editor.line(/Repair unknown-role/).waitFor();
     await editor.start("Write a Clean Copy");
     await editor.notification(/Kept \d rows/);
     const [kept, dropped] = ["clean", "clean.dropped"].map((name) => editor.read(`samples/faulty.${name}.jsonl`));
