@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import gc
 import os
 import types
 
@@ -12,18 +13,20 @@ from axolotl.cli.config import load_cfg
 from axolotl.common.datasets import load_datasets, load_preference_datasets
 from axolotl.core.trainers.dpo.trainer import AxolotlDPOTrainer
 from axolotl.loaders import load_tokenizer
+from axolotl.prompt_tokenizers import PromptTokenizingStrategy
 from transformers import AutoTokenizer
 from trl.trainer.dpo_trainer import DataCollatorForPreference
 
 # As `axolotl preprocess` sets it.
 os.environ["AXOLOTL_IS_PREPROCESS"] = "1"
 
-# These only save time: each map would start a worker and hash the tokenizer, and each run would load it again.
+# These only save time: each map would start a worker, and hash and copy the tokenizer, and each run would load it.
 datasets.disable_progress_bars()
 datasets.arrow_dataset.update_fingerprint = lambda *_: datasets.fingerprint.generate_random_fingerprint()
 datasets.fingerprint.update_fingerprint = datasets.arrow_dataset.update_fingerprint
 datasets.arrow_dataset.generate_fingerprint = datasets.arrow_dataset.update_fingerprint
 datasets.Dataset.save_to_disk = lambda *_, **__: None
+PromptTokenizingStrategy.__deepcopy__ = lambda self, _: self
 real_map = datasets.Dataset.map
 datasets.Dataset.map = lambda self, *args, **kwargs: real_map(
     self, *args, **{**kwargs, "num_proc": None, "keep_in_memory": True}
@@ -60,4 +63,5 @@ def run(config):
     return sides
 
 
+gc.freeze()
 serve(run)

@@ -16,7 +16,8 @@ export function dpoEncoder(settings: Settings, textsOf: PairReader, tokenizer: T
   const numFrameTokens = tokenizer.frames.single.filter((part) => "id" in part).length;
 
   return ({ value, record }, options) => {
-    const texts = textsOf(value);
+    const notes: RowNote[] = [];
+    const texts = textsOf(value, notes);
     for (const [part, text] of Object.entries(texts)) {
       if (text) continue;
       const fix =
@@ -45,10 +46,12 @@ export function dpoEncoder(settings: Settings, textsOf: PairReader, tokenizer: T
       }
       return sequenceOf(piece, [{ start, end: piece.ids.length }], firstTokens(kept, sequenceLength));
     });
+    if (isThinkUnclosed(texts)) notes.push(THINK_UNCLOSED);
+    const why = start >= sequenceLength ? NO_ROOM : undefined;
     return {
       sides,
-      dropped: !fits ? tooLong(settings) : start >= sequenceLength ? NO_ROOM : undefined,
-      notes: isThinkUnclosed(texts) ? [THINK_UNCLOSED] : undefined,
+      dropped: fits || (why && settings.onLongRow !== "raise") ? why : tooLong(settings),
+      notes,
       record: record?.kind === "preference" ? undefined : recordOf(texts),
     };
   };

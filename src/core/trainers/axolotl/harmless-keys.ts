@@ -22,7 +22,7 @@ const KEYS = new Set(
   is_falcon_derived_model is_llama_derived_model is_mistral_derived_model is_qwen_derived_model cut_cross_entropy
   llmcompressor eta_min base_model_ignore_patterns use_tensorboard use_wandb use_mlflow use_comet use_swanlab use_ray
   use_otel_metrics use_kernels use_scattermoe use_sonicmoe use_dsv4_kernels use_glm_dsa_kernels use_onebitllms
-  use_eaft`.split(/\s+/),
+  use_eaft streaming_multipack_buffer_size`.split(/\s+/),
 );
 
 export const isHarmless = (key: string): boolean => KEYS.has(key) || FAMILIES.test(key) || isTrainingArgument(key);

@@ -1,5 +1,6 @@
 // The three strings that each of axolotl's DPO types makes of a row.
 import { field, isObject, type Json, type JsonObject, kindOf } from "../../../json/value";
+import type { RowNote } from "../../encode/encoder";
 import type { Message } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import { strip } from "../../templates/strings";
@@ -9,7 +10,7 @@ import { cell, formatted, isTrue, printed, requiredCell, textIn } from "./python
 import type { DatasetSettings, PairFormats, PairPart, PairPrompt } from "./settings";
 
 export type PairTexts = Record<"prompt" | "chosen" | "rejected", string>;
-export type PairReader = (row: JsonObject) => PairTexts;
+export type PairReader = (row: JsonObject, notes: RowNote[]) => PairTexts;
 
 const ROLES = ["system", "user", "assistant", "tool"];
 /** The user's turn before an answer that is rendered alone. An answer that is part of these words is found here first. */
@@ -43,7 +44,7 @@ export function templatedPair(
     template.render({ messages }, { generationPrompt, verbatim: true }).text;
 
   // What the template writes before the content is cut off, and is left to the generation prompt.
-  function answerOf(row: JsonObject, column: string, key: string): string {
+  function answerOf(row: JsonObject, column: string, key: string, notes: RowNote[]): string {
     const given = requiredCell(row, column, shape, key);
     const path = Array.isArray(given) ? `${column}[${Math.max(given.length - 1, 0)}]` : column;
     const turn = isWhole
@@ -53,8 +54,9 @@ export function templatedPair(
         : turnOf(Array.isArray(given) ? given.at(-1) : given, path);
     const content = textIn(turn.content, `${path}.content`);
     const text = render([STAND_IN, turn], false);
-    // Where the template has trimmed the content, it is not found, and only the text's last character is left.
-    return strip(text.slice(text.indexOf(content)), "right");
+    const start = text.indexOf(content);
+    if (start < 0) notes.push(answerNotFound(path));
+    return strip(text.slice(start), "right");
   }
 
   function promptOf(row: JsonObject): Message[] {
@@ -63,11 +65,20 @@ export function templatedPair(
     return typeof given === "string" ? [{ role: "user", content: given }] : turnsOf(given, messagesColumn);
   }
 
-  return (row) => ({
+  return (row, notes) => ({
     prompt: render(promptOf(row), true),
-    chosen: answerOf(row, chosenColumn, "field_chosen"),
-    rejected: answerOf(row, rejectedColumn, "field_rejected"),
+    chosen: answerOf(row, chosenColumn, "field_chosen", notes),
+    rejected: answerOf(row, rejectedColumn, "field_rejected", notes),
   });
+}
+
+function answerNotFound(path: string): RowNote {
+  return {
+    code: "trainer-alters-row",
+    severity: "warning",
+    message: `The template trims or rewrites ${path}, so axolotl does not find that answer, and trains on the template's last character in its place.`,
+    fix: "Remove the white space around the answer, and any reasoning that the template moves.",
+  };
 }
 
 export function promptedPair({ withSystem, prompt, chosen, rejected }: PairPrompt, shape: Shape): PairReader {

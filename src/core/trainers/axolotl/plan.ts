@@ -1,6 +1,7 @@
 // The top level of axolotl's config, and whatever its datasets need from axolotl's files.
 import { InputError } from "../../../contracts/errors";
 import type { Problem } from "../../../contracts/problem";
+import { isObject } from "../../../json/value";
 import type { TemplateSource } from "../../encode/spec";
 import type { Section } from "../config";
 import type { Plan, PlanContext, TokenEdits } from "../profile";
@@ -147,9 +148,11 @@ function tokenEdits({ config, tokenizer }: Context): TokenEdits | undefined {
   }
   const added = (contents: string[] | undefined, isSpecial: boolean): NonNullable<TokenEdits["add"]> =>
     (contents ?? []).map((content) => ({ content, special: isSpecial, normalized: false }));
+  const isMapping = isObject(config.value("tokens"));
+  if (isMapping) config.unfollowed("tokens", "axolotl will stop, since it wants a list: rename it to special_tokens.");
   const add = [
     ...added(Object.values(named), true),
-    ...added(config.strings("tokens"), false),
+    ...added(isMapping ? [] : config.strings("tokens"), false),
     ...added(special?.strings("additional_special_tokens"), true),
   ];
   special?.unfollowRest();
