@@ -7,12 +7,14 @@ import { type RowKind, realRows } from "./trainers/rows";
 const MODELS = { qwen: "qwen3", llama: "llama3_1", gemma: "gemma3", mistral: "llama2", deepseek: "deepseek_v3" };
 type Model = keyof typeof MODELS;
 
+/** Beside the config of a Llama model, its own class would have it rebuilt. */
+const AS_SAVED = { tokenizer_class: "PreTrainedTokenizerFast" };
 const NEEDED = { learning_rate: 0.001, micro_batch_size: 1, gradient_accumulation_steps: 1, output_dir: "out" };
 
 function setup(name: string, model: Model, rows: object[], dataset: object, top: object = {}, rest = {}): Setup {
   const base = {
     ...NEEDED,
-    base_model: modelFolder(MODELS[model]),
+    base_model: modelFolder(MODELS[model], model === "deepseek" ? AS_SAVED : {}),
     sequence_len: 4096,
     shuffle_merged_datasets: false,
   };

@@ -11,12 +11,13 @@ os.environ["WANDB_MODE"] = "disabled"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 os.environ["HF_DATASETS_CACHE"] = os.path.join(os.environ["TOKENLOOM_TEST_ROOT"], "datasets")
 
+# Trainers log to standard output, some as soon as they are imported.
+output = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)
+
 
 def serve(run):
     """`run(path)` gets a config's path, in its folder, and gives a dict of `input_ids` and `labels` for each sequence."""
-    # Trainers log to standard output.
-    output = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
     for folder in json.load(sys.stdin):
         os.chdir(folder)
         try:

@@ -19,7 +19,8 @@ export async function plan(context: Context): Promise<Plan<Settings>> {
   const { config, modelName } = context;
   const packs = config.boolean("sample_packing") ?? false;
   if (packs && isDpo(config)) config.fail("sample_packing", "axolotl cannot pack DPO rows.", "Set it to false.");
-  await nameUnfollowedKeys(context);
+  nameUnfollowedKeys(context);
+  await nameOtherTokenizer(context);
   nameHeldOutRows(config);
 
   const templates = await topTemplate(context);
@@ -54,9 +55,12 @@ export async function plan(context: Context): Promise<Plan<Settings>> {
   const [shared, ...others] = new Set(
     context.datasets.map(({ settings: { template } }) => template && settings.datasetTemplates[templateKey(template)]),
   );
+  // Checks make up conversations of their own, which should meet the template that the rows do.
+  const isShared = shared !== undefined && others.length === 0;
+  if (isShared) settings.template = shared;
   return {
     settings,
-    templates: (others.length === 0 && shared) || templates,
+    templates: isShared ? shared : templates,
     tokens: tokenEdits(context),
     maxLength: settings.sequenceLength,
     overflow: settings.onLongRow === "truncate" ? "right" : "drop",
@@ -93,7 +97,7 @@ function templateProblem(templates: TemplateSource[], config: Section): Problem 
   return {
     code: "no-template",
     severity: "error",
-    message: `The tokenizer has ${templates.length === 0 ? "no chat template" : "several chat templates"}, so axolotl will stop.`,
+    message: `The tokenizer has ${templates.length === 0 ? "no chat template" : "several chat templates"}, and axolotl needs one.`,
     fix: "Set chat_template in the config to one of axolotl's, or give chat_template_jinja.",
     at: config.at(config.has("chat_template") ? "chat_template" : "base_model"),
   };
@@ -161,7 +165,7 @@ function tokenEdits({ config, tokenizer }: Context): TokenEdits | undefined {
   return Object.keys(named).length + add.length > 0 ? { add, named } : undefined;
 }
 
-async function nameUnfollowedKeys({ config, modelName, readModelFile }: Context): Promise<void> {
+function nameUnfollowedKeys({ config, modelName }: Context): void {
   const plugins = config.strings("plugins")?.filter((name) => !isHarmlessPlugin(name)) ?? [];
   if (plugins.length > 0) config.unfollowed("plugins", `${plugins.join(" and ")} may change the rows or their labels.`);
   if (config.boolean("tokenizer_use_mistral_common") ?? /magistral/i.test(modelName)) {
@@ -176,14 +180,26 @@ async function nameUnfollowedKeys({ config, modelName, readModelFile }: Context)
     use_pose: "It changes the positions of tokens.",
   }))
     if (config.boolean(key)) config.unfollowed(key, why);
+}
 
-  const tokenizerClass = config.string("tokenizer_type")?.replace(/Fast$/, "") ?? "AutoTokenizer";
-  if (tokenizerClass === "AutoTokenizer") return;
-  const own = /"tokenizer_class"\s*:\s*"(\w+?)(Fast)?"/.exec(
-    (await readModelFile("tokenizer_config.json"))?.text ?? "",
-  );
-  if (own?.[1] !== tokenizerClass)
+async function nameOtherTokenizer({ config, modelName, tokenizer, readModelFile }: Context): Promise<void> {
+  const valueIn = async (file: string, key: string): Promise<string | undefined> =>
+    new RegExp(`"${key}"\\s*:\\s*"(\\w+?)(Fast)?"`).exec((await readModelFile(file))?.text ?? "")?.[1];
+  const given = config.string("tokenizer_type")?.replace(/Fast$/, "") ?? "AutoTokenizer";
+  const isByteLevel = tokenizer.tokenToId("Ġthe") !== undefined;
+  if (given === "AutoTokenizer" && !isByteLevel) return;
+  const own = await valueIn("tokenizer_config.json", "tokenizer_class");
+  const rebuilt = "axolotl's transformers rebuilds this byte-level tokenizer as Llama 2's, which loses every space.";
+  if (given === "LlamaTokenizer" && isByteLevel) config.unfollowed("tokenizer_type", `${rebuilt} Remove the key.`);
+  else if (given !== "AutoTokenizer" && given !== own)
     config.unfollowed("tokenizer_type", "It is not the model's own class, and another class may split text otherwise.");
+  else if (own === "LlamaTokenizer" && isByteLevel && !/^deepseek-ai\//i.test(modelName)) {
+    if ((await valueIn("config.json", "model_type")) === "llama")
+      config.unfollowed(
+        "base_model",
+        `${rebuilt} Make the tokenizer_class of its tokenizer_config.json PreTrainedTokenizerFast.`,
+      );
+  }
 }
 
 /** axolotl shuffles the rows that it has kept, with no seed unless one is set, and takes the last ones. */

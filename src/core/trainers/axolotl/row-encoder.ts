@@ -20,6 +20,10 @@ export function rowEncoder(
   const isOpen = !given.hasPath && !given.prompt && !given.pairFormats;
   const isDpo = settings.isDpo || (isOpen && !given.type && shape.columns.chosen !== undefined);
   const dataset = isOpen && !given.type ? inferred(given, shape, isDpo) : given;
+  // With no line of a config to blame, each row says it.
+  const { template } = settings;
+  if (isOpen && !given.template && dataset.type?.startsWith("chat_template") && "code" in template)
+    return () => crash(template.message, template.fix ?? "");
   if (isDpo) return dpoEncoder(settings, pairReader(settings, dataset, shape, context), context.tokenizer);
   const [tokenized, typed] = [tokenizedEncoder(settings, context), supervised(settings, dataset, shape, context)];
   return (row, options) => (isTokenized(row.value) ? tokenized : typed)(row, options);

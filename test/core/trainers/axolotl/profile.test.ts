@@ -196,6 +196,13 @@ describe("axolotl's config", () => {
     expect((await refusal(project(rows, { type: "gpteacher" }))).message).toContain("GPTeacherPrompter.system_prompt");
   });
 
+  it("names a tokenizer class that would spoil a byte-level vocabulary", async () => {
+    const namedFor = async (keys: object) => (await render(project(rows, {}, keys))).result.trainer.unfollowed_keys;
+    const keys = { tokenizer_type: "LlamaTokenizer" };
+    expect(await namedFor(keys)).toEqual([]);
+    expect(await namedFor({ ...keys, base_model: packagedTokenizer("deepseek_v3") })).toEqual(["tokenizer_type"]);
+  });
+
   it("is exact unless a key may change the rows", async () => {
     const trainerOf = async (...given: Project) => (await render(project(...given))).result.trainer;
     expect(await trainerOf(rows, {}, { lora_r: 8, val_set_size: 0, streaming: false })).toMatchObject({ exact: true });
