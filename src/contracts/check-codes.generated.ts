@@ -158,6 +158,30 @@ export const DESCRIPTIONS = {
     "why": "The trainer stops at this row.",
     "fix": "Change the row to suit the template, use another template, or drop the row."
   },
+  "image-unreadable": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "An image is missing or damaged, or the processor refuses its shape",
+    "why": "The trainer stops at this row.",
+    "fix": "Replace the image, or drop the row."
+  },
+  "image-count-differs": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The tags do not match the images",
+    "why": "A trainer that counts them stops at this row.",
+    "fix": "Give each image one tag or part."
+  },
+  "media-not-counted": {
+    "severity": "warning",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The tokens of the row's media are not known",
+    "why": "The row's length is too low, and a cut may hit where none is shown.",
+    "fix": "Use the files of a model whose processor is known, or allow for the media in the maximum length."
+  },
   "pad-is-eos": {
     "severity": "warning",
     "scope": "model",
@@ -277,6 +301,14 @@ export const DESCRIPTIONS = {
     "summary": "The template prints None, or a Python list or dict",
     "why": "The model is trained on Python's spelling of a value, as if it were text.",
     "fix": "Give the field as a string, or mend the template."
+  },
+  "image-cut": {
+    "severity": "error",
+    "scope": "row",
+    "needsTokens": true,
+    "summary": "The cut takes some or all of an image's tokens",
+    "why": "The tokens no longer match the image's features, and the run stops.",
+    "fix": "Raise the maximum length, lower the processor's limit on pixels, or drop the row."
   },
   "trainer-drops-row": {
     "severity": "warning",

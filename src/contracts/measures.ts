@@ -29,8 +29,16 @@ export const ROLE_MEASURES = {
 } as const;
 export type RoleMeasure = keyof typeof ROLE_MEASURES;
 
-export type Measure = RowMeasure | RoleMeasure;
-export const MEASURES: Record<Measure, string> = { ...ROW_MEASURES, ...ROLE_MEASURES };
+/** What is measured once for each image. The sides are in pixels, before any scaling. */
+export const IMAGE_MEASURES = {
+  image_tokens: "Tokens of an image",
+  image_width: "Image width in pixels",
+  image_height: "Image height in pixels",
+} as const;
+export type ImageMeasure = keyof typeof IMAGE_MEASURES;
+
+export type Measure = RowMeasure | RoleMeasure | ImageMeasure;
+export const MEASURES: Record<Measure, string> = { ...ROW_MEASURES, ...ROLE_MEASURES, ...IMAGE_MEASURES };
 
 /** How often each length occurs: `[length, count]`, shortest first. Its size does not grow with the rows. */
 export type LengthTable = [length: number, count: number][];

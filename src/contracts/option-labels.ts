@@ -40,6 +40,8 @@ const LABELS: Record<string, string> = {
   shardSize: "Rows in a shard",
   strict: "Stop at the first bad row",
   template: "Chat template",
+  mediaDir: "Folder of media",
+  withImages: "Column of images",
   to: "Shape",
   where: "Filter",
   trainerSet: "Keys of the trainer's config",

@@ -61,6 +61,11 @@ export const modelOptions = {
     value: "NAME=JSON",
   }),
   trainOn: z.enum(["assistant", "last", "all"]).default("assistant").describe("Which tokens are under the loss."),
+  mediaDir: z.string().min(1).optional().meta({
+    description: "Where the relative paths of images start; by default the data file's folder.",
+    holds: "path",
+    value: "DIR",
+  }),
 };
 
 /** Whose rules to follow. With none of these, Tokenloom's own apply. */

@@ -145,6 +145,7 @@ export const tokenizeJob = defineJob({
       .describe("What a row past the maximum length loses; split makes several sequences of it."),
     where: whereOption,
     pack: z.boolean().default(false).describe("Fill rows of the maximum length with whole sequences, by best fit."),
+    withImages: z.boolean().default(false).describe("Write the column of images even if the first rows have none."),
     validation: z.number().min(0).max(0.5).default(0).meta({
       description: "The share of the rows to set apart as a validation split, such as 0.01.",
       value: "SHARE",

@@ -12,6 +12,17 @@ export interface TokenRange {
   end: number;
 }
 
+export interface ShownImage {
+  /** Its path or address. Bytes in the row have none. */
+  name?: string;
+  dataUrl?: string;
+  size?: { width: number; height: number };
+  scaled?: { width: number; height: number };
+  numTokens?: number;
+  /** Why there is no picture. */
+  note?: string;
+}
+
 /** It is copied five times on its way to a view, so it holds no string or plain array element for each token. */
 export interface TokenSequence {
   side?: "chosen" | "rejected";
@@ -30,6 +41,7 @@ export interface TokenSequence {
   kept: TokenRange;
   /** What a trainer cuts from inside `kept`. */
   cutWithin?: TokenRange[];
+  images?: (ShownImage & TokenRange)[];
 }
 
 export interface Preview {
@@ -60,6 +72,8 @@ const previewOptions = {
   map: rowOptions.map,
   /** The saved file that the rows stand in, whose shape they must have. */
   rowsOf: z.string().optional(),
+  /** The file beside which the rows' images are, if not `rowsOf`. */
+  rowFile: z.string().optional(),
 };
 
 /** Bad input is a `problem` in the result, not a failure. */

@@ -12,6 +12,7 @@ export const datasetSettings = z.object({
   templateName: modelOptions.templateName,
   variables: modelOptions.variables,
   trainOn: modelOptions.trainOn.unwrap().optional().describe("Which tokens are under the loss."),
+  mediaDir: modelOptions.mediaDir,
   ...trainerOptions,
   map: rowOptions.map,
   maxLength: lengthOptions.maxLength,

@@ -1,6 +1,7 @@
 // What the row browser's job, its editor and its view tell each other. Rows count from 1, and places in a list from 0.
+
 import type { Measure } from "./measures";
-import type { Preview } from "./preview";
+import type { Preview, ShownImage } from "./preview";
 import type { Action, Position, Problem } from "./problem";
 import type { DatasetRef } from "./project";
 import type { ShapeName } from "./shapes";
@@ -76,7 +77,7 @@ export interface Turn {
   role: string;
   /** The tokens of its content. */
   length?: number;
-  parts: (ShownText & { label?: string; isCode?: boolean; length?: number })[];
+  parts: (ShownText & { label?: string; isCode?: boolean; length?: number; image?: ShownImage })[];
   isFolded?: boolean;
 }
 

@@ -98,6 +98,13 @@ export const statsReport = z.object({
   sequence_lengths_summary: summary,
   total_tokens: z.int(),
   total_trained_tokens: z.int().nullable(),
+  /** Part of `total_tokens`: all that the counted images expand to, with their markers. Older reports lack these. */
+  total_image_tokens: z.int().optional(),
+  num_images: z.int().optional(),
+  /** The processor's setting that caps an image's tokens, and what lower values of it would save. */
+  image_limits: z
+    .object({ key: z.string(), value: z.int(), others: z.array(z.object({ value: z.int(), tokens_saved: z.int() })) })
+    .optional(),
   train_on: modelOptions.trainOn.unwrap(),
   /** How many rows have a mask from each source: `template`, `derived`, `row` or `unknown`. */
   mask_sources: z.record(z.string(), z.int()),

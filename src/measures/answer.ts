@@ -3,6 +3,12 @@ import { formatCount, formatNumber, formatShare } from "../contracts/wording";
 
 /** The sentence that a report opens with. */
 export function answerOf(report: StatsReport, cost: CutCost | undefined): string {
+  const { "media-not-counted": numUncounted, "image-unreadable": numUnread } = report.problem_counts;
+  const warning = numUncounted || numUnread ? " These lengths are too low, because some media are not counted." : "";
+  return lengthAnswer(report, cost) + warning;
+}
+
+function lengthAnswer(report: StatsReport, cost: CutCost | undefined): string {
   const { count, max } = report.sequence_lengths_summary;
   if (max === null) return "The template refuses every row, so none has a length as the model would see it.";
   if (!cost) {

@@ -1,9 +1,12 @@
 // From a job's model options to the plain data that each thread makes its encoder from.
 import { createHash } from "node:crypto";
-import { InputError } from "../contracts/errors";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { InputError, setOption } from "../contracts/errors";
 import type { ModelOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import { compileSource } from "../core/encode/failures";
+import type { ImageSettings } from "../core/encode/images";
 import type { EncoderSpec, TemplateSource } from "../core/encode/spec";
 import type { TokenizerSpec } from "../core/tokenizer/load";
 import type { Watch } from "../core/tokenizer/locate";
@@ -12,6 +15,7 @@ import { stringifyJson } from "../json/stringify";
 import { type Json, objectOf } from "../json/value";
 import { Kept, type LoadContext } from "./kept";
 import { loadTokenizer } from "./load-tokenizer";
+import { processorIn } from "./processor";
 import { type FoundTemplates, templatesAt, templatesInFolder, templatesInGguf } from "./template-files";
 
 const CHATML = `{%- if tools %}
@@ -43,6 +47,7 @@ export async function loadModel(
   const { template, templateSource: source, templateName, variables, trainOn } = options;
   const tokenizer = await loadTokenizer(options.tokenizer, context, options);
   const { fingerprint, file, info, warnings } = tokenizer;
+  const mediaDir = options.mediaDir === undefined ? undefined : await existingFolder(options.mediaDir);
   const key = [
     fingerprint,
     file,
@@ -53,28 +58,46 @@ export async function loadModel(
     templateName,
     variables,
     trainOn,
+    mediaDir,
     new Date().toDateString(),
   ];
   return kept.get(key, context, async (watch) => {
-    if (source === undefined) return modelOf(tokenizer, await findTemplates(template, tokenizer, watch), options);
+    const processor = tokenizer.folder === undefined ? undefined : await processorIn(tokenizer.folder, watch);
+    const images = { processor, mediaDir };
+    if (source === undefined) {
+      const isProcessors = processor !== undefined && "name" in processor;
+      return modelOf(tokenizer, await findTemplates(template, tokenizer, isProcessors, watch), images, options);
+    }
     const templates = [{ name: "default", source, file: template ?? "", isWholeFile: true }];
-    return modelOf(tokenizer, { templates, warnings: [] }, { ...options, templateName: undefined });
+    return modelOf(tokenizer, { templates, warnings: [] }, images, { ...options, templateName: undefined });
   });
+}
+
+async function existingFolder(path: string): Promise<string> {
+  if ((await stat(path).catch(() => undefined))?.isDirectory()) return resolve(path);
+  const message = "There is no such folder of media.";
+  throw new InputError({ code: "bad-option", message, action: setOption("mediaDir"), at: { file: path } });
 }
 
 async function findTemplates(
   template: string | undefined,
   { info, folder, file, description }: TokenizerSpec,
+  isProcessors: boolean,
   watch: Watch,
 ): Promise<FoundTemplates> {
   if (template !== undefined) return templatesAt(template, watch);
   if (info.built_in)
     return { templates: [{ name: "default", source: CHATML, file: "", isWholeFile: false }], warnings: [] };
   if (description.gguf && file) return { templates: templatesInGguf(watch(file)), warnings: [] };
-  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch);
+  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch, isProcessors);
 }
 
-function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: ModelOptions): EncoderSpec {
+function modelOf(
+  tokenizer: TokenizerSpec,
+  found: FoundTemplates,
+  images: ImageSettings,
+  options: ModelOptions,
+): EncoderSpec {
   const templates = chosen(found.templates, options.templateName);
   const variablesJson = stringifyJson(objectOf(Object.entries(options.variables ?? {}).map(parseVariable)));
   const now = new Date();
@@ -99,12 +122,14 @@ function modelOf(tokenizer: TokenizerSpec, found: FoundTemplates, options: Model
     variablesJson,
     options.trainOn,
     day,
+    ...(images.processor ? [images] : []),
   ];
   return {
     tokenizer,
     templates,
     variablesJson,
     trainOn: options.trainOn,
+    ...images,
     nowInMs: now.getTime(),
     warnings: [...tokenizer.warnings, ...found.warnings, ...unused],
     fingerprint: createHash("sha256").update(JSON.stringify(decisive)).digest("hex"),

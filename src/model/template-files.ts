@@ -74,8 +74,8 @@ export function templatesInGguf(file: string): TemplateSource[] {
   );
 }
 
-/** As in transformers, .jinja files come before the config's templates. */
-export async function templatesInFolder(folder: string, watch: Watch): Promise<FoundTemplates> {
+/** As in transformers, .jinja files come before the config's templates. A processor reads `chat_template.json` first. */
+export async function templatesInFolder(folder: string, watch: Watch, isProcessors = false): Promise<FoundTemplates> {
   const more = watch(join(folder, "additional_chat_templates"));
   const names = (await readdir(more).catch(() => [])).filter((name) => name.endsWith(".jinja")).sort();
   const [inConfig, inJson, ...inFiles] = await Promise.all([
@@ -84,7 +84,9 @@ export async function templatesInFolder(folder: string, watch: Watch): Promise<F
     fromJinja(watch(join(folder, "chat_template.jinja"))),
     ...names.map((name) => fromJinja(watch(join(more, name)), basename(name, ".jinja"))),
   ]);
-  const [templates = [], ...hidden] = [inFiles.flat(), inConfig, inJson].filter((found) => found.length > 0);
+  // A processor's template is meant to differ from the tokenizer's.
+  const inOrder = isProcessors && inJson.length > 0 ? [inJson, inFiles.flat()] : [inFiles.flat(), inConfig, inJson];
+  const [templates = [], ...hidden] = inOrder.filter((found) => found.length > 0);
   const warnings = templates.flatMap(({ name, source, file }): Problem[] => {
     const other = hidden.flat().find((template) => template.name === name && template.source.trim() !== source.trim());
     if (!other) return [];

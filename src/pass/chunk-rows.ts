@@ -75,9 +75,10 @@ export class ChunkRows<Reading = Shape> {
     return this.filtered?.indexes.has(index) ?? false;
   }
 
-  skip(problem: Problem): undefined {
+  /** With no problem, the cause was noted before. */
+  skip(problem?: Problem): undefined {
     this.numSkipped++;
-    this.log.add(problem);
+    if (problem) this.log.add(problem);
   }
 
   drop(reason?: Problem): undefined {

@@ -3,7 +3,7 @@
 import { type Measure, ROLE_MEASURES, type RoleMeasure, type RowMeasure } from "../contracts/measures";
 import type { SideLength } from "../contracts/side-lengths";
 import { countTrained } from "../core/encode/cut";
-import type { Encoded, Encoder } from "../core/encode/encoder";
+import type { Encoded, EncodedImage, Encoder } from "../core/encode/encoder";
 import { contentText } from "../core/records/content";
 import { type Completion, type Conversation, type DataRecord, type Example, examplesOf } from "../core/records/record";
 import type { Tokenizer } from "../core/tokenizer/tokenizer";
@@ -19,6 +19,8 @@ export interface RowLengths {
   id?: Json;
   lengths: Partial<Record<RowMeasure, number>>;
   turns?: TurnLength[];
+  /** Those of both sides of a pair. */
+  images?: Pick<EncodedImage, "numTokens" | "size">[];
   /** Absent where only contents were counted. */
   maskSource?: Encoded["maskSource"];
   isTemplated?: boolean;
@@ -59,6 +61,8 @@ export function setEncodedLengths(row: RowLengths, sides: Encoded[]): RowLengths
     row,
     sides.map(({ ids }) => ids.length),
   );
+  if (sides.some(({ images }) => images))
+    row.images = sides.flatMap(({ images = [] }) => images.map(({ numTokens, size }) => ({ numTokens, size })));
   row.maskSource = sides.every(({ mask }) => mask) ? sides[0].maskSource : "unknown";
   if (row.maskSource === "unknown") return row;
   // A pair is useless once either side has no trained token, so the side that a cut reaches first decides.
@@ -73,10 +77,19 @@ export function setEncodedLengths(row: RowLengths, sides: Encoded[]): RowLengths
 }
 
 /** A role's measure comes once for each of its turns. */
-export function lengthsByMeasure({ lengths, turns = [] }: RowLengths): [Measure, number][] {
+export function lengthsByMeasure({ lengths, turns = [], images = [] }: RowLengths): [Measure, number][] {
   return [
     ...(Object.entries(lengths) as [Measure, number][]),
     ...turns.map(({ role, length }): [Measure, number] => [role, length]),
+    ...images.flatMap(imageLengths),
+  ];
+}
+
+export function imageLengths({ numTokens, size }: NonNullable<RowLengths["images"]>[number]): [Measure, number][] {
+  return [
+    ["image_tokens", numTokens],
+    ["image_width", size.width],
+    ["image_height", size.height],
   ];
 }
 

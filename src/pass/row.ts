@@ -1,10 +1,13 @@
 // One row's way to a record and to tokens. Jobs take it through `ChunkRows`, and views take it a row at a time.
 
+import { dirname } from "node:path";
 import type { Position, Problem } from "../contracts/problem";
 import type { RowToCheck } from "../core/checks/row-checker";
 import type { Row } from "../core/datasets/dataset";
 import { namesOfLosses } from "../core/encode/audit";
 import type { Encoded, EncodeOptions, Encoder } from "../core/encode/encoder";
+import { uncountedMedia } from "../core/encode/images";
+import { mayNameFiles } from "../core/media/placement";
 import { columnsLeftOut } from "../core/records/left-out";
 import { unfollowedIn } from "../core/records/loss";
 import { toRecord } from "../core/records/read";
@@ -48,6 +51,7 @@ export function placeIn({ at }: { at: Position }, path: string | undefined): Pos
 export function readRow(row: Row, shape: Shape): RecordRow | UnusableRow {
   if (row.problem) return row;
   const outcome = toRecord(row.value, shape);
+  if ("record" in outcome) noteMediaFolder(outcome.record, row.at.file);
   if (shape.trainerDataset !== undefined) {
     const read = "problem" in outcome ? ({ record: { kind: "text", text: "" }, unread: true } as const) : outcome;
     // What Tokenloom mends, the trainer does not.
@@ -70,6 +74,12 @@ function helpsToFold({ code, action }: Omit<Problem, "at">, example: Example, en
   return folded !== example && "text" in encoder.render(folded);
 }
 
+function noteMediaFolder(record: DataRecord, file: string): void {
+  for (const example of examplesOf(record)) {
+    if (example.kind !== "tokenized" && mayNameFiles(example)) example.mediaFolder = dirname(file);
+  }
+}
+
 export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOptions): EncodedRow | UnusableRow {
   const { at, bytes, value, record, shape } = row;
   if (encoder.trainer && shape) {
@@ -77,6 +87,12 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
     if ("problem" in outcome)
       return { ...outcome, problem: { ...outcome.problem, at: placeIn(row, outcome.path) }, sideIndex: 0 };
     const { sides, dropped, notes } = outcome;
+    for (const [index, example] of examplesOf(record).entries()) {
+      const side = sides[index];
+      if (!side || example.kind === "tokenized" || !example.media || side.images || side.mediaFaults) continue;
+      const cause = encoder.images.cause ?? "Tokenloom does not follow this trainer's handling of them";
+      side.mediaFaults = uncountedMedia(example.media, cause);
+    }
     const placed = { dropped: dropped && { ...dropped, at }, notes: notes?.map((note) => ({ ...note, at })) };
     return { at, bytes, value, record: outcome.record ?? record, mends: [], sides, ...placed };
   }
@@ -134,6 +150,10 @@ export function warningsOf(row: RecordRow & Partial<EncodedRow>): Problem[] {
       fix: "Mend the text; it was probably cut inside an emoji.",
       at,
     });
+  }
+  for (const { cause: _cause, place, ...fault } of sides?.flatMap(({ mediaFaults }) => mediaFaults ?? []) ?? []) {
+    if (warnings.some(({ code }) => code === fault.code)) continue;
+    warnings.push({ ...fault, at: placeIn(row, place && "path" in place ? place.path : undefined) });
   }
   const [unfollowed] = sides ? examplesOf(record).flatMap(unfollowedIn) : [];
   if (unfollowed) warnings.push({ code: "loss-not-followed", severity: "warning", message: unfollowed.what, at });

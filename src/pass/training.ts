@@ -2,7 +2,9 @@
 import { InputError } from "../contracts/errors";
 import type { DataOptions, TrainingDataOptions } from "../contracts/options";
 import { hasTrainer } from "../contracts/trainer-names";
+import { TEXT_ONLY } from "../core/encode/images";
 import type { EncoderSpec } from "../core/encode/spec";
+import { MEDIA_COLUMNS, mediaKindOfColumn } from "../core/records/media";
 import { loadModel } from "../model/load";
 import type { TrainingOptions } from "../model/trainer/config";
 import type { JobContext } from "../worker/context";
@@ -39,11 +41,30 @@ export async function openTraining(
   if (hasTrainer(options)) return (await import("./trainer-sources")).openTrainerSources(options, context, needs);
   const where = { data: requireData(options), config: options.config, split: options.split };
   const source = await openSource({ ...options, ...where }, context, needs);
+  const model = await loadModel(options, context);
   return {
-    model: await loadModel(options, context),
-    sources: [{ ...source, name: where.data, where }],
+    model,
+    sources: [{ ...withMediaColumns(source, model, where.data), name: where.data, where }],
     data: where.data,
   };
+}
+
+/** A table's media are large, so they are decoded only for a model whose images can be counted. */
+export function withMediaColumns(source: Source, { processor }: EncoderSpec, data: string): Source {
+  const { columns, dataset } = source;
+  const isTable = dataset.format === "parquet" || dataset.format === "arrow";
+  if (!columns || source.reading.name === "tokenized") return source;
+  if (!isTable || (processor && "name" in processor)) return { ...source, columns: [...columns, ...MEDIA_COLUMNS] };
+  const unread = dataset.columns?.find((name) => mediaKindOfColumn(name) && !columns.includes(name.toLowerCase()));
+  if (unread !== undefined) {
+    dataset.warnings.push({
+      code: "media-not-counted",
+      severity: "warning",
+      message: `The media in the column "${unread}" are not counted: ${processor?.cause ?? TEXT_ONLY}.`,
+      at: { file: data },
+    });
+  }
+  return source;
 }
 
 /** For a job that brings its own rows. `data` picks the dataset whose settings apply. */

@@ -18,6 +18,8 @@ const FILES_BESIDE = [
   "generation_config.json",
   "config.json",
   "chat_template.json",
+  "processor_config.json",
+  "preprocessor_config.json",
 ];
 const DEFAULT_TEMPLATE = "chat_template.jinja";
 const NAMED_TEMPLATES = "additional_chat_templates";

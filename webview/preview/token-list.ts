@@ -23,6 +23,11 @@ export class TokenList {
     return this.textOf({ start: index, end: index + 1 });
   }
 
+  /** The image that a token is part of. */
+  imageAt(index: number): NonNullable<TokenSequence["images"]>[number] | undefined {
+    return this.sequence.images?.find(({ start, end }) => start <= index && index < end);
+  }
+
   isAdded(index: number): boolean {
     return this.added.has(this.sequence.ids[index]);
   }

@@ -1,8 +1,9 @@
 // Draws one sequence of tokens. Only the blocks near the screen become elements, so any length stays quick.
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { TokenRange, TokenSequence } from "../../src/contracts/preview";
+import type { ShownImage, TokenRange, TokenSequence } from "../../src/contracts/preview";
 import { formatNumber } from "../ui";
+import { describeImage, ImageCard } from "./image";
 import { TokenList } from "./token-list";
 import "./tokens.css";
 
@@ -31,9 +32,11 @@ function blocksOf(tokens: TokenList): TokenRange[] {
   const blocks: TokenRange[] = [];
   const { length } = tokens.sequence.ids;
   for (let start = 0, end = 0; start < length; start = end) {
-    const limit = Math.min(start + MAX_BLOCK_LENGTH, length);
-    end = Math.min(start + BLOCK_LENGTH, limit);
-    while (end < limit && !tokens.piece(end - 1).endsWith("\n")) end++;
+    // An image is one chip, however many tokens it has.
+    for (let count = 1; end < length; count++) {
+      end = tokens.imageAt(end)?.end ?? end + 1;
+      if (count >= MAX_BLOCK_LENGTH || (count >= BLOCK_LENGTH && tokens.piece(end - 1).endsWith("\n"))) break;
+    }
     blocks.push({ start, end });
   }
   return blocks;
@@ -91,6 +94,31 @@ function drawToken(
   });
 }
 
+/** An image's tokens are folded into one chip. */
+function drawImage(
+  { sequence: { kept }, tokens, differing }: Drawing,
+  image: ShownImage & TokenRange,
+  chosen = -1,
+): ComponentChild[] {
+  const { start, end } = image;
+  const classes = [
+    "token image",
+    tokens.mask[start] && "trained",
+    (tokens.isCut(start) || tokens.isCut(end - 1)) && "cut",
+    differing?.subarray(start, end).includes(1) && "differs",
+    start <= chosen && chosen < end && "chosen",
+  ];
+  const edge = [kept.start, kept.end].find((index) => start < index && index < end);
+  const chip = (
+    <span class={classes.filter(Boolean).join(" ")} data-index={start}>
+      <ImageCard image={image} />
+    </span>
+  );
+  if (edge === undefined) return [chip];
+  const mark = <span class="cut-mark">Cut inside this image, after {formatNumber(edge - start)} of its tokens</span>;
+  return [chip, mark];
+}
+
 function drawBlock(drawing: Drawing, { start, end }: TokenRange, chosen: number | undefined): ComponentChild[] {
   const { kept } = drawing.sequence;
   const drawn: ComponentChild[] = [];
@@ -99,7 +127,9 @@ function drawBlock(drawing: Drawing, { start, end }: TokenRange, chosen: number 
       const label = `${index === kept.end ? "Cut after" : "Kept: the last"} ${formatNumber(kept.end - kept.start)} tokens`;
       drawn.push(<span class="cut-mark">{label}</span>);
     }
-    drawn.push(...drawToken(drawing, index, index === chosen));
+    const image = drawing.tokens.imageAt(index);
+    drawn.push(...(image ? drawImage(drawing, image, chosen) : drawToken(drawing, index, index === chosen)));
+    if (image) index = image.end - 1;
   }
   return drawn;
 }
@@ -126,11 +156,16 @@ function Block({ drawing, range, chosen }: { drawing: Drawing; range: TokenRange
 
 function describeToken({ sequence, tokens }: Drawing, index: number): string {
   const { ids, maskSource } = sequence;
+  const image = tokens.imageAt(index);
   return [
-    `Token ${formatNumber(index + 1)}`,
-    `id ${ids[index]}`,
-    JSON.stringify(tokens.spelling(index)),
-    tokens.isAdded(index) && "special",
+    ...(image
+      ? [`Tokens ${formatNumber(image.start + 1)} to ${formatNumber(image.end)}`, "an image", ...describeImage(image)]
+      : [
+          `Token ${formatNumber(index + 1)}`,
+          `id ${ids[index]}`,
+          JSON.stringify(tokens.spelling(index)),
+          tokens.isAdded(index) && "special",
+        ]),
     tokens.piece(index) === "" && "the start of a character",
     maskSource !== "none" && maskSource !== "unknown" && (tokens.mask[index] ? "trained" : "not trained"),
     tokens.isCut(index) && "cut off",
@@ -166,7 +201,13 @@ export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }
     [choice],
   );
   const onKeyDown = (event: KeyboardEvent): void => {
-    const target = { ArrowRight: (chosen ?? -1) + 1, ArrowLeft: (chosen ?? 1) - 1, Home: 0, End: last }[event.key];
+    const image = tokens.imageAt(chosen ?? -1);
+    const target = {
+      ArrowRight: image?.end ?? (chosen ?? -1) + 1,
+      ArrowLeft: (image?.start ?? chosen ?? 1) - 1,
+      Home: 0,
+      End: last,
+    }[event.key];
     if (target === undefined || event.shiftKey) return;
     event.preventDefault();
     hover(undefined);

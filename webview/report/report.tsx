@@ -24,7 +24,7 @@ import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
 import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
-import { LongestRows, RowProblems, Summaries } from "./tables";
+import { ImageLimits, LongestRows, RowProblems, Summaries } from "./tables";
 
 const CHARTED: Measure[] = [
   "trained",
@@ -38,6 +38,9 @@ const CHARTED: Measure[] = [
   "chosen",
   "rejected",
   "turns",
+  "image_tokens",
+  "image_width",
+  "image_height",
 ];
 
 const NEXT_STEPS: { command: NextCommand; icon: string; title: string }[] = [
@@ -88,6 +91,7 @@ export function Report(props: ViewProps): VNode {
           </div>
         </Section>
       )}
+      <ImageLimits report={report} />
       <Summaries report={report} />
       <LongestRows {...props} />
       <RowProblems {...props} />
@@ -162,6 +166,7 @@ function Answer(props: ViewProps): VNode {
 function Totals(props: ViewProps): VNode {
   const { report } = props.entries[0];
   const { total_tokens: total, total_trained_tokens: trained } = report;
+  const { total_image_tokens: imageTokens = 0, num_images: numImages = 0 } = report;
   const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];
   const tryLength = (length: number): VNode => (
     <Link
@@ -192,6 +197,13 @@ function Totals(props: ViewProps): VNode {
         value={formatNumber(total)}
         note={report.length_basis === "model" ? "as the model sees them" : "contents alone"}
       />
+      {imageTokens > 0 && (
+        <Tile
+          label="Image tokens"
+          value={formatNumber(imageTokens)}
+          note={`${formatShare(imageTokens / total)} of all, in ${formatCount(numImages, "image")}; ${formatNumber(total - imageTokens)} are text`}
+        />
+      )}
       {trained !== null && (
         <Tile
           label="Trained tokens"

@@ -4,7 +4,7 @@ import { MEASURES, type Measure } from "../../src/contracts/measures";
 import type { Position, Problem } from "../../src/contracts/problem";
 import type { StatsReport, Summary } from "../../src/contracts/stats";
 import { summarize } from "../../src/measures/summary";
-import { Bar, type Column, formatCount, formatNumber, Link, Section, Table } from "../ui";
+import { Bar, type Column, formatCount, formatNumber, formatShare, Link, Section, Table } from "../ui";
 import { sending, type ViewProps } from "./frame";
 
 const FIGURES: Record<keyof Summary, string> = {
@@ -43,11 +43,28 @@ export function Summaries({ report: { length_tables: tables, length_basis } }: {
       title="Summaries"
       note={
         length_basis === "model"
-          ? "A row and its trained tokens are as the model sees them. The others count content alone."
+          ? "A row, its trained tokens and its images' tokens are as the model sees them. The others count content alone."
           : "All of these count content alone."
       }
     >
       <Table label="Summaries" columns={columns} rows={rows} />
+    </Section>
+  );
+}
+
+export function ImageLimits({ report }: { report: StatsReport }): VNode | null {
+  const { image_limits: limits, total_tokens: total } = report;
+  const rows = limits?.others.filter(({ tokens_saved: saved }) => saved > 0).reverse() ?? [];
+  if (!limits || rows.length === 0) return null;
+  const columns: Column<(typeof rows)[number]>[] = [
+    { title: limits.key, numeric: true, cell: ({ value }) => formatNumber(value) },
+    { title: "Tokens saved", numeric: true, cell: ({ tokens_saved: saved }) => formatNumber(saved) },
+    { title: "Of all", numeric: true, cell: ({ tokens_saved: saved }) => formatShare(saved / total) },
+    { title: "Against all tokens", cell: ({ tokens_saved: saved }) => <Bar share={saved / total} /> },
+  ];
+  return (
+    <Section title="With smaller images" note={`The processor's ${limits.key} is ${formatNumber(limits.value)}.`}>
+      <Table label="With smaller images" columns={columns} rows={rows} />
     </Section>
   );
 }

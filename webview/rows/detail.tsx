@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { isPacked } from "../../src/contracts/file-names";
 import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
 import { describeSides } from "../../src/contracts/side-lengths";
+import { ImageCard } from "../preview/image";
 import { TokenPreview } from "../preview/sequences";
 import { formatCount, formatNumber, IconButton, Link, Loading, ProblemNotice, Tabs, Toolbar, useReply } from "../ui";
 import { type Browser, host } from "./browser";
@@ -53,7 +54,7 @@ function TurnCard({ turn, search }: { turn: Turn; search: string }): VNode {
               )}
             </div>
           )}
-          <Text shown={part} isCode={part.isCode} search={search} />
+          {part.image ? <ImageCard image={part.image} /> : <Text shown={part} isCode={part.isCode} search={search} />}
         </div>
       ))}
     </details>
@@ -64,7 +65,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
   const { at, problem, lengths, sides, sections, raw } = detail;
   const modes = MODES.filter(({ value }) => value !== "tokens" || browser.status?.shape);
   const mode = modes.some(({ value }) => value === browser.mode) ? browser.mode : "turns";
-  const showsTokens = mode === "tokens" && problem?.severity !== "error";
+  const showsTokens = mode === "tokens" && (problem?.severity !== "error" || sides !== undefined);
   const reply = useReply(showsTokens ? detail : undefined, (shown) => host.request("preview", shown.at.row));
   const preview = reply?.key.at.row === at.row ? reply : undefined;
   const body = useRef<HTMLElement>(null);

@@ -28,6 +28,7 @@ export const statsPrinters: Printers = {
         bars(report),
         summaries(report),
         cuts(report),
+        imageLimits(report),
         longest(report),
         skipped(report),
       ),
@@ -49,6 +50,11 @@ function overview(report: StatsReport): string {
   ];
   if (report.where !== undefined)
     rows.splice(1, 0, ["Filter", `${report.where} (leaves out ${formatCount(report.num_filtered ?? 0, "row")})`]);
+  if (report.num_images && report.total_image_tokens) {
+    const { num_images: count, total_image_tokens: tokens } = report;
+    const share = `${formatShare(tokens / total)}; ${formatNumber(total - tokens)} are text`;
+    rows.push(["Images", `${formatCount(tokens, "token")} in ${formatCount(count, "image")} (${share})`]);
+  }
   if (trained !== null) {
     const derived = masks.derived ? "; the mask is derived, as the template marks none" : "";
     rows.push(["Trained", `${formatNumber(trained)} (${formatShare(total && trained / total)}${derived})`]);
@@ -145,6 +151,15 @@ function cuts(report: StatsReport): string | false {
       formatShare(cost.padding_share),
     ]);
   return table(["Max length", "Rows cut", "", "Left untrained", "Tokens lost", "Padding"], rows);
+}
+
+function imageLimits({ image_limits: limits, total_tokens: total }: StatsReport): string | false {
+  const rows = (limits?.others ?? [])
+    .filter(({ tokens_saved: saved }) => saved > 0)
+    .map(({ value, tokens_saved: saved }) => [value, saved, formatShare(saved / total)]);
+  return (
+    rows.length > 0 && table([`${limits?.key} (now ${formatNumber(limits?.value ?? 0)})`, "Tokens saved", ""], rows)
+  );
 }
 
 function longest({ longest_rows: rows, data }: StatsReport): string | false {

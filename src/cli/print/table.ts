@@ -44,6 +44,7 @@ export function rowProblemLines(problems: Problem[], counts: Record<string, numb
   const once: Record<string, string> = {
     "content-dropped": "lost content",
     "filter-undecided": "could not be judged by the filter",
+    "media-not-counted": "held media that are not counted",
   };
   if (isOneCause) once["template-error"] = "made the template fail";
   const total = Object.entries(counts).reduce((sum, [code, count]) => sum + (code in once ? 0 : count), -numSaid);

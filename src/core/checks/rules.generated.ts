@@ -19,6 +19,9 @@ import secretRule from "./rules/secret";
 import shiftedLabelsRule from "./rules/shifted-labels";
 import lossNotFollowedRule from "./rules/loss-not-followed";
 import templateErrorRule from "./rules/template-error";
+import imageUnreadableRule from "./rules/image-unreadable";
+import imageCountDiffersRule from "./rules/image-count-differs";
+import mediaNotCountedRule from "./rules/media-not-counted";
 import padIsEosRule from "./rules/pad-is-eos";
 import doubleBosRule from "./rules/double-bos";
 import specialTokenInContentRule from "./rules/special-token-in-content";
@@ -33,6 +36,7 @@ import promptNotPrefixRule from "./rules/prompt-not-prefix";
 import contentDroppedRule from "./rules/content-dropped";
 import trainerAltersRowRule from "./rules/trainer-alters-row";
 import templateLeakRule from "./rules/template-leak";
+import imageCutRule from "./rules/image-cut";
 import trainerDropsRowRule from "./rules/trainer-drops-row";
 import tooLongRule from "./rules/too-long";
 import noTrainedTokensRule from "./rules/no-trained-tokens";
@@ -63,6 +67,9 @@ export const RULES: Rule[] = [
   shiftedLabelsRule,
   lossNotFollowedRule,
   templateErrorRule,
+  imageUnreadableRule,
+  imageCountDiffersRule,
+  mediaNotCountedRule,
   padIsEosRule,
   doubleBosRule,
   specialTokenInContentRule,
@@ -77,6 +84,7 @@ export const RULES: Rule[] = [
   contentDroppedRule,
   trainerAltersRowRule,
   templateLeakRule,
+  imageCutRule,
   trainerDropsRowRule,
   tooLongRule,
   noTrainedTokensRule,

@@ -13,7 +13,7 @@ import type { Encoded, EncodeOptions, MaskSource, TrainOn } from "./encoder";
 import { type Leak, leakedValues } from "./leaks";
 import { maskOf, tokensOf } from "./mask";
 import { type MakeOutline, maskedOutline, needlesOfDerivation, Outlines } from "./outlines";
-import { ANSWER, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
+import { ANSWER, asParts, type Render, type TurnStyle, takesParts, turnStyleOf } from "./style";
 import { trainedText, untrainedText } from "./trained-text";
 
 const PARTS_JOINED = "Text parts were joined into one string, which is what the template takes.";
@@ -48,6 +48,8 @@ export class ConversationEncoder {
     private readonly variables: JsonObject,
     private readonly trainOn: TrainOn,
     usesOutlines: boolean,
+    /** Whether a string becomes one text part for a template that writes only parts, as trainers of vision models do. */
+    private readonly wrapsStrings = false,
   ) {
     if (usesOutlines) this.outlines = new Outlines(this.outline);
     this.maskSource = trainOn === "all" ? "row" : template.hasGenerationBlocks ? "template" : "derived";
@@ -93,6 +95,7 @@ export class ConversationEncoder {
 
   /** For plain turns with these roles, if the template treats all contents alike. */
   readonly outline: MakeOutline = (turns, generationPrompt, numPromptMessages) => {
+    if (this.wrapsStrings && this.styleFor({ kind: "conversation", messages: [] })?.needsParts) return undefined;
     this.outliner ??= new Outliner(this.template, this.variables);
     const outline = this.outliner.outline(turns, generationPrompt);
     if (!outline || outline.texts.slice(1, -1).some((text) => text.trim() === "")) return undefined;
@@ -105,12 +108,13 @@ export class ConversationEncoder {
   };
 
   private written(given: Conversation, generationPrompt: boolean): Written {
-    const conversation = this.mended(given);
+    const joined = this.withPartsJoined(given);
+    const conversation = this.withStringsWrapped(joined);
     const rendering = this.renderAsGiven(conversation, generationPrompt);
     return {
       text: rendering.text,
       stretches: this.stretchesIn(given, conversation, rendering, generationPrompt),
-      mends: conversation === given ? [] : [PARTS_JOINED],
+      mends: joined === given ? [] : [PARTS_JOINED],
       lost: this.contentAudit.lostContent(conversation, rendering.text),
     };
   }
@@ -183,6 +187,18 @@ export class ConversationEncoder {
   }
 
   private mended(conversation: Conversation): Conversation {
+    return this.withStringsWrapped(this.withPartsJoined(conversation));
+  }
+
+  private withStringsWrapped(conversation: Conversation): Conversation {
+    if (!this.wrapsStrings || !this.styleFor(conversation)?.needsParts) return conversation;
+    const messages = conversation.messages.map((message) =>
+      typeof message.content === "string" ? asParts(message) : message,
+    );
+    return { ...conversation, messages };
+  }
+
+  private withPartsJoined(conversation: Conversation): Conversation {
     const needsJoining = (message: Message): boolean =>
       isTextParts(message) &&
       !remembered(this.partsTaken, message.role + settingsOf(conversation), () =>

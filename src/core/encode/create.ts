@@ -1,12 +1,15 @@
 import { setOption } from "../../contracts/errors";
 import { parseJson } from "../../json/parse";
 import type { JsonObject } from "../../json/value";
+import type { MediaExample } from "../media/placement";
 import type { Conversation } from "../records/record";
 import { createTokenizer } from "../tokenizer/load";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { ConversationEncoder } from "./conversation";
-import type { Encoded, EncodeFailure, Encoder } from "./encoder";
+import type { Encoded, EncodeFailure, EncodeOptions, Encoder } from "./encoder";
+import { framedAsByProcessor, isFramed } from "./expand";
 import { compileSource, failureOf } from "./failures";
+import { ImageEncoder, type ImageSettings } from "./images";
 import { encodeMended } from "./mends";
 import type { EncoderSpec } from "./spec";
 import { encodeText, encodeTokenized } from "./untemplated";
@@ -49,17 +52,19 @@ function noTemplate({ templates }: Pick<EncoderSpec, "templates">): EncodeFailur
 /** For a tokenizer that is already loaded. */
 export function encoderWith(
   tokenizer: Tokenizer,
-  spec: Pick<EncoderSpec, "templates" | "variablesJson" | "trainOn" | "nowInMs">,
+  spec: Pick<EncoderSpec, "templates" | "variablesJson" | "trainOn" | "nowInMs" | "trainer" | keyof ImageSettings>,
   { usesOutlines = true } = {},
 ): Encoder {
   const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
+  const images = new ImageEncoder(tokenizer, spec);
+  const wrapsStrings = images.processor !== undefined;
   const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
     const source = spec.templates.find((template) => template.name === name);
     const template = source && compileSource(source, { now: () => new Date(spec.nowInMs) });
     return (
       template && {
         source,
-        encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn, usesOutlines),
+        encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn, usesOutlines, wrapsStrings),
       }
     );
   });
@@ -77,25 +82,34 @@ export function encoderWith(
     }
   }
 
+  function encodeWithoutImages(example: MediaExample, options: EncodeOptions): Encoded | EncodeFailure {
+    if (example.kind !== "conversation") return encodeText(example, tokenizer, spec.trainOn, options);
+    const encode = (conversation: Conversation): Encoded | EncodeFailure =>
+      using(conversation, (encoder) => encoder.encode(conversation, options));
+    const first = encode(example);
+    const encoded = "problem" in first && options.mend ? encodeMended(example, first, encode) : first;
+    if ("problem" in encoded || !images.processor || spec.trainer) return encoded;
+    return framedAsByProcessor(encoded, tokenizer, spec.trainOn === "all" && !example.isPromptOnly);
+  }
+
   return {
     tokenizer,
     hasTemplate: spec.templates.length > 0,
+    images,
     encode(example, options = {}) {
-      if (example.kind === "conversation") {
-        const encode = (conversation: Conversation): Encoded | EncodeFailure =>
-          using(conversation, (encoder) => encoder.encode(conversation, options));
-        const encoded = encode(example);
-        return "problem" in encoded && options.mend ? encodeMended(example, encoded, encode) : encoded;
-      }
-      return example.kind === "tokenized"
-        ? encodeTokenized(example, tokenizer)
-        : encodeText(example, tokenizer, spec.trainOn, options);
+      if (example.kind === "tokenized") return encodeTokenized(example, tokenizer);
+      return images.encode(
+        example,
+        (placed, needsSpans) => encodeWithoutImages(placed, needsSpans ? { ...options, spans: true } : options),
+        options.spans,
+      );
     },
     render: (conversation, options) =>
       using(conversation, (encoder) => ({ text: encoder.render(conversation, options?.generationPrompt) })),
     outline(turns) {
       const found = using({}, (encoder) => {
         const outline = usesOutlines ? encoder.outline(turns, false) : undefined;
+        if (outline && images.processor && isFramed(outline.texts[0], tokenizer)) return undefined;
         return outline && { ...outline, maskSource: encoder.maskSource };
       });
       return found && "problem" in found ? undefined : found;

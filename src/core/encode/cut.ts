@@ -1,5 +1,5 @@
 import type { LengthOptions } from "../../contracts/options";
-import type { Encoded, TokenRange } from "./encoder";
+import type { Encoded, EncodedImage, TokenRange } from "./encoder";
 
 /** The tokens `[start, end)` that a trainer keeps of a sequence. A dropped one keeps none. */
 export function keptRange(length: number, { maxLength, overflow }: LengthOptions): { start: number; end: number } {
@@ -11,6 +11,11 @@ export function keptRange(length: number, { maxLength, overflow }: LengthOptions
 /** The tokens that are kept: by a trainer's own cut, or else by the maximum length. */
 export function keptRanges({ ids, kept }: Encoded, options: LengthOptions): TokenRange[] {
   return kept ?? [keptRange(ids.length, options)];
+}
+
+/** The images that lie wholly inside a range. */
+export function imagesIn({ images = [] }: Pick<Encoded, "images">, { start, end }: TokenRange): EncodedImage[] {
+  return images.filter((image) => start <= image.start && image.end <= end);
 }
 
 function cutTo(encoded: Encoded, ranges: TokenRange[]): Encoded {
@@ -34,6 +39,7 @@ function cutTo(encoded: Encoded, ranges: TokenRange[]): Encoded {
     labels: labels && pick(labels),
     spans: spans && { starts: pick(spans.starts), ends: pick(spans.ends) },
     trainedTurns: undefined,
+    images: undefined,
     kept: [{ start: 0, end: length }],
   };
 }
@@ -47,6 +53,7 @@ export function cut(encoded: Encoded, options: LengthOptions): Encoded | undefin
   if (options.overflow === "drop") return undefined;
   return {
     ...encoded,
+    images: undefined,
     ids: ids.subarray(start, end),
     mask: mask?.subarray(start, end),
     spans: spans && { starts: spans.starts.subarray(start, end), ends: spans.ends.subarray(start, end) },

@@ -2,7 +2,10 @@ import type { ModelOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import type { TrainerInfo } from "../../contracts/trainers";
 import type { Json } from "../../json/value";
-import type { Conversation, DataRecord, Example } from "../records/record";
+import type { Size } from "../media/header";
+import type { Expansion, Processor } from "../media/processor";
+import type { ImageLocation } from "../media/source";
+import type { Conversation, DataRecord, Example, Media, RecordPlace } from "../records/record";
 import type { Shape } from "../records/shape";
 import type { PlainTurn } from "../templates/outline";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
@@ -24,6 +27,9 @@ export interface Encoded {
   mends: string[];
   /** The template fails on the row as it stands. All else here is of the row as the fix would write it. */
   rawFailure?: RowNote;
+  /** The images whose tokens are in `ids`, in order. A cut leaves this out. */
+  images?: EncodedImage[];
+  mediaFaults?: MediaFault[];
   /** What the template left out. Absent if nothing. */
   lost?: Loss[];
   /** For a conversation with a mask, the tokens `[start, end)` of each trained stretch, and the index of its message. */
@@ -34,6 +40,43 @@ export interface Encoded {
   isSplit?: boolean;
   /** The labels, with -100 outside the mask, if some label is not its token's id. */
   labels?: Int32Array;
+}
+
+/** Its range runs from its first marker through its last. `numTokens` also has the line breaks around those. */
+export interface EncodedImage extends TokenRange {
+  numTokens: number;
+  size: Size;
+  scaled: Size;
+  location: ImageLocation;
+  place: RecordPlace;
+}
+
+export interface MeasuredImage extends Expansion {
+  size: Size;
+  location: ImageLocation;
+  place: RecordPlace;
+}
+
+/** How a trainer prepares an image for the processor. */
+export interface ImagePreparation {
+  ignoresRotation?: boolean;
+  resize?(size: Size): Size;
+}
+
+export interface ImageMeasurer {
+  readonly processor?: Processor;
+  /** Why there is no processor. */
+  readonly cause?: string;
+  /** `folder` is that of the row's file. */
+  measure(image: Media, folder?: string, preparation?: ImagePreparation): MeasuredImage | MediaFault;
+}
+
+export interface MediaFault extends RowNote {
+  code: "image-unreadable" | "image-count-differs" | "media-not-counted";
+  severity: "error" | "warning";
+  /** What the message says that is true of other rows too. */
+  cause?: string;
+  place?: RecordPlace;
 }
 
 /** Tokens `[start, end)`. */
@@ -106,6 +149,7 @@ export interface Trainer {
 export interface Encoder {
   readonly tokenizer: Tokenizer;
   readonly hasTemplate: boolean;
+  readonly images: ImageMeasurer;
   /** With a trainer, rows go through it. The methods below then still apply Tokenloom's own rules, to its template. */
   readonly trainer?: Trainer;
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;

@@ -2,6 +2,7 @@ import type { Problem } from "../../contracts/problem";
 import type { TrainerInfo } from "../../contracts/trainers";
 import type { TokenizerSpec } from "../tokenizer/load";
 import type { TrainerPlan, TrainOn } from "./encoder";
+import type { ImageSettings } from "./images";
 
 export type { TrainerPlan };
 
@@ -16,7 +17,7 @@ export interface TemplateSource {
 }
 
 /** All that an encoder is made from, as plain data that any thread can take. */
-export interface EncoderSpec {
+export interface EncoderSpec extends ImageSettings {
   tokenizer: TokenizerSpec;
   /** As in transformers, a row with tools takes `tool_use` if there is one, and any other row `default`. */
   templates: TemplateSource[];

@@ -17,6 +17,8 @@ export interface TurnStyle {
   callEnd?: string;
   /** What the model writes before and after an answer's text, if a prompt is the start of its conversation. */
   around?: [before: string, after: string];
+  /** Whether the template writes only lists of parts, and no strings. */
+  needsParts: boolean;
   /** A question and `ANSWER`, as the template takes them. */
   exchange: Conversation;
 }
@@ -70,7 +72,7 @@ export function turnStyleOf(render: Render, like: Conversation, hasGenerationPro
 
 type AnswerStyle = Omit<TurnStyle, "headerAfterResult" | "callEnd">;
 
-function asParts(message: Message): Message {
+export function asParts(message: Message): Message {
   return { ...message, content: [{ type: "text", text: message.content ?? "" }] };
 }
 
@@ -83,7 +85,7 @@ function answerStyleOf(
   const exchange = written([...prompt, { role: "assistant", content: ANSWER }]);
   const { text, turns } = render(exchange);
   const answerAt = text.indexOf(ANSWER);
-  if (answerAt < 0) return undefined;
+  if (answerAt < 0 || (prompt.length === 1 && !text.includes(`${question.content}`))) return undefined;
   const turn = turns.findLast(
     ({ message, start, end }) => (message as Message).role === "assistant" && start <= answerAt && answerAt < end,
   ) ?? { start: answerAt, end: text.length };
@@ -98,6 +100,7 @@ function answerStyleOf(
     header: isPrompted ? header : text.slice(turn.start, answerAt).replace(/^\s+$/, ""),
     closesTurns: ending.trim() !== "",
     around: text.startsWith(prompted) ? [text.slice(prompted.length, answerAt), ending.trimEnd()] : undefined,
+    needsParts: Array.isArray(exchange.messages[0].content),
     exchange,
   };
 }

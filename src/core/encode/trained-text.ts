@@ -105,7 +105,7 @@ function untrainedIn(text: string, range: Stretch, content: string, loss: TurnLo
 }
 
 /** Both lists are in order. */
-function without(stretches: Answer[], gaps: Stretch[]): Answer[] {
+export function without(stretches: Answer[], gaps: Stretch[]): Answer[] {
   const kept: Answer[] = [];
   let next = 0;
   for (const { message, start: first, end } of stretches) {

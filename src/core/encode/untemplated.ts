@@ -44,7 +44,7 @@ export function encodeText(
   return { ...encoded, mask: new Uint8Array(ids.length).fill(1, firstTrained), maskSource: "row" };
 }
 
-function framedSpans(spans: Spans, numBefore: number, length: number, textLength: number): Spans {
+export function framedSpans(spans: Spans, numBefore: number, length: number, textLength: number): Spans {
   const framed = (offsets: Uint32Array): Uint32Array => {
     const all = new Uint32Array(length).fill(textLength, numBefore);
     all.set(offsets, numBefore);

@@ -21,7 +21,14 @@ export interface Unfollowed {
   place: RecordPlace;
 }
 
-export interface Conversation {
+interface WithMedia {
+  /** Those of the content parts in order, then those of the columns. */
+  media?: Media[];
+  /** The folder of the row's file, if some source may be a relative path. */
+  mediaFolder?: string;
+}
+
+export interface Conversation extends WithMedia {
   kind: "conversation";
   messages: Message[];
   tools?: JsonObject[];
@@ -32,22 +39,18 @@ export interface Conversation {
   numPromptMessages?: number;
   /** A prompt for RL. It has no answer, and its text ends with the generation prompt. */
   isPromptOnly?: true;
-  /** Those of the content parts in order, then those of the columns. */
-  media?: Media[];
 }
 
 /** Gets no template: the model sees the two joined, then eos, and the completion is trained. */
-export interface Completion {
+export interface Completion extends WithMedia {
   kind: "completion";
   prompt: string;
   completion: string;
-  media?: Media[];
 }
 
-export interface PlainText {
+export interface PlainText extends WithMedia {
   kind: "text";
   text: string;
-  media?: Media[];
 }
 
 /** What a trainer has already tokenized. */

@@ -2,11 +2,24 @@
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { endianness } from "node:os";
+import { Bytes, type Json } from "../../json/value";
 import type { Column, Field } from "../datasets/schema";
 import { encodeBatch, type TableFormat, TableWriter } from "../datasets/write";
 import type { Sequences } from "./sequences";
 
 const IGNORED_LABEL = -100;
+/** As `datasets` stores its `Image` feature. */
+const IMAGES: Field = {
+  name: "images",
+  type: {
+    list: {
+      struct: [
+        { name: "bytes", type: "bytes" },
+        { name: "path", type: "string" },
+      ],
+    },
+  },
+};
 
 export type SequenceFormat = { format: TableFormat; packed: boolean } | { format: "bin"; dtype: "uint16" | "uint32" };
 
@@ -18,8 +31,10 @@ export interface SequenceFile {
   abandon(): Promise<void>;
 }
 
-export function openSequenceFile(path: string, written: SequenceFormat): Promise<SequenceFile> {
-  return written.format === "bin" ? openFlat(path, written.dtype) : openTable(path, written.format, written.packed);
+export function openSequenceFile(path: string, written: SequenceFormat, hasImages = false): Promise<SequenceFile> {
+  return written.format === "bin"
+    ? openFlat(path, written.dtype)
+    : openTable(path, written.format, written.packed, hasImages);
 }
 
 async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<SequenceFile> {
@@ -40,17 +55,25 @@ async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<Seque
   };
 }
 
-async function openTable(path: string, format: TableFormat, packed: boolean): Promise<SequenceFile> {
+async function openTable(
+  path: string,
+  format: TableFormat,
+  packed: boolean,
+  hasImages: boolean,
+): Promise<SequenceFile> {
   const schema: Field[] = [
     { name: "input_ids", type: { list: "int32" } },
     { name: "attention_mask", type: { list: "int8" } },
     { name: "labels", type: { list: "int32" } },
   ];
   if (packed) schema.push({ name: "seq_lengths", type: { list: "int32" } });
+  if (hasImages) schema.push(IMAGES);
   const writer = await TableWriter.open(path, format, schema);
   return {
     async encode(sequences, firstOfRow) {
-      const batch = await encodeBatch(format, schema, columnsOf(sequences, firstOfRow));
+      const columns = columnsOf(sequences, firstOfRow);
+      if (hasImages) columns.push(imagesOf(sequences, firstOfRow));
+      const batch = await encodeBatch(format, schema, columns);
       return () => writer.append(batch);
     },
     close: () => writer.close(),
@@ -66,4 +89,20 @@ function columnsOf({ ids, mask, labels: given, offsets }: Sequences, firstOfRow:
   const columns = [ids, new Int8Array(ids.length).fill(1), labels].map((values) => ({ values, offsets: rowOffsets }));
   if (!firstOfRow) return columns;
   return [...columns, { values: offsets.subarray(1).map((end, index) => end - offsets[index]), offsets: firstOfRow }];
+}
+
+function imagesOf({ images, offsets }: Sequences, firstOfRow: Uint32Array | undefined): Json[] {
+  const firsts = firstOfRow ?? offsets.map((_, index) => index);
+  return Array.from(firsts.subarray(1), (end, row) =>
+    Array.from({ length: end - firsts[row] }, (_, index) => images?.get(firsts[row] + index) ?? [])
+      .flat()
+      .map((image) =>
+        "path" in image
+          ? { bytes: null, path: image.path }
+          : {
+              bytes: new Bytes(Buffer.from(image.bytes.buffer, image.bytes.byteOffset, image.bytes.length)),
+              path: null,
+            },
+      ),
+  );
 }

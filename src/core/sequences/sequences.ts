@@ -7,8 +7,12 @@ export interface Sequences {
   mask: Uint8Array;
   /** Only if some label is neither its token's id nor -100. It counts where `mask` is 1. */
   labels?: Int32Array;
+  /** By row, for the rows that have images. */
+  images?: Map<number, KeptImage[]>;
   offsets: Uint32Array;
 }
+
+export type KeptImage = { path: string } | { bytes: Uint8Array };
 
 /** Up to this many tokens, a loop copies them in less time than it takes to make a view of them. */
 const LONGEST_LOOP = 128;
@@ -16,9 +20,11 @@ const LONGEST_LOOP = 128;
 export class SequenceList {
   numRows = 0;
   numTokens = 0;
+  numImageBytes = 0;
   private ids = new Uint32Array(1 << 12);
   private mask = new Uint8Array(1 << 12);
   private labels?: Int32Array;
+  private images?: Map<number, KeptImage[]>;
   private offsets = new Uint32Array(1 << 8);
 
   /** Adds tokens `[start, end)` as one row. */
@@ -27,11 +33,22 @@ export class SequenceList {
     this.endRow(this.numTokens);
   }
 
+  /** Gives the last row its images. */
+  setImages(images: KeptImage[] | undefined): void {
+    if (!images?.length) return;
+    this.images ??= new Map();
+    this.images.set(this.numRows - 1, images);
+    for (const image of images) if ("bytes" in image) this.numImageBytes += image.bytes.length;
+  }
+
   /** Adds rows `[first, end)` with one copy. */
-  addRows({ ids, mask, labels, offsets }: Sequences, first: number, end: number): void {
+  addRows({ ids, mask, labels, images, offsets }: Sequences, first: number, end: number): void {
     const shift = this.numTokens - offsets[first];
     this.append(ids, mask, offsets[first], offsets[end], labels);
-    for (let row = first; row < end; row++) this.endRow(offsets[row + 1] + shift);
+    for (let row = first; row < end; row++) {
+      this.endRow(offsets[row + 1] + shift);
+      if (images) this.setImages(images.get(row));
+    }
   }
 
   /** A view, good until the list changes. */
@@ -40,6 +57,7 @@ export class SequenceList {
       ids: this.ids.subarray(0, this.numTokens),
       mask: this.mask.subarray(0, this.numTokens),
       ...(this.labels && { labels: this.labels.subarray(0, this.numTokens) }),
+      ...(this.images && { images: this.images }),
       offsets: this.offsets.subarray(0, this.numRows + 1),
     };
   }
@@ -48,6 +66,8 @@ export class SequenceList {
     this.numRows = 0;
     this.numTokens = 0;
     this.labels = undefined;
+    this.images = undefined;
+    this.numImageBytes = 0;
   }
 
   private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array): void {

@@ -6,6 +6,7 @@ const BATCH_IN_TOKENS = 1 << 18;
 /** Packing sees this many tokens, or `WINDOW_IN_ROWS` full rows, at once: time stays linear and memory flat. */
 const WINDOW_IN_TOKENS = 1 << 21;
 const WINDOW_IN_ROWS = 128;
+const BATCH_IN_IMAGE_BYTES = 32 << 20;
 const LARGEST_WINDOW = 1 << 24;
 
 /** Gathers one split's sequences into batches, packs them if asked, and writes them while the next are gathered. */
@@ -33,7 +34,8 @@ export class SplitWriter {
   }
 
   async writeIfFull(): Promise<void> {
-    if (this.gathered.numTokens >= this.batchInTokens) await this.write();
+    const { numTokens, numImageBytes } = this.gathered;
+    if (numTokens >= this.batchInTokens || numImageBytes >= BATCH_IN_IMAGE_BYTES) await this.write();
   }
 
   /** Gives the SHA-256 of the data. */

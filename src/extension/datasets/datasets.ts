@@ -254,7 +254,7 @@ const stateKey = (ref: DatasetRef): string => `dataset:${keyOf(ref)}`;
 
 function resolved({ ...settings }: DatasetSettings, folder: string): DatasetSettings {
   if (settings.tokenizer) settings.tokenizer = editorSpelling(resolveTokenizer(settings.tokenizer, folder));
-  for (const name of ["template", "trainerConfig", "trainerFiles"] as const)
+  for (const name of ["template", "trainerConfig", "trainerFiles", "mediaDir"] as const)
     if (settings[name]) settings[name] = editorSpelling(resolveSource(settings[name], folder));
   return settings;
 }

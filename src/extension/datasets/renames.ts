@@ -5,7 +5,7 @@ import { resolveSource, toStored } from "../../project/paths";
 import type { Change } from "../project/projects";
 import type { Services } from "../services";
 
-const PATH_KEYS = ["data", "tokenizer", "template", "trainerConfig", "trainerFiles"];
+const PATH_KEYS = ["data", "tokenizer", "template", "trainerConfig", "trainerFiles", "mediaDir"];
 
 export async function followRenames({ projects, memory }: Services, { files }: vscode.FileRenameEvent): Promise<void> {
   const moved = (path: unknown): string | undefined => {

@@ -65,11 +65,15 @@ export class RowBrowser {
       select: (request) => this.select(request),
       cancelSelect: () => this.selecting?.abort(),
       preview: async (place) => {
-        const [row, options] = [await textOf(place), await this.options()];
+        const [{ detail }, options] = [await this.rows({ row: place, wholeText: true }), await this.options()];
         this.view.signal.throwIfAborted();
-        return row === undefined
+        return detail === undefined
           ? undefined
-          : jobs.warm(previewJob, { ...options, row }, { processName: this.processName });
+          : jobs.warm(
+              previewJob,
+              { ...options, row: detail.raw.text, rowFile: detail.at.file },
+              { processName: this.processName },
+            );
       },
       copy: async (row) => {
         await vscode.env.clipboard.writeText((await textOf(row)) ?? "");

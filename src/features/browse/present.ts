@@ -1,5 +1,6 @@
 // A row as people read it.
 
+import type { ShownImage } from "../../contracts/preview";
 import type { Problem } from "../../contracts/problem";
 import {
   type Lengths,
@@ -10,7 +11,7 @@ import {
   type Turn,
 } from "../../contracts/rows-view";
 import type { Row } from "../../core/datasets/dataset";
-import type { Encoder } from "../../core/encode/encoder";
+import type { Encoded, Encoder } from "../../core/encode/encoder";
 import { contentText, partText, REASONING_KEYS } from "../../core/records/content";
 import { type Conversation, type DataRecord, type Example, examplesOf, type Message } from "../../core/records/record";
 import { columnsOf, type Shape } from "../../core/records/shape";
@@ -19,6 +20,7 @@ import { stringifyJson } from "../../json/stringify";
 import { entriesOf, isObject, type Json } from "../../json/value";
 import { type EncodedRow, readRow, warningsOf } from "../../pass/row";
 import { lengthsByMeasure, measureRow, sideLengths } from "../../pass/row-lengths";
+import { type ExampleWithImages, type ImagePlacer, imagePlacer } from "./images";
 import { matchIn } from "./search";
 
 const SNIPPET_LENGTH = 200;
@@ -30,7 +32,7 @@ function interpret(
   row: Row,
   shape?: Shape,
   encoder?: Encoder,
-): { record?: DataRecord; problem?: Problem; lengths: Lengths; sides?: RowDetail["sides"] } {
+): { record?: DataRecord; problem?: Problem; lengths: Lengths; sides?: RowDetail["sides"]; encoded?: Encoded[] } {
   const read = shape && readRow(row, shape);
   const lengths: Lengths = {};
   if (!read || read.problem) return { problem: (read ?? row).problem, lengths };
@@ -40,7 +42,13 @@ function interpret(
     lengths[measure].push(length);
   }
   const sides = "sides" in mended ? sideLengths((mended as EncodedRow).sides) : undefined;
-  return { record: read.record, lengths, sides, problem: measured?.failure?.problem ?? warningsOf(mended)[0] };
+  return {
+    record: read.record,
+    lengths,
+    sides,
+    encoded: (mended as Partial<EncodedRow>).sides,
+    problem: measured?.failure?.problem ?? warningsOf(mended)[0],
+  };
 }
 
 export function summaryOf(row: Row, search: string, shape?: Shape, encoder?: Encoder): RowSummary {
@@ -73,9 +81,10 @@ function valuesOf(value: Json = null): string {
     .join(" · ");
 }
 
-export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: Encoder): RowDetail {
-  const { record, problem, lengths, sides } = interpret(row, shape, encoder);
+export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: Encoder, mediaDir?: string): RowDetail {
+  const { record, problem, lengths, sides, encoded } = interpret(row, shape, encoder);
   const used = record && shape ? columnsOf(shape).map((name) => name.toLowerCase()) : [];
+  if (record && examplesOf(record).some((example) => "media" in example)) used.push("image", "images");
   const fields: [string, Json][] = isObject(row.value)
     ? entriesOf(row.value)
     : row.value === undefined || record
@@ -93,7 +102,10 @@ export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: 
     );
   const raw =
     row.value === undefined ? asBuffer(row.bytes ?? new Uint8Array()).toString() : stringifyJson(row.value, 2);
-  const sections = [...(record ? sectionsOf(record, encoder) : []), { title: record && "Other fields", turns: others }];
+  const sections = [
+    ...(record ? sectionsOf(record, imagePlacer(row.at.file, mediaDir, encoded), encoder) : []),
+    { title: record && "Other fields", turns: others },
+  ];
   return {
     at: row.at,
     problem,
@@ -104,16 +116,21 @@ export function detailOf(row: Row, wholeText: boolean, shape?: Shape, encoder?: 
   };
 }
 
-function sectionsOf(record: DataRecord, encoder?: Encoder): RowDetail["sections"] {
+function sectionsOf(record: DataRecord, place: ImagePlacer, encoder?: Encoder): RowDetail["sections"] {
   if (record.kind === "unpaired")
-    return [{ title: record.label ? "Labelled as good" : "Labelled as bad", turns: turnsOf(record.example, encoder) }];
-  if (record.kind !== "preference") return [{ turns: turnsOf(record, encoder) }];
+    return [
+      {
+        title: record.label ? "Labelled as good" : "Labelled as bad",
+        turns: turnsOf(place(record.example, 0), encoder),
+      },
+    ];
+  if (record.kind !== "preference") return [{ turns: turnsOf(place(record, 0), encoder) }];
   const { chosen } = record;
   const numShared =
     chosen.kind === "completion"
       ? 1
       : headersOf(chosen).length + (chosen.numPromptMessages ?? chosen.messages.length - 1);
-  const [better, worse] = [chosen, record.rejected].map((side) => turnsOf(side, encoder));
+  const [better, worse] = [chosen, record.rejected].map((side, index) => turnsOf(place(side, index), encoder));
   return [
     { title: "Prompt", turns: better.slice(0, numShared) },
     { title: "Chosen", turns: better.slice(numShared) },
@@ -121,11 +138,11 @@ function sectionsOf(record: DataRecord, encoder?: Encoder): RowDetail["sections"
   ];
 }
 
-function turnsOf(example: Example, encoder?: Encoder): Turn[] {
+function turnsOf({ example, imageFor, loose }: ExampleWithImages, encoder?: Encoder): Turn[] {
   const textTurn = (role: string, text: string): Turn => ({
     role,
     length: encoder?.tokenizer.count(text),
-    parts: [partOf(text)],
+    parts: [...loose.splice(0).map(imagePart), partOf(text)],
   });
   const idsTurn = (role: string, ids: number[]): Turn => ({
     role,
@@ -144,7 +161,7 @@ function turnsOf(example: Example, encoder?: Encoder): Turn[] {
         role: message.role,
         length: encoder?.tokenizer.count(contentText(message)),
         // A call or reasoning is no content, and would seem to cost nothing.
-        parts: partsOf(message).map((part) =>
+        parts: partsOf(message, imageFor).map((part) =>
           part.label ? { ...part, length: encoder?.tokenizer.count(part.text) } : part,
         ),
       }));
@@ -167,7 +184,11 @@ function headersOf({ tools, documents, variables }: Conversation): Turn[] {
   return headers.flatMap(([role, value]) => (value ? { role, parts: [partOf(value)], isFolded: true } : []));
 }
 
-function partsOf(message: Message): Turn["parts"] {
+function imagePart(image: ShownImage): Turn["parts"][number] {
+  return { ...shown(""), image };
+}
+
+function partsOf(message: Message, imageFor: ExampleWithImages["imageFor"]): Turn["parts"] {
   const entries = entriesOf(message).filter(([key, value]) => key !== "role" && value !== null && value !== "");
   const rank = ([key]: [string, Json]): number =>
     REASONING_KEYS.some((name) => name === key) ? 0 : key === "content" ? 1 : 2;
@@ -176,7 +197,11 @@ function partsOf(message: Message): Turn["parts"] {
     .flatMap(([key, value]) => {
       if (key === "tool_calls" && Array.isArray(value)) return value.map(callPart);
       if (key !== "content") return partOf(value, key);
-      return Array.isArray(value) ? value.map((part) => partOf(partText(part) ?? part)) : partOf(value);
+      if (!Array.isArray(value)) return partOf(value);
+      return value.map((part) => {
+        const image = imageFor(part);
+        return image ? imagePart(image) : partOf(partText(part) ?? part);
+      });
     });
 }
 

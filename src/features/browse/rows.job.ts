@@ -71,7 +71,7 @@ export const run: JobHandler<typeof rowsJob> = async (options, context) => {
   return {
     status: statusOf(session, encoder),
     page,
-    detail: row && detailOf(row, options.wholeText, shapeOf(row), encoder),
+    detail: row && detailOf(row, options.wholeText, shapeOf(row), encoder, options.mediaDir),
   };
 };
 

@@ -16,7 +16,7 @@ import { openInput } from "../../pass/input";
 import { definePass, runPass } from "../../pass/pass";
 import type { PassRun } from "../../pass/pass-run";
 import { detectSource, type Source, trainerShapeOf } from "../../pass/source";
-import { loadTrainingModel } from "../../pass/training";
+import { loadTrainingModel, withMediaColumns } from "../../pass/training";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import { defineTask } from "../../worker/task";
@@ -75,7 +75,7 @@ export const run: JobHandler<typeof selectRowsJob> = async (options, context) =>
   if (name === undefined || needsLengths(query)) {
     const [source, model] = [await shaped(), await loadModel()];
     const lengths = await cached(["lengths", source.reading, source.readingByFile, model.fingerprint], (draft) =>
-      measure(draft, source, model, options, context),
+      measure(draft, withMediaColumns(source, model, options.data), model, options, context),
     );
     name = await cached([lengths, found, query], async (draft) => {
       const among = await indexesIn(found);

@@ -12,7 +12,7 @@ import { shapeOf, trainerShape } from "../../pass/source";
 import { loadTrainingModel } from "../../pass/training";
 import type { JobContext } from "../../worker/context";
 
-type LineOptions = EncodeOptions & { map?: Record<string, string>; rowsOf?: string };
+type LineOptions = EncodeOptions & { map?: Record<string, string>; rowsOf?: string; rowFile?: string };
 
 let lastFile: { key: string; shape?: Shape } | undefined;
 
@@ -48,7 +48,7 @@ export async function lineEncoder(
   context: JobContext,
 ): Promise<(line: string) => EncodedRow | UnusableRow> {
   const shape = options.rowsOf === undefined ? undefined : await shapeOfFile(options.rowsOf, options.map, context);
-  const at = { file: "", row: 1 };
+  const at = { file: options.rowFile ?? options.rowsOf ?? "", row: 1 };
   const read = (line: string): ReturnType<typeof readRow> => {
     try {
       const value = parseJson(line);
@@ -63,7 +63,7 @@ export async function lineEncoder(
           code: "invalid-json",
           severity: "error",
           message: `The line is not valid JSON: ${error.message}.`,
-          at,
+          at: { file: "", row: 1 },
         },
       };
     }

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { LengthOptions } from "../../contracts/options";
 import type { Preview, previewJob, TokenRange, TokenSequence } from "../../contracts/preview";
@@ -11,6 +12,7 @@ import { createTokenizer } from "../../core/tokenizer/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
 import { type EncodedRow, sideName, warningsOf } from "../../pass/row";
 import { isUndesirable } from "../../pass/row-lengths";
+import { imageShower } from "../../pass/shown-image";
 import type { JobHandler } from "../../worker/context";
 import { lineEncoder, modelFor } from "./encode-line";
 import { describeTokens } from "./sequence";
@@ -27,7 +29,7 @@ export const run: JobHandler<typeof previewJob> = async (options, context) => {
     if (options.row !== undefined) {
       const encoder = await createEncoder(model ?? (await modelFor(options, context)));
       const row = (await lineEncoder(encoder, options, context))(options.row);
-      return { ...empty, ...(row.problem ? row : previewRow(row, encoder, options)) };
+      return { ...empty, ...(row.problem ? row : previewRow(row, encoder, options, options.mediaDir)) };
     }
     const ids = tokenizer.encode(options.text ?? "");
     const kept = keptRange(ids.length, options);
@@ -51,12 +53,14 @@ function keptOf(ranges: TokenRange[]): Pick<TokenSequence, "kept" | "cutWithin">
   return cutWithin.length > 0 ? { kept, cutWithin } : { kept };
 }
 
-function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions): Partial<Preview> {
+function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions, mediaDir?: string): Partial<Preview> {
+  const show = imageShower([row.at.file ? dirname(row.at.file) : undefined, mediaDir]);
   const sequences = row.sides.map(
-    ({ ids, mask, maskSource }, index): TokenSequence => ({
+    ({ ids, mask, maskSource, images }, index): TokenSequence => ({
       ...describeTokens(encoder.tokenizer, ids),
       side: sideName(index, row),
       maskSource,
+      images: images?.map((image) => ({ ...show(image.location, image), start: image.start, end: image.end })),
       trained: mask ? trainedRanges(mask) : [],
       ...keptOf(row.dropped ? [] : keptRanges(row.sides[index], options)),
     }),

@@ -1,14 +1,15 @@
 // The statistics of one chunk, as plain data that is small enough to store.
 
 import type { Measure } from "../../contracts/measures";
+import type { StatsReport } from "../../contracts/stats";
 import type { KeptFigures } from "../../contracts/trainers";
-import type { Encoder } from "../../core/encode/encoder";
+import type { Encoded, Encoder } from "../../core/encode/encoder";
 import { rowId } from "../../core/records/content";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 import { stringifyJson } from "../../json/stringify";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { warningsOf } from "../../pass/row";
-import { measureRow, type RowLengths } from "../../pass/row-lengths";
+import { imageLengths, measureRow, type RowLengths } from "../../pass/row-lengths";
 import { fastRows } from "./fast-path";
 import { addToGroups, columnReader, type Groups } from "./groups";
 import { addRow, noFigures } from "./kept-tally";
@@ -17,6 +18,8 @@ export const NUM_LONGEST = 100;
 
 /** `id` is JSON text, which keeps every kind of number across threads. */
 export type LongRow = [length: number, row: number, line: number | undefined, id: string | undefined];
+
+export type ImageLimits = NonNullable<StatsReport["image_limits"]>;
 
 export interface ChunkTally {
   numTemplateErrors: number;
@@ -28,6 +31,9 @@ export interface ChunkTally {
   /** With a trainer. */
   kept?: KeptFigures;
   groups?: Groups;
+  imageLimits?: ImageLimits;
+  /** Whether some row names a file of media, which may change while the row does not. */
+  namesFiles?: boolean;
 }
 
 interface Measured {
@@ -43,12 +49,14 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
   const groupOf = groupBy === undefined ? undefined : columnReader(groupBy);
   const fast = groupOf ? undefined : fastRows(block, rows.reading, tokenizer, encoder);
   const kept = encoder?.trainer && noFigures();
+  let namesFiles = false;
   for (const index of rows.indexes()) {
     const quick = fast?.(index);
     const read = quick ? undefined : rows.record(index);
     if (quick) measured.push({ row: quick, index, line: block.jsonl?.lines[index] });
     if (!read) continue;
     const { measured: lengths, row } = measureRow(read, tokenizer, encoder);
+    namesFiles ||= Boolean(row.sides?.some(readsFiles));
     if (kept && lengths.failure) {
       rows.skip(lengths.failure.problem);
       continue;
@@ -73,8 +81,28 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
     maskSources,
     kept,
     ...(groupOf && { groups }),
+    imageLimits: imageLimitsOf(measured, encoder),
+    namesFiles,
     longest: { sequence: longestBy("sequence", measured), total: longestBy("total", measured) },
   };
+}
+
+/** A trainer may scale images before the processor does, so another limit of the processor says little there. */
+function imageLimitsOf(measured: Measured[], encoder?: Encoder): ImageLimits | undefined {
+  const limit = encoder?.trainer ? undefined : encoder?.images.processor?.limit;
+  const images = limit ? measured.flatMap(({ row }) => row.images ?? []) : [];
+  if (!limit || images.length === 0) return undefined;
+  const { key, value } = limit;
+  const total = (most: number): number => images.reduce((sum, { size }) => sum + limit.count(size, most), 0);
+  const now = total(value);
+  const others = limit.others.filter((other) => other < value);
+  return { key, value, others: others.map((other) => ({ value: other, tokens_saved: now - total(other) })) };
+}
+
+function readsFiles({ images = [], mediaFaults = [] }: Encoded): boolean {
+  return (
+    images.some(({ location }) => "path" in location) || mediaFaults.some(({ code }) => code === "image-unreadable")
+  );
 }
 
 function tablesOf(measured: Measured[]): ChunkTally["tables"] {
@@ -88,6 +116,7 @@ function tablesOf(measured: Measured[]): ChunkTally["tables"] {
     const lengths = row.lengths as Record<string, number>;
     for (const measure in lengths) add(measure, lengths[measure]);
     if (row.turns) for (const { role, length } of row.turns) add(role, length);
+    if (row.images) for (const [measure, length] of row.images.flatMap(imageLengths)) add(measure, length);
   }
   return Object.fromEntries([...values].map(([measure, list]) => [measure, runsOf(new Uint32Array(list).sort())]));
 }

@@ -5,6 +5,7 @@ import type { RowBlock } from "../../core/datasets/dataset";
 import type { Encoder } from "../../core/encode/encoder";
 import { spellingOf } from "../../core/records/column";
 import { rowId } from "../../core/records/content";
+import { mediaKindOfColumn } from "../../core/records/media";
 import type { Shape } from "../../core/records/shape";
 import { KNOWN_ROLES } from "../../core/records/turns";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
@@ -77,6 +78,8 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer, en
   const { exports } = instance;
   const { starts, ends } = block.jsonl;
   const bytes = Buffer.from(block.jsonl.bytes.buffer, block.jsonl.bytes.byteOffset, block.jsonl.bytes.length);
+  // A tag may stand for an image, however JSON spells it.
+  if (encoder?.images.processor && ["<image>", "<img>", "\\u003"].some((tag) => bytes.includes(tag))) return undefined;
   const base = instance.writeLines(bytes);
   const resultAt = exports.startRows(hasNormalizer) >>> 0;
   const result = instance.words(resultAt, resultWords);
@@ -90,7 +93,7 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer, en
   const idBit = 1 << meaning.id;
   const required = Object.values(meanings).reduce((bits, field) => bits | (1 << field), idBit);
   const meaningIn = [
-    (key: string): number => meaningInRow(key, shape, meanings),
+    (key: string): number => (encoder && mediaKindOfColumn(key) ? meaning.unusual : meaningInRow(key, shape, meanings)),
     (key: string): number => meaningInTurn(key) ?? ofOtherKeys,
     meaningOfRole,
   ];

@@ -29,7 +29,9 @@ export const statsPass = definePass({
     return {
       chunk(rows): StatsChunk {
         const hash = known && !rows.times ? hashOf(rows.block, rows.reading.trainerDataset) : undefined;
-        return hash && known?.has(hash) ? { hash } : { hash, tally: tallyChunk(rows, tokenizer, encoder, groupBy) };
+        if (hash && known?.has(hash)) return { hash };
+        const tally = tallyChunk(rows, tokenizer, encoder, groupBy);
+        return { hash: tally.namesFiles ? undefined : hash, tally };
       },
     };
   },

@@ -84,6 +84,7 @@ async function* recording(
   const temporary = `${path}.${randomUUID()}.tmp`;
   let writer: FrameWriter | undefined;
   let isSound = true;
+  let namesFiles = false;
   const attempt = async (step: () => Promise<unknown> | undefined): Promise<void> => {
     try {
       if (isSound) await step();
@@ -97,11 +98,12 @@ async function* recording(
   });
   try {
     for await (const outcome of outcomes) {
+      namesFiles ||= Boolean(outcome.result.value.tally?.namesFiles);
       await attempt(() => writer?.write(outcome));
       yield outcome;
     }
     await attempt(async () => {
-      await writer?.write({ filesState } satisfies Frame);
+      await writer?.write({ filesState: namesFiles ? undefined : filesState } satisfies Frame);
       await writer?.close();
       await rename(temporary, path);
       await pruneFolder(folder, CACHE_SIZE_IN_BYTES);

@@ -5,7 +5,7 @@ import type { Origin } from "../../contracts/problem-log";
 import type { KeptFigures } from "../../contracts/trainers";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
-import { type ChunkTally, type LongRow, NUM_LONGEST } from "./chunk-tally";
+import { type ChunkTally, type ImageLimits, type LongRow, NUM_LONGEST } from "./chunk-tally";
 import { type Groups, joinGroups } from "./groups";
 import { noFigures, sumOf } from "./kept-tally";
 
@@ -26,11 +26,19 @@ export class Tally {
   /** With a trainer, for each dataset. */
   readonly kept: KeptFigures[] = [];
   readonly groups: Groups = new Map();
+  imageLimits?: ImageLimits;
   private readonly counts = new Map<string, Map<number, number>>();
 
   add(chunk: ChunkTally, origin: Origin, source = 0): void {
     if (chunk.kept) this.kept[source] = sumOf([this.kept[source] ?? noFigures(), chunk.kept]);
     if (chunk.groups) joinGroups(this.groups, chunk.groups);
+    if (chunk.imageLimits) {
+      const others = chunk.imageLimits.others.map(({ value, tokens_saved: saved }, index) => ({
+        value,
+        tokens_saved: saved + (this.imageLimits?.others[index].tokens_saved ?? 0),
+      }));
+      this.imageLimits = { ...chunk.imageLimits, others };
+    }
     this.numTemplateErrors += chunk.numTemplateErrors;
     this.isTemplated ||= chunk.isTemplated;
     for (const [source, count] of Object.entries(chunk.maskSources)) {

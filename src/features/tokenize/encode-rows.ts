@@ -1,11 +1,12 @@
-import { setOption } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
-import { countTrained, cutIntoSequences, keptRange } from "../../core/encode/cut";
-import type { Encoded, Encoder } from "../../core/encode/encoder";
-import { SequenceList, type Sequences } from "../../core/sequences/sequences";
+import { countTrained, cutIntoSequences, imagesIn, keptRange, keptRanges } from "../../core/encode/cut";
+import type { Encoded, Encoder, MediaFault, TokenRange } from "../../core/encode/encoder";
+import { examplesOf } from "../../core/records/record";
+import { type KeptImage, SequenceList, type Sequences } from "../../core/sequences/sequences";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { definePass } from "../../pass/pass";
 import type { EncodedRow } from "../../pass/row";
@@ -16,6 +17,7 @@ export interface TokenizeSetup {
   overflow: LengthOptions["overflow"] | "split";
   /** One more than the highest id. */
   numIds: number;
+  hasImageColumn?: boolean;
 }
 
 /** It is stored in parts. */
@@ -51,6 +53,22 @@ export const tokenizePass = definePass({
   },
 });
 
+/** Bytes are copied, since a view would take its whole file across threads. */
+function keptImages(encoded: Encoded, ranges: TokenRange[]): KeptImage[] {
+  return ranges
+    .flatMap((range) => imagesIn(encoded, range))
+    .map(({ location }) =>
+      "bytes" in location
+        ? { bytes: new Uint8Array(location.bytes) }
+        : { path: "path" in location ? location.path : location.address },
+    );
+}
+
+function lacksImage({ record }: EncodedRow): (fault: MediaFault) => boolean {
+  const hasImages = examplesOf(record).some((one) => "media" in one && one.media?.some(({ kind }) => kind === "image"));
+  return ({ code, severity }) => severity === "error" || (code === "media-not-counted" && hasImages);
+}
+
 /** Turns chunks into sequences. It keeps its buffers between them. */
 class RowEncoder {
   private readonly list = new SequenceList();
@@ -67,17 +85,23 @@ class RowEncoder {
     list.clear();
     for (const row of chunk.encoded(this.encoder)) {
       chunk.addToFingerprint(row.sides[0].text);
+      // Its fault has been noted already. Ids that lack an image's tokens would stop the run.
+      if (this.encoder.images.processor && row.sides[0].mediaFaults?.some(lacksImage(row))) {
+        chunk.skip();
+        continue;
+      }
       const failure = this.strayId(row) ?? this.keepRow(row, totals);
       while (rows.length < list.numRows) rows.push(row.at.row - 1);
       if (failure) chunk[failure.severity === "error" ? "skip" : "drop"]({ ...failure, at: row.at });
     }
-    const { ids, mask, labels, offsets } = list.sequences;
+    const { ids, mask, labels, images, offsets } = list.sequences;
     totals.trainedTokens = countTrained({ mask }) ?? 0;
     return {
       sequences: {
         ids: ids.slice(),
         mask: mask.slice(),
         ...(labels && { labels: labels.slice() }),
+        ...(images && { images }),
         offsets: offsets.slice(),
       },
       rows: Uint32Array.from(rows),
@@ -96,13 +120,16 @@ class RowEncoder {
     const [side] = sides;
     if (sides.length > 1)
       return fault("wrong-shape", "error", "The trainer reads this row as a pair.", "Use collate for pairs.");
+    const refusal = this.imageFault(side);
+    if (refusal) return refusal;
     if (!side.kept) return this.keep(side, totals);
     const sequences = cutIntoSequences(side, { overflow: "right" });
     if (sequences.length === 1 && !sequences[0].mask?.includes(1) && side.mask?.includes(1)) {
       const message = "The cut leaves no trained token, so the row is dropped.";
       return fault("no-trained-tokens", "warning", message, "Raise the maximum length.");
     }
-    const failures = sequences.map((sequence) => this.keep(sequence, totals));
+    const images = side.images && keptImages(side, side.kept);
+    const failures = sequences.map((sequence) => this.keep(sequence, totals, images));
     if (failures.every(Boolean)) return failures[0];
     const numCut = sequences.reduce((left, { ids }) => left - ids.length, side.ids.length);
     totals.truncated += Number(numCut > 0);
@@ -110,7 +137,30 @@ class RowEncoder {
     return undefined;
   }
 
-  private keep({ ids, mask, labels }: Encoded, totals: EncodedRows["totals"]): Fault | undefined {
+  private imageFault(side: Encoded): Fault | undefined {
+    if (!side.images) return undefined;
+    const { maxLength, overflow, hasImageColumn } = this.rules;
+    if (!hasImageColumn) {
+      throw new InputError({
+        code: "bad-option",
+        message: "A row has images, and the output has no column for them, since the first rows had none.",
+        fix: "Ask for that column.",
+        action: setOption("withImages", true),
+      });
+    }
+    const step = overflow === "split" ? maxLength : undefined;
+    const ranges = keptRanges(side, overflow === "split" ? { overflow: "right" } : { maxLength, overflow });
+    const isCut = ({ start, end }: TokenRange): boolean =>
+      (step !== undefined && Math.floor(start / step) !== Math.floor((end - 1) / step)) ||
+      ranges.some((range) => [range.start, range.end].some((edge) => start < edge && edge < end));
+    if (!side.images.some(isCut)) return undefined;
+    const message = "The cut falls inside an image, so the row is dropped.";
+    return fault("image-cut", "warning", message, "Raise the maximum length.", setOption("maxLength"));
+  }
+
+  /** `images` are those that a trainer's cut has kept. */
+  private keep(encoded: Encoded, totals: EncodedRows["totals"], images?: KeptImage[]): Fault | undefined {
+    const { ids, mask, labels } = encoded;
     const { maxLength, overflow } = this.rules;
     if (!mask) {
       const message = "The tokens of the answers cannot be told from the rest with this tokenizer and template.";
@@ -142,7 +192,9 @@ class RowEncoder {
       let firstTrained = from;
       while (firstTrained < to && mask[firstTrained] === 0) firstTrained++;
       // A sequence with no label gives no gradient, and a batch of them gives a loss of NaN.
-      if (firstTrained < to) this.list.add(ids, mask, from, to, labels);
+      if (firstTrained === to) continue;
+      this.list.add(ids, mask, from, to, labels);
+      if (images || encoded.images) this.list.setImages(images ?? keptImages(encoded, [{ start: from, end: to }]));
     }
     const numKept = this.list.numTokens - before;
     if (numKept === 0) {

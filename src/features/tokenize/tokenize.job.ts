@@ -5,6 +5,8 @@ import type { ProblemTally } from "../../contracts/problem-log";
 import type { TokenizerInfo } from "../../contracts/tokenizer";
 import type { TrainerInfo } from "../../contracts/trainers";
 import { formatCount } from "../../contracts/wording";
+import type { EncoderSpec } from "../../core/encode/spec";
+import { examplesOf } from "../../core/records/record";
 import { openSequenceFile, type SequenceFormat } from "../../core/sequences/sequence-file";
 import { SplitWriter } from "../../core/sequences/split-writer";
 import { isValidationRow } from "../../core/sequences/validation-split";
@@ -13,7 +15,8 @@ import { filtered } from "../../pass/filter";
 import { describeInputs, type InputFiles, writeManifest } from "../../pass/manifest";
 import { type PassSetup, workOf } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
-import { shapesOf } from "../../pass/source";
+import { readRow } from "../../pass/row";
+import { type Source, shapesOf } from "../../pass/source";
 import { openTraining } from "../../pass/training";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import { type EncodedRows, type TokenizeSetup, tokenizePass } from "./encode-rows";
@@ -31,6 +34,7 @@ interface Plan {
   numIds: number;
   /** Whether some tokens may be outside the loss. */
   hasMask: boolean;
+  hasImages?: boolean;
 }
 
 type ChunkOfVersion1 = EncodedRows & {
@@ -70,8 +74,13 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       (size, { id }) => Math.max(size, id + 1),
       model.tokenizer.info.vocab_size,
     );
+    const hasImages = options.withImages || (await startsWithImages(sources, model));
+    if (hasImages && /\.bin$/i.test(options.out)) {
+      const message = "A .bin file holds only ids, and the images' tokens are of no use without the images.";
+      throw new InputError({ code: "bad-option", message, fix: "Write a folder or a .parquet file." });
+    }
     // A trainer has made its own cut.
-    const setup = { model, maxLength: trainer ? undefined : maxLength, overflow, numIds };
+    const setup = { model, maxLength: trainer ? undefined : maxLength, overflow, numIds, hasImageColumn: hasImages };
     const taken = await filtered(sources, options.where, { model: () => model });
     const work = workOf(tokenizePass, { ...taken, setup }, { ...options, data });
     if (shape.name.endsWith("preference")) {
@@ -109,6 +118,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
         tokenizer: info,
         model: { name: tokenizerName(info.name), fingerprint: model.fingerprint },
         numIds,
+        hasImages,
         hasMask: shapes.some((name) => name !== "text") && options.trainOn !== "all",
       },
       work,
@@ -138,7 +148,10 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     try {
       for (const { staged } of splits) {
         writers.push(
-          new SplitWriter(await openSequenceFile(staged, written), options.pack ? options.maxLength : undefined),
+          new SplitWriter(
+            await openSequenceFile(staged, written, plan.hasImages),
+            options.pack ? options.maxLength : undefined,
+          ),
         );
       }
       const rows = new PassRun(read(), options);
@@ -173,6 +186,18 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
 
 export const run = runWhole(sharded);
 
+async function startsWithImages(sources: Source[], { processor }: EncoderSpec): Promise<boolean> {
+  if (!processor || "cause" in processor) return false;
+  for (const { dataset, reading, columns } of sources) {
+    const records = (await dataset.sample(columns)).flatMap((given) => {
+      const row = readRow(given, reading);
+      return row.problem ? [] : examplesOf(row.record);
+    });
+    if (records.some((one) => "media" in one && one.media?.some(({ kind }) => kind === "image"))) return true;
+  }
+  return false;
+}
+
 /** Gives each sequence to its split's writer. */
 async function distribute(
   rows: PassRun<EncodedRows>,
@@ -194,7 +219,9 @@ async function distribute(
 }
 
 function requireRows(rows: PassRun<EncodedRows>, writers: SplitWriter[], { data = "" }: Options): void {
-  const dropped = rows.problems.find(({ code }) => /^(too-long|no-trained-tokens|trainer-drops-row)$/.test(code));
+  const dropped = rows.problems.find(({ code }) =>
+    /^(too-long|no-trained-tokens|image-cut|media-not-counted|trainer-drops-row)$/.test(code),
+  );
   if (rows.numUsed === 0 && dropped) {
     throw new InputError({ ...dropped, code: "no-usable-row", message: `No row is left. ${dropped.message}` });
   }

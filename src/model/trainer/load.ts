@@ -29,7 +29,7 @@ type Options = TrainingOptions & { map?: Record<string, string>; config?: string
 export type RowsOf = (dataset: TrainerDataset, reads: LoadContext["reads"]) => AsyncIterable<Json>;
 
 const DECISIVE_OPTIONS =
-  `data config split map tokenizer template templateSource templateName variables trainOn maxLength
+  `data config split map tokenizer template templateSource templateName variables trainOn mediaDir maxLength
   overflow trainer trainerConfig trainerConfigSource trainerSet trainerFiles convertsPieces`.split(
     /\s+/,
   ) as (keyof Options)[];

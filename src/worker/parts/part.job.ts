@@ -22,6 +22,7 @@ const NOT_PART_OF_IDENTITY = [
   "template",
   "trainerConfig",
   "trainerFiles",
+  "mediaDir",
 ];
 const ADDRESSES = ["data", "dataPath"];
 

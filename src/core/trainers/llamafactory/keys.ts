@@ -6,7 +6,7 @@ import type { Entry } from "./entry";
 import type { Selection } from "./selection";
 import type { Rules } from "./sequences";
 
-/** Options of the model, the optimizer, the loss and the logs. Those of media count only in rows that are refused. */
+/** Options of the model, the optimizer, the loss and the logs. Those of media that `plan` does not read count only in rows that are refused. */
 const FAMILIES =
   /^(adapter|apollo|asft|audio|badam|eaft|export|fp8|freeze|galore|image|kt|kto|loraplus|oft|pissa|ppo|pref|profiler|quantization|ray|ref_model|reward_model|sglang|swanlab|upcast|video|vllm)(_|$)/;
 const KEYS = new Set(

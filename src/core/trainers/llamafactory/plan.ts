@@ -10,6 +10,7 @@ import { type PythonModule, readPython } from "../python-source";
 import { type ColumnType, rowType } from "./column-types";
 import { listAt, refuseV1 } from "./datasets";
 import { type Entry, entryForCalls } from "./entry";
+import type { ImageRules } from "./images";
 import { nameUnfollowed, rulesOf, type Stage, selectionOf, stageOf, stops } from "./keys";
 import { readOpenAiTexts, readToolFormat, toolFormatNames } from "./read-prompts";
 import { declarationsIn, readTemplate, UnreadDeclaration } from "./read-templates";
@@ -32,6 +33,7 @@ export interface Settings {
   assumed?: Entry;
   types: [dataset: string | null, type: ColumnType][];
   selection?: Selection;
+  images?: ImageRules;
 }
 
 type Context = PlanContext<Entry>;
@@ -62,7 +64,18 @@ export async function planOf(context: Context): Promise<Plan<Settings>> {
   const openAi = hasOpenAi ? await openAiTextsOf(files) : undefined;
   const tools = overrides.tools ?? template.tools;
   return {
-    settings: { stage, rules, template, derivesTemplate, overrides, openAi, assumed, types, selection },
+    settings: {
+      stage,
+      rules,
+      template,
+      derivesTemplate,
+      overrides,
+      openAi,
+      assumed,
+      types,
+      selection,
+      images: template.media.length > 0 ? imageRulesOf(context) : undefined,
+    },
     maxLength: rules.cutoff,
     overflow: rules.maskHistory ? "left" : "right",
     packs,
@@ -161,12 +174,24 @@ function overridesOf(config: Section, { efficientEos }: SlotTemplate, tools: Pyt
   };
 }
 
+function imageRulesOf({ config, datasets, locate }: Context): ImageRules {
+  const folder =
+    config.string("media_dir") ?? config.string("dataset_dir") ?? (datasets.length > 0 ? "data" : undefined);
+  return {
+    maxPixels: config.count("image_max_pixels") ?? 768 * 768,
+    minPixels: config.number("image_min_pixels") ?? 32 * 32,
+    cropsToPatches: config.boolean("crop_to_patches") ?? false,
+    pansAndScans: config.boolean("image_do_pan_and_scan") ?? false,
+    folder: folder === undefined ? undefined : locate(folder),
+  };
+}
+
 async function checkProcessor(
   { config, datasets, readModelFile, warn }: Context,
   { media }: SlotTemplate,
 ): Promise<void> {
   if (media.length === 0) return;
-  const medium = MEDIA.find((it) => datasets.some(({ settings }) => settings.columns[`${it}s`]));
+  const medium = MEDIA.find((it) => it !== "image" && datasets.some(({ settings }) => settings.columns[`${it}s`]));
   if (medium)
     config.unfollowed("dataset", `Its rows with ${medium}s are left out, since their tokens are not counted.`);
   if ((await readModelFile("preprocessor_config.json")) || (await readModelFile("processor_config.json"))) return;

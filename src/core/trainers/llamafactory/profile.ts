@@ -1,13 +1,15 @@
 // LLaMA-Factory's supervised and preference training.
 import { isObject, type Json } from "../../../json/value";
+import type { Encoded } from "../../encode/encoder";
 import { valueAt } from "../../records/column";
-import type { Conversation, DataRecord } from "../../records/record";
+import { type Conversation, type DataRecord, examplesOf } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import { crash, refuse } from "../failure";
 import { defineProfile, type RowEncoder, type StartContext } from "../profile";
 import { datasetsOf } from "./datasets";
 import { derivedTemplate } from "./derived-template";
 import { type Entry, entryFor } from "./entry";
+import { withImages } from "./images";
 import { isHarmless } from "./keys";
 import type { Settings } from "./plan";
 import { readSample, type Sample, type Turn } from "./rows";
@@ -60,7 +62,15 @@ function start(settings: Settings, context: StartContext): (entry: Entry | undef
       if (!("prompt" in sample)) return { sides: [], dropped: sample };
       checkMedia(sample, template);
       encoder ??= newEncoder();
-      const sides = ranking ? encoder.pair(sample, options) : [encoder.supervised(sample, options)];
+      const sampleEncoder = encoder;
+      const encode = (one: Sample): Encoded[] =>
+        ranking ? sampleEncoder.pair(one, options) : [sampleEncoder.supervised(one, options)];
+      const example = record && examplesOf(record)[0];
+      const rowFolder = example && "mediaFolder" in example ? example.mediaFolder : undefined;
+      const sides =
+        sample.images.length > 0 && settings.images
+          ? withImages(sample, { plugin: template.plugin, rules: settings.images, rowFolder }, context.plain, encode)
+          : encode(sample);
       return { sides, notes: sample.notes, record: record ? undefined : recordOf(sample) };
     };
   };
@@ -92,7 +102,7 @@ function checkMedia({ prompt, answers, numMedia }: Sample, { media }: SlotTempla
         );
     }
   }
-  const held = MEDIA.find((medium) => numMedia[medium] > 0);
+  const held = MEDIA.find((medium) => medium !== "image" && numMedia[medium] > 0);
   if (held) refuse(`Tokenloom does not count the tokens that LLaMA-Factory gives this row's ${held}s.`);
 }
 

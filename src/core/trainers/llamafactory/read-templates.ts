@@ -90,7 +90,7 @@ export function readTemplate(
     toolCallWords: take("tool_call_words", reader.pair) ?? reader.defaultPair("tool_call_words"),
     efficientEos,
     replaceEos: take("replace_eos", reader.flag) ?? false,
-    media: take("mm_plugin", reader.media) ?? [],
+    ...(take("mm_plugin", reader.media) ?? { media: [] }),
   };
   for (const [key, { line }] of unread) {
     if (!IGNORED.includes(key)) throw new UnreadDeclaration(line, `it sets ${key}, which Tokenloom does not know`);
@@ -180,8 +180,11 @@ class LiteralReader {
     return [{ token: this.text(entry[1]) }];
   }
 
-  media(value: PythonValue): Medium[] {
+  media(value: PythonValue): { media: Medium[]; plugin?: string } {
     if (value.kind !== "call" || calleeOf(value) !== "get_mm_plugin") return this.refuse(value, "get_mm_plugin");
-    return MEDIA.filter((medium, index) => stringOf(value.keywords.get(`${medium}_token`) ?? value.args[index + 1]));
+    const media = MEDIA.filter((medium, index) =>
+      stringOf(value.keywords.get(`${medium}_token`) ?? value.args[index + 1]),
+    );
+    return { media, plugin: stringOf(value.keywords.get("name") ?? value.args[0]) };
   }
 }

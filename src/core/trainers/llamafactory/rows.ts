@@ -24,6 +24,7 @@ export interface Sample {
   system: Json;
   tools: Json;
   numMedia: Record<Medium, number>;
+  images: { value: Json; path: string }[];
   notes: RowNote[];
 }
 
@@ -88,7 +89,11 @@ class RowReader {
       const value = this.column(`${medium}s`);
       numMedia[medium] = Array.isArray(value) ? value.length : value === null ? 0 : 1;
     }
-    return { prompt, answers, system, tools, numMedia, notes: this.notes };
+    const [cell, key = ""] = [this.column("images"), this.entry.columns.images ?? undefined];
+    const images = Array.isArray(cell)
+      ? cell.map((value, index) => ({ value, path: `${key}[${index}]` }))
+      : [{ value: cell, path: key }].slice(0, numMedia.image);
+    return { prompt, answers, system, tools, numMedia, images, notes: this.notes };
   }
 
   alpaca(): Sample | RowNote {

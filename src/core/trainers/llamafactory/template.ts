@@ -42,6 +42,7 @@ export interface SlotTemplate {
   replaceEos: boolean;
   /** The media that the template's plugin takes. */
   media: Medium[];
+  plugin?: string;
 }
 
 export const MEDIA = ["image", "video", "audio"] as const;
