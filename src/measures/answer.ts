@@ -10,6 +10,7 @@ export function answerOf(report: StatsReport, cost: CutCost | undefined): string
 
 function lengthAnswer(report: StatsReport, cost: CutCost | undefined): string {
   const { count, max } = report.sequence_lengths_summary;
+  if (max === null && report.trainer) return "The trainer can use none of the rows, so its run will stop.";
   if (max === null) return "The template refuses every row, so none has a length as the model would see it.";
   if (!cost) {
     const keeping = formatCount(report.length_keeping_95_percent ?? max, "token");

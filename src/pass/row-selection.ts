@@ -26,13 +26,13 @@ export function withoutSlice(split: string | undefined): { split?: string; slice
   return name ? { split: name, slice: [from ?? "", to ?? ""] } : { split };
 }
 
-/** As the `datasets` library reads a slice: a percentage goes to the nearest row, and a half to the even one. */
+/** As the `datasets` library reads a slice: one % makes both bounds percentages, each goes to the nearest row, and a half to the even one. */
 export async function rowsOfSlice(dataset: Dataset, slice: [string, string] = ["", ""]): Promise<RowSelection> {
   const total = slice.some((bound) => /[-%]/.test(bound)) ? await countRows(dataset) : Infinity;
   const [start = 0, end = Infinity] = slice.map((bound) => {
     if (bound === "") return undefined;
     const given = Number.parseInt(bound.replaceAll("_", ""), 10);
-    const exact = bound.endsWith("%") ? (given * total) / 100 : given;
+    const exact = slice.join().includes("%") ? (given * total) / 100 : given;
     const row = Math.abs(exact % 1) === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
     return row < 0 ? Math.max(total + row, 0) : row;
   });

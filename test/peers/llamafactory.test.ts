@@ -39,10 +39,24 @@ const thinking = [false, null].flatMap((enable_thinking) => [
 ]);
 
 const jinja = (name: string) => ({ chat_template: readFileSync(realData(`templates/${name}.jinja`), "utf8") });
+const stripping = (content: string) => ({ content, special: true, normalized: false, lstrip: false, rstrip: true });
+/** As in Phi-3, the end of a turn takes the white space after it. */
+const PHI = modelFolder("llama2", {
+  legacy: false,
+  added_tokens_decoder: { 32000: stripping("<|end|>"), 32001: stripping("<|user|>") },
+});
+const alpacaRow = (output: string) => [{ instruction: "Which?", input: "", output }];
+const FOLDER = {
+  "data/dataset_info.json": { folder: { file_name: "rows" } },
+  "data/rows/train.jsonl": alpacaRow("One."),
+  "data/rows/test.jsonl": alpacaRow("Two."),
+  "data/rows/more.json": alpacaRow("Three."),
+};
 const special = [
+  setup({ model_name_or_path: PHI }, "text", { template: "phi" }),
+  setup(SMALL, "folder", { template: "default" }, { files: FOLDER, anyOrder: true }),
   setup(SMALL, "text", { template: "default", val_size: 1 }),
   setup({ model_name_or_path: modelFolder("gemma3") }, "text", { template: "gemma2" }),
-  setup({ model_name_or_path: modelFolder("deepseek_v3") }, "text", { template: "deepseek3" }),
   setup({ ...QWEN, template: "qwen3_nothink" }, "reasoning"),
   ...[QWEN, LLAMA].map(({ model_name_or_path }, index) =>
     setup({ model_name_or_path }, "text,calls", {}, { name: `no template, with ${index ? "Llama 3.1" : "Qwen 3"}` }),

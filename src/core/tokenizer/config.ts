@@ -90,7 +90,7 @@ export function loadingWarnings(description: Description, auto: AutoSettings, fi
         ? useSaved
         : autoClass?.isForced
           ? `The model_type "${auto.modelType}" decides that class. To train with these ids, load the tokenizer with PreTrainedTokenizerFast in place of AutoTokenizer.`
-          : 'To train with these ids, set tokenizer_class to "PreTrainedTokenizerFast" in tokenizer_config.json.',
+          : 'To train with the ids of this file, set tokenizer_class to "PreTrainedTokenizerFast" in tokenizer_config.json.',
     );
   }
   if (assumption) warn("tokenizer-assumed", `${assumption}.`, useSaved);

@@ -13,6 +13,10 @@ export async function editTokens(
   const rebuilds = rebuildAs !== undefined && (difference !== undefined || autoClass?.name !== rebuildAs);
   if (add.length + Object.keys(named).length === 0 && !rebuilds) return spec;
   const known = new Set(spec.description.addedTokens.map(({ content }) => content));
+  // To add a token again takes its flags away, such as the one with which it swallows the white space after it.
+  for (const { content, lstrip, rstrip, single_word } of spec.description.addedTokens) {
+    if ((lstrip || rstrip || single_word) && add.some((token) => token.content === content)) known.delete(content);
+  }
   const moreTokens = [...add, ...Object.values(named).map((content) => ({ content, special: true }))]
     .filter(({ content }) => content !== "" && !known.has(content) && known.add(content))
     .map((token) => ({ normalized: !token.special, ...token }));

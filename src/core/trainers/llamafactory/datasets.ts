@@ -122,10 +122,12 @@ function sourceOf(
       "Correct file_name, which counts from dataset_dir.",
     );
   const extension = /\.([a-z]+)$/i.exec(fileName)?.[1];
-  if (extension !== undefined && !FILE_TYPES.includes(extension))
+  const isKnownType = FILE_TYPES.includes(extension ?? "");
+  const isFolder = !isKnownType && context.locate(`${data}/`) !== undefined;
+  if (!isKnownType && !isFolder)
     return unreadable(
       "file_name",
-      `LLaMA-Factory will stop: it reads no .${extension} file.`,
+      `LLaMA-Factory will stop: it reads no file of the type of ${fileName}.`,
       `Save the rows as one of: ${FILE_TYPES.join(", ")}.`,
     );
   if (!/^train(\[|$)/.test(split))
@@ -137,7 +139,8 @@ function sourceOf(
   return {
     ...read,
     settings: { ...settings, fileType: extension },
-    data,
+    // Every file of a folder is trained on, even one named as a test split.
+    data: isFolder ? `${data.replace(/[*?[]/g, "[$&]")}/*` : data,
     split: split === "train" ? undefined : split,
   };
 }

@@ -216,11 +216,16 @@ async function openAiTextsOf(files: TrainerFiles): Promise<OpenAiTexts> {
 }
 
 /** The trainer allows transformers up to 5.6, whose 5 builds the declared class whatever the model's type, and 4 none. */
-async function tokenizerClassOf({ readModelFile }: Context, files: TrainerFiles): Promise<string | undefined> {
+async function tokenizerClassOf(
+  { readModelFile, tokenizer, config }: Context,
+  files: TrainerFiles,
+): Promise<string | undefined> {
   if ((await files.list("..")).some((name) => name.startsWith("transformers-4."))) return undefined;
   const settings = tryParseJson((await readModelFile("tokenizer_config.json"))?.text ?? "");
   if (!isObject(settings) || settings.auto_map || typeof settings.tokenizer_class !== "string") return undefined;
   const declared = classNamed(settings.tokenizer_class.replace(/Fast$/, ""));
+  if (declared?.pipeline === "LlamaTokenizer" && tokenizer.tokenToId("▁") === undefined)
+    config.unfollowed("model_name_or_path", "Its tokenizer_class makes the trainer lose all spaces and line breaks.");
   return declared?.rebuilds ? declared.name : undefined;
 }
 
