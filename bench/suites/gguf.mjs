@@ -1,17 +1,10 @@
 // A GGUF file of 10 GB beside a small one with the same tokenizer, and beside llama.cpp's and Python's readers.
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
 import { python, runtimeProgram } from "../../scripts/python.mjs";
+import { vocabularyKeys, writeGgufModel } from "../../test/support/gguf.mjs";
 
 export default async (bench) => {
-  const writer = join(bench.scratch, "gguf.mjs");
-  writeFileSync(
-    writer,
-    buildSync({ entryPoints: ["test/support/gguf.ts"], format: "esm", write: false }).outputFiles[0].text,
-  );
-  const { vocabularyKeys, writeGgufModel } = await import(pathToFileURL(writer));
   const tokenizer = bench.tokenizer("qwen3");
   const keys = vocabularyKeys(tokenizer, { pre: "qwen2" });
   const [small, large] = [32, 11_008].map((width) =>

@@ -33,6 +33,7 @@ export const actionOf = ({ action, code }: Problem): Action | undefined => actio
 export const JOB_COMMANDS: Record<string, { command: string; title: string }> = {
   bundle: { command: "tokenloom.buildBundle", title: "Build Bundle…" },
   check: { command: "tokenloom.checkDataset", title: "Check Dataset" },
+  "check-model": { command: "tokenloom.checkModel", title: "Check Exported Model" },
   clean: { command: "tokenloom.cleanDataset", title: "Clean Dataset…" },
   convert: { command: "tokenloom.convertDataset", title: "Convert Dataset…" },
   pairs: { command: "tokenloom.buildPairs", title: "Build Preference Pairs…" },
@@ -56,6 +57,7 @@ export function actionTitle(action: Action): string {
       const { option, value } = action;
       const label = titleCase(optionLabel(option));
       if (option === "map") return value ? "Map Columns as Suggested" : "Map Columns…";
+      if (option === "writeModelfile") return "Write Modelfile…";
       if (value === undefined) return `Choose ${label}…`;
       if (typeof value === "boolean") return `Turn ${value ? "On" : "Off"}: ${label}`;
       return typeof value === "object" ? `Set ${label} as Suggested` : `${label}: ${valueLabel(option, String(value))}`;

@@ -1,6 +1,25 @@
-// An exported model's report in words, alike in the terminal and the editor.
+// The words for an exported model that the terminal and the editor share, and the messages of its view. No zod here.
 import type { ModelReport } from "./check-model";
+import type { Position } from "./problem";
 import { formatCount, formatNumber } from "./wording";
+
+export const GGUF_VIEW_TYPE = "tokenloom.gguf";
+
+export interface ModelRequests {
+  check(): ModelReport;
+  /** Asks for an option of the job, or with no name shows them all. */
+  choose(option?: string): void;
+  askKey(): void;
+  /** Checks the files alone again. */
+  forget(): void;
+  open(at: Position): void;
+}
+
+/** The model is there to be checked, or to be checked again. */
+export interface ModelEvent {
+  model: string;
+  name: string;
+}
 
 export const MODEL_KINDS: Record<ModelReport["kind"], string> = {
   folder: "model folder",
@@ -25,7 +44,9 @@ export function describeComparison({ num_probes, num_rows, num_different, traine
   if (total === 0)
     return trained_as ? "No prompt was compared with training's." : "It was checked alone, and not against training.";
   const whose = server ? `${server.runtime}'s prompts` : "The prompts";
-  const against = trained_as ? `training's (${trained_as})` : "those of the model's own template";
+  const against = trained_as
+    ? `training's (${trained_as.split(/[\\/]/).findLast(Boolean)})`
+    : "those of the model's own template";
   const cases = [formatCount(num_probes, "probe"), num_rows > 0 && formatCount(num_rows, "row")]
     .filter(Boolean)
     .join(" and ");

@@ -1,4 +1,4 @@
-// Finds datasets, tokenizers and bundles in the workspace by their names, with VS Code's own search.
+// Finds datasets, tokenizers and exported models in the workspace by their names, with VS Code's own search.
 import { open } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
@@ -14,7 +14,7 @@ const JSON_FILES = "**/*.json";
 export const FILE_PATTERNS = {
   datasets: "**/*.{jsonl,ndjson,jsonl.gz,jsonl.zst,jsonl.xz,jsonl.bz2,parquet,arrow}",
   tokenizers: "**/{tokenizer.json,tokenizer.model,spiece.model,sentencepiece.model,sentencepiece.bpe.model}",
-  bundles: "**/*.{task,litertlm}",
+  bundles: "**/{*.task,*.litertlm,*.gguf,Modelfile,Modelfile.*,*.Modelfile}",
 };
 export type Kind = keyof typeof FILE_PATTERNS;
 
@@ -32,6 +32,9 @@ export async function findFiles(pattern: string, most = MOST_FILES): Promise<str
 /** Absolute paths, sorted. Shards and a tokenizer's files are given as their folder. */
 export async function discover(kind: Kind): Promise<string[]> {
   const files = await findFiles(FILE_PATTERNS[kind]);
+  // A GGUF model in several parts is listed by its first, and a projector is no model.
+  if (kind === "bundles")
+    return files.filter((file) => !/mmproj.*\.gguf$|-(?!00001)\d{5}-of-\d{5}\.gguf$/i.test(basename(file)));
   for (const file of kind === "datasets" ? await findFiles(JSON_FILES) : [])
     if (startsWithRows(await headOf(file))) files.push(file);
   return [...new Set(files.map(unitOf))].sort();

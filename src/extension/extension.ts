@@ -3,6 +3,7 @@ import * as agents from "./agents";
 import * as bundle from "./bundle";
 import * as check from "./check";
 import * as datasets from "./datasets";
+import * as exported from "./exported";
 import type { Jobs } from "./jobs";
 import * as options from "./options";
 import * as pairs from "./pairs";
@@ -25,7 +26,20 @@ export function activate(context: vscode.ExtensionContext): void {
   const reports = new ReportStore(services);
   report.register(services, reports);
   tree.register(services, reports);
-  for (const feature of [datasets, options, recipes, walkthrough, rows, preview, check, prepare, pairs, bundle, agents])
+  for (const feature of [
+    datasets,
+    options,
+    recipes,
+    walkthrough,
+    rows,
+    preview,
+    check,
+    prepare,
+    pairs,
+    bundle,
+    exported,
+    agents,
+  ])
     feature.register(services);
 }
 

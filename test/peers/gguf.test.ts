@@ -11,7 +11,7 @@ import { readSentencePieceModel } from "../../src/core/tokenizer/sentencepiece/m
 import { load, mismatches, someAddedTokens } from "../core/tokenizer/support";
 import { awkwardTexts } from "../core/tokenizer/texts";
 import { packagedTokenizer, readJsonl, scratchFolder } from "../support/files";
-import { vocabularyKeys, writeGgufModel } from "../support/gguf";
+import { vocabularyKeys, writeGgufModel } from "../support/gguf.mjs";
 import { realData } from "./support";
 
 const BREAK = "<|break|>";

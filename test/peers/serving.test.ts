@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { check, folderWith, found, ggufWith, TEMPLATE, wordsOf } from "../features/check-model/support";
 import { packagedTokenizer, scratchFile, scratchFolder } from "../support/files";
-import { vocabularyKeys, writeGgufModel } from "../support/gguf";
+import { vocabularyKeys, writeGgufModel } from "../support/gguf.mjs";
 import { startLlamaServer, startOllama } from "./serving/runtimes";
 import { askPeer, realData } from "./support";
 

@@ -2,28 +2,15 @@
 import type { VNode } from "preact";
 import type { BundleReport, PromptComparison, TokenizerAgreement } from "../../src/contracts/bundle";
 import { Button, formatCount, formatNumber, Section, Table } from "../ui";
+import { PromptTokens, visible } from "../ui/prompt-tokens";
 
 const SIDES = { training: "Training", device: "Device" } as const;
-
-const visible = (text: string): string =>
-  text.replaceAll(" ", "·").replaceAll("\n", "↵").replaceAll("\t", "→").replaceAll("\r", "␍");
 
 function Prompts({ comparison: { equal, tokens } }: { comparison: PromptComparison }): VNode {
   const row = (side: keyof typeof SIDES): VNode => (
     <div class="prompt-row">
       <span class="muted">{equal ? "Both" : SIDES[side]}</span>
-      <div class="tokens mono">
-        {tokens.map(({ id, token, seen_by }, index) => {
-          if (seen_by !== "both" && seen_by !== side) return null;
-          const [Tag, note] = seen_by === "both" ? (["span", ""] as const) : (["mark", `, ${side} only`] as const);
-          return (
-            <Tag key={index} class={`token ${seen_by}`} title={`id ${id}${note}`}>
-              {seen_by !== "both" && <span class="sign">{side === "device" ? "+" : "−"}</span>}
-              {visible(token)}
-            </Tag>
-          );
-        })}
-      </div>
+      <PromptTokens tokens={tokens} side={side} />
     </div>
   );
   return (

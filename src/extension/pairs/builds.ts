@@ -6,8 +6,8 @@ import type { DatasetRef } from "../../contracts/project";
 import { keyOf, labelOf } from "../datasets/ref";
 import { optionsOf } from "../jobs";
 import { offerNext } from "../notify";
+import { keyOfServer } from "../server-keys";
 import type { Services } from "../services";
-import { keyOfServer } from "./negatives";
 
 const stateKey = (ref: DatasetRef): string => `pairs:${keyOf(ref)}`;
 

@@ -2,14 +2,8 @@ import * as vscode from "vscode";
 import { type PairsInput, pairsOptions } from "../../contracts/pairs";
 import { pickDataset } from "../datasets/pick-dataset";
 import { orCancel } from "../failures";
+import { askKeyOfServer } from "../server-keys";
 import type { Services } from "../services";
-
-/** A key is kept for the server that it was typed for, and goes to no other. */
-const secretOf = (server: string): string => `serverKey:${new URL(server).origin}`;
-
-export async function keyOfServer(services: Services, server: string): Promise<string | undefined> {
-  return services.context.secrets.get(secretOf(server));
-}
 
 export async function askServer(choices: PairsInput, services: Services): Promise<Partial<PairsInput>> {
   const ask = async (options: vscode.InputBoxOptions): Promise<string> =>
@@ -29,13 +23,7 @@ export async function askServer(choices: PairsInput, services: Services): Promis
     prompt: "The model's name. Leave it empty if the server has only one.",
     value: choices.model,
   });
-  const key = await ask({
-    prompt: "The server's API key, if it needs one. It is kept in VS Code's secret storage.",
-    value: await keyOfServer(services, server),
-    password: true,
-  });
-  const { secrets } = services.context;
-  await (key ? secrets.store(secretOf(server), key) : secrets.delete(secretOf(server)));
+  await askKeyOfServer(services, server, "Negatives from a Server");
   return { server, model: model || undefined };
 }
 

@@ -68,7 +68,7 @@ async function serverKey(
   const server = listed?.recipe.server;
   if (typeof server !== "string" || !URL.canParse(server) || args.some((arg) => /^--(server|project)/.test(arg)))
     return undefined;
-  return (await import("../pairs/negatives")).keyOfServer(services, server);
+  return (await import("../server-keys")).keyOfServer(services, server);
 }
 
 async function pickRecipe(recipes: ListedRecipe[]): Promise<ListedRecipe> {

@@ -81,7 +81,11 @@ export function register(services: Services, reports: ReportStore): void {
     else offerNext("The built-in tokenizer is always offered, and needs no entry.");
   });
   command("tokenloom.addBundle", async () => {
-    const options = { title: "Add a Bundle", openLabel: "Add", filters: { Bundles: ["task", "litertlm"] } };
+    const options = {
+      title: "Add an Exported Model",
+      openLabel: "Add",
+      filters: { Models: ["task", "litertlm", "gguf"] },
+    };
     await projects.add("bundles", orCancel(await vscode.window.showOpenDialog(options))[0].fsPath);
   });
   command("tokenloom.removeItem", async (clicked: Node, selected: Node[] = [clicked]) => {

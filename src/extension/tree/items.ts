@@ -30,14 +30,19 @@ export async function tokenizerItem({ tokenizer }: { tokenizer: string }): Promi
 export async function bundleItem({ bundle }: { bundle: string }): Promise<vscode.TreeItem> {
   const file = await stat(bundle).catch(() => undefined);
   const resourceUri = vscode.Uri.file(bundle);
+  const isForServer = /\.gguf$|modelfile/i.test(basename(bundle));
   return {
     label: basename(bundle),
     description: file ? joinFacts([formatBytes(file.size), placeOf(bundle)]) : MISSING.text,
     tooltip: bundle,
-    iconPath: file ? new vscode.ThemeIcon("package") : MISSING.icon,
+    iconPath: file ? new vscode.ThemeIcon(isForServer ? "server" : "package") : MISSING.icon,
     resourceUri,
-    contextValue: "tokenloom.bundle local",
-    command: { title: "Inspect", command: "tokenloom.inspectBundle", arguments: [resourceUri] },
+    contextValue: `tokenloom.${isForServer ? "model" : "bundle"} local`,
+    command: {
+      title: "Inspect",
+      command: isForServer ? "tokenloom.showModel" : "tokenloom.inspectBundle",
+      arguments: [resourceUri],
+    },
   };
 }
 

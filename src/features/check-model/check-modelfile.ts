@@ -62,7 +62,7 @@ function warnOfNoTemplate({ spec }: ModelFiles, findings: Findings): void {
   const jinja = defaultTemplate(spec)?.source;
   if (jinja === undefined) return;
   const length = [...jinja].length;
-  const bare = "sends the bare messages, with no role markers";
+  const bare = "sends the bare messages, with no role markers. Any prompts compared here are those of later versions";
   if (KNOWN_LENGTHS.some(([least, most]) => length >= least && length <= most)) {
     const message = `There is no TEMPLATE. If the model's chat template resembles one that Ollama knows, it uses a template and stop strings of its own. If not, Ollama before 0.30 ${bare}.`;
     findings.warn("template-replaced", message, ...WRITE);

@@ -11,6 +11,12 @@ import type { Prompt } from "./exported";
 import type { Case } from "./training";
 
 const MAX_SHOWN_ROWS = 5;
+const MAX_CAUSES = 3;
+
+interface Group {
+  cause: Cause;
+  cases: Set<Case>;
+}
 
 export type Serve = (given: Case) => Promise<Prompt | { refusal: string }>;
 export type Compared = Pick<ModelReport, "num_probes" | "num_rows" | "num_different" | "comparisons">;
@@ -28,15 +34,14 @@ export async function comparePrompts(
     compareTokens({ ids: a, bytesOf: sides.training.tokenBytes }, { ids: b, bytesOf: sides.served.tokenBytes });
   const compared = { ...nothingCompared, comparisons: [] as Comparison[] };
   const hasRows = cases.some(({ at }) => at);
-  const groups = new Map<string, { cause: Cause; cases: Case[] }>();
-  const note = (cause: Cause, given: Case): void => {
+  const groups = new Map<string, Group>();
+  const note = (found: Cause, given: Case): void => {
     // The user's rows show what training really held.
-    const severity = given.isOptional && hasRows ? "warning" : cause.severity;
+    const cause: Cause = given.isOptional && hasRows ? { ...found, severity: "warning" } : found;
     const key = [cause.code, cause.key ?? cause.message].join();
-    const group = groups.get(key) ?? { cause: { ...cause, severity }, cases: [] };
-    if (severity === "error" && group.cause.severity !== "error")
-      groups.set(key, { cause, cases: [given, ...group.cases] });
-    else groups.set(key, { ...group, cases: [...group.cases, given] });
+    const group = groups.get(key) ?? { cause, cases: new Set() };
+    if (cause.severity === "error" && group.cause.severity !== "error") group.cause = cause;
+    groups.set(key, { ...group, cases: group.cases.add(given) });
   };
   for (const [done, given] of cases.entries()) {
     control.signal.throwIfAborted();
@@ -61,11 +66,24 @@ export async function comparePrompts(
     if (!at || (!equal && compared.comparisons.filter((shown) => shown.at).length < MAX_SHOWN_ROWS))
       compared.comparisons.push({ name, at, equal, tokens: compare(equal ? served.ids : prompt.ids, served.ids) });
   }
-  for (const { cause, cases: hit } of groups.values()) {
-    const report = cause.severity === "error" ? "error" : "warn";
-    findings[report](cause.code, `${cause.message} ${whereSeen(hit, compared)}`, cause.fix);
-  }
+  report([...groups.values()], compared, findings);
   return compared;
+}
+
+/** Two unlike templates differ in countless places, so of each code only the commonest causes are named. */
+function report(groups: Group[], compared: Compared, findings: Findings): void {
+  const isError = ({ cause }: Group): number => Number(cause.severity === "error");
+  const sorted = groups.toSorted((a, b) => isError(b) - isError(a) || b.cases.size - a.cases.size);
+  for (const code of new Set(sorted.map(({ cause }) => cause.code))) {
+    const alike = sorted.filter(({ cause }) => cause.code === code);
+    for (const [place, { cause, cases }] of alike.slice(0, MAX_CAUSES).entries()) {
+      const numLeft = place === MAX_CAUSES - 1 ? alike.length - MAX_CAUSES : 0;
+      const rest =
+        numLeft > 0 ? ` ${formatCount(numLeft, "more difference is", "more differences are")} not listed.` : "";
+      const message = `${cause.message} ${whereSeen([...cases], compared)}${rest}`;
+      findings[cause.severity === "error" ? "error" : "warn"](code, message, cause.fix);
+    }
+  }
 }
 
 function whereSeen(cases: Case[], { num_probes, num_rows }: Compared): string {

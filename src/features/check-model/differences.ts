@@ -26,18 +26,22 @@ export interface Sides {
 const CONVERT_AGAIN = "Convert the model again from the folder that training saved.";
 export const USE_TRAINING_TOKENIZER = "Export the model again with the tokenizer that training saved.";
 
-/** The first run of tokens that differ, and the text before it. */
-function firstRun(tokens: ComparedToken[]): { before: string; run: ComparedToken[] } {
-  const start = tokens.findIndex(({ seen_by }) => seen_by !== "both");
-  // One shared token, such as a line break, between two differences does not part them.
-  const end = tokens.findIndex(
-    (token, at) => at > start && token.seen_by === "both" && (tokens[at + 1]?.seen_by ?? "both") === "both",
-  );
-  const before = tokens
-    .slice(Math.max(0, start - 4), start)
-    .map(({ token }) => token)
-    .join("");
-  return { before, run: tokens.slice(start, end < 0 ? undefined : end) };
+interface Run {
+  /** The text of the last few tokens before it. */
+  before: string;
+  run: ComparedToken[];
+}
+
+/** The runs of tokens that differ. One shared token, such as a line break, does not part two of them. */
+function runsOf(tokens: ComparedToken[]): Run[] {
+  const marks = tokens.map(({ seen_by }) => (seen_by === "both" ? "=" : "x")).join("");
+  return [...marks.matchAll(/x(?:=?x)*/g)].map(({ 0: { length }, index }) => ({
+    before: tokens
+      .slice(Math.max(0, index - 4), index)
+      .map(({ token }) => token)
+      .join(""),
+    run: tokens.slice(index, index + length),
+  }));
 }
 
 const numLeading = (ids: number[], id: number | undefined): number =>
@@ -70,8 +74,11 @@ export function causesOf(
       : [bosCause(numTrained, numServed, bosText, sides)];
   if (a.join() === b.join()) return causes;
   const tokens = compare(a, b);
-  if (isSameText) return [...causes, idsCause(tokens, bare(trained.text), a, sides)];
-  return [...causes, textCause(causes.length > 0 ? tokens : compare(trained.ids, served.ids), sides)];
+  if (isSameText) return [...causes, ...runsOf(tokens).map(({ run }) => idsCause(run, bare(trained.text), a, sides))];
+  return [
+    ...causes,
+    ...runsOf(causes.length > 0 ? tokens : compare(trained.ids, served.ids)).map((run) => textCause(run, sides)),
+  ];
 }
 
 function bosCause(numTrained: number, numServed: number, bos: string, { servedSpec, templateFix }: Sides): Cause {
@@ -92,8 +99,7 @@ function bosCause(numTrained: number, numServed: number, bos: string, { servedSp
   };
 }
 
-function textCause(tokens: ComparedToken[], { templateFix }: Sides): Cause {
-  const { before, run } = firstRun(tokens);
+function textCause({ before, run }: Run, { templateFix }: Sides): Cause {
   const [trained, served] = ["served", "training"].map((other) =>
     run.flatMap(({ token, seen_by }) => (seen_by === other ? [] : token)).join(""),
   );
@@ -101,20 +107,22 @@ function textCause(tokens: ComparedToken[], { templateFix }: Sides): Cause {
     trained && served && trained !== served
       ? `it has ${quote(served)} where training has ${quote(trained)}`
       : describeDifference(run);
+  const isThinkingOff = !served && /^<think>\s*<\/think>\s*$/.test(trained);
   return {
     code: "template-differs",
     severity: "error",
     message: `The served prompt is another text than training's: ${before ? `after ${quote(before)}` : "at its start"} ${what}.`,
-    fix: templateFix,
-    key: "text",
+    fix: isThinkingOff
+      ? `Send enable_thinking=false among the request's chat_template_kwargs, if the template has that switch. Or: ${templateFix}`
+      : templateFix,
+    key: what,
   };
 }
 
 /** The same text became other ids. */
-function idsCause(tokens: ComparedToken[], text: string, trainedIds: number[], sides: Sides): Cause {
+function idsCause(run: ComparedToken[], text: string, trainedIds: number[], sides: Sides): Cause {
   const { training, served, servedSpec } = sides;
   const { gguf } = servedSpec.description;
-  const { run } = firstRun(tokens);
   const [lacked, added] = ["training", "served"].map((side) => run.filter(({ seen_by }) => seen_by === side));
   const cause = (key: string, severity: Cause["severity"], message: string, fix: string): Cause => ({
     code: "ids-differ",

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { InputError } from "../../../src/contracts/errors";
 import { splitPatterns } from "../../../src/core/tokenizer/patterns";
 import { scratchFile, scratchFolder } from "../../support/files";
-import { vocabularyKeys, writeGguf, writeGgufModel } from "../../support/gguf";
+import { vocabularyKeys, writeGguf, writeGgufModel } from "../../support/gguf.mjs";
 import { added, variant } from "./small";
 import { load, loadSpec, mismatchesWithRust, rustTokenizer } from "./support";
 import { awkwardTexts } from "./texts";

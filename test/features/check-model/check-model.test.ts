@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { bundleJob } from "../../../src/contracts/bundle";
 import { cli } from "../../support/cli";
 import { jsonl, scratchFile, scratchFolder } from "../../support/files";
-import { writeGguf } from "../../support/gguf";
+import { writeGguf } from "../../support/gguf.mjs";
 import { runJobHere } from "../../support/job";
 import { modelFile } from "../bundle/support";
 import { check, folderWith, found, ggufWith, IDS, keysOf, TEMPLATE, vocabulary, withWeights, wordsOf } from "./support";
@@ -195,6 +195,30 @@ test("a difference that only a row shows names that row, and one that no export 
   const composing = folderWith({ "tokenizer.json": { ...vocabulary(), normalizer: { type: "NFC" } } });
   const report = await check(ggufWith(), { trainedAs: composing, data });
   expect([found(report), wordsOf(report)]).toEqual([["warning ids-differ"], expect.stringContaining("NFC")]);
+});
+
+test("a trainer's config gives its template and its rows", async () => {
+  const configWith = (more) =>
+    scratchFile(
+      "train.yaml",
+      `model_name_or_path: ${trainedAs}\ndatasets:\n  - path: json\n    data_files: ${rowsOf("a", "b")}\n${more}`,
+    );
+  expect(await check(ggufWith(), { trainedAs: configWith(""), trainer: "trl" })).toMatchObject({
+    problems: [],
+    num_rows: 2,
+    num_different: 0,
+  });
+  const other = configWith(`chat_template_path: ${scratchFile("t.jinja", WITH_DEFAULT)}\n`);
+  const report = await check(ggufWith(), { trainedAs: other, trainer: "trl" });
+  expect(wordsOf(report)).toMatch(/it lacks ".*Be kind.*2 of 2 rows/);
+});
+
+test("two causes in one prompt are each named, with where they show", async () => {
+  const { problems } = await check(ggufWith({ chat_template: `${WITH_DEFAULT}Sure` }), { trainedAs });
+  expect(problems.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/it adds "Sure". It shows on every probe/),
+    expect.stringMatching(/Be kind.* the probes "one turn", "several turns"/),
+  ]);
 });
 
 const adapterWith = (settings, files, shapes = {}) =>

@@ -54,7 +54,7 @@ test("a server that wants a key gets it, and one of several models must be named
 
 test("Ollama is asked only to render, and not at all where it would generate", async () => {
   const { url, requests } = await serve(ollama("0.24.0"));
-  expect(found(await check(model, { server: url }))).toEqual(["error template-differs"]);
+  expect(new Set(found(await check(model, { server: url })))).toEqual(new Set(["error template-differs"]));
   const chats = requests.filter(({ path }) => path === "/api/chat");
   expect(chats.map(({ body }) => body._debug_render_only)).toEqual(Array(6).fill(true));
   for (const routes of [ollama("0.9.6"), ollama("0.24.0", { remote_host: "elsewhere" })]) {

@@ -2,7 +2,7 @@ import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { checkModelJob } from "../../../src/contracts/check-model";
 import { scratchFile, scratchFolder } from "../../support/files";
-import { vocabularyKeys, writeGgufModel } from "../../support/gguf";
+import { vocabularyKeys, writeGgufModel } from "../../support/gguf.mjs";
 import { runJobHere } from "../../support/job";
 import { tokenizerJson } from "../bundle/support";
 
