@@ -1,10 +1,8 @@
 // Our own jobs as the data grows: memory at ten times the size, a second worker, start-up, the cache, 20 million rows.
 import assert from "node:assert/strict";
-import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync, writeSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-
-/** The kernel refuses a process more than this much private memory. */
-const capped = (command) => ["sh", "-c", `ulimit -d ${2e9 >> 10} && exec "$@"`, "sh", ...command];
+import { capped, writeShortRows } from "../many-rows.mjs";
 
 export default async function (bench) {
   const tokenizer = ["--tokenizer", bench.tokenizer("llama3_1")];
@@ -36,26 +34,6 @@ async function startUpAndCache(bench, tokenizer) {
   rmSync(large);
   bench.table("Statistics with Llama 3, by size and cache", ["what", "seconds", "peak MB"], rows);
   bench.note(`Two workers are ${(one / two).toFixed(2)}× one.`);
-}
-
-/** Conversations of about 200 bytes, each of words drawn anew from the corpus. */
-function writeShortRows(bench, path, numRows) {
-  const words = readFileSync(bench.corpus("text", 5), "latin1").match(/\b[a-z]{2,12}\b/g);
-  let state = 1;
-  const text = (length) => {
-    let result = "";
-    while (result.length < length) {
-      state = (state * 48271) % 2147483647;
-      result += `${words[state % words.length]} `;
-    }
-    return result;
-  };
-  const line = () =>
-    `{"messages":[{"role":"user","content":"${text(40)}?"},{"role":"assistant","content":"${text(72)}."}]}\n`;
-  const file = openSync(path, "w");
-  for (let written = 0; written < numRows; written += 10_000)
-    writeSync(file, Array.from({ length: 10_000 }, line).join(""));
-  closeSync(file);
 }
 
 async function manyRows(bench, tokenizer) {

@@ -66,7 +66,8 @@ export function optionOf(name: string, schema: z.ZodType): Option {
     ? new ListOption(flags, `${description}${shown} Takes one or more.`)
     : new Option(flags, description + shown);
   if (option instanceof ListOption) {
-    if (choices) option.accepts = (word) => choices.includes(word);
+    if (item.def.type === "number") option.accepts = (word) => word.trim() !== "" && !Number.isNaN(Number(word));
+    else if (choices) option.accepts = (word) => choices.includes(word);
     else if (core.def.type === "record") option.accepts = (word) => /^\w[\w.]*=/.test(word);
   }
   return option.argParser((text, earlier: unknown) => {

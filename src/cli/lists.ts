@@ -36,7 +36,11 @@ export function spreadLists(command: Command, args: string[], { hasData = false 
   }
   const data = hasRoomForData ? dataAmong(followers.toReversed(), hasData) : undefined;
   const spread = [...args];
-  for (const { index, word, list } of followers) if (index !== data?.index) spread[index] = `${list.long}=${word}`;
+  const takesSeveral = command.registeredArguments[0]?.variadic;
+  for (const { index, word, list } of followers) {
+    const isData = index === data?.index || (takesSeveral && list.accepts?.(word) === false);
+    if (!isData) spread[index] = `${list.long}=${word}`;
+  }
   return spread;
 }
 

@@ -7,6 +7,18 @@ import { SHAPE_LABELS, type ShapeName } from "./shapes";
 
 const shapeName = z.enum(Object.keys(SHAPE_LABELS) as ShapeName[]);
 
+export const rewriteOptions = {
+  parseToolArguments: z
+    .boolean()
+    .default(false)
+    .describe("Turn tool arguments that are stored as strings into objects."),
+  foldSystem: z.boolean().default(false).describe("Put the system turn at the start of the first user turn."),
+  plainContent: z
+    .boolean()
+    .default(false)
+    .describe("Make each turn's content a string: empty where it is missing, and joined where it is text parts."),
+};
+
 export const convertJob = defineJob({
   name: "convert",
   summary: "Write a dataset of any format and shape as messages, in JSONL or Parquet.",
@@ -18,15 +30,7 @@ export const convertJob = defineJob({
     ...modelOptions,
     to: z.enum(["messages", "same"]).default("messages").describe("The shape to write; same changes only the format."),
     format: z.enum(["jsonl", "parquet"]).optional().describe("The format to write; by default the name of --out says."),
-    parseToolArguments: z
-      .boolean()
-      .default(false)
-      .describe("Turn tool arguments that are stored as strings into objects."),
-    foldSystem: z.boolean().default(false).describe("Put the system turn at the start of the first user turn."),
-    plainContent: z
-      .boolean()
-      .default(false)
-      .describe("Make each turn's content a string: empty where it is missing, and joined where it is text parts."),
+    ...rewriteOptions,
   }),
   result: z.object({
     path: z.string(),

@@ -52,6 +52,12 @@ const RULES: Rule[] = [
     because: "no validation split is drawn",
   },
   {
+    jobs: ["mix"],
+    options: ["keepColumns"],
+    isUnused: ({ tokenize, pack }) => Boolean(tokenize || pack),
+    because: "only token ids and sources are written",
+  },
+  {
     jobs: ["pairs"],
     options: ["negatives", "temperature", "maxNewTokens", "concurrency", "timeout", "retries"],
     isUnused: ({ server }) => server === undefined,
@@ -68,7 +74,7 @@ export function unusedOptions(job: Job, options: Options): Problem[] {
   const isSet = (name: string): boolean =>
     options[name] !== undefined &&
     options[name] !== defaultOf(job.options.shape[name]) &&
-    JSON.stringify(options[name]) !== "{}";
+    !["{}", "[]"].includes(JSON.stringify(options[name]));
   return RULES.filter(({ jobs }) => jobs.includes(job.name)).flatMap(({ options: names, isUnused, because }) =>
     names
       .filter((name) => isSet(name) && isUnused(options))

@@ -14,7 +14,7 @@ const FORMATS = new Map(
 );
 /** These never hold rows, so nothing is said of them. */
 const NOT_DATA =
-  /(^|\/)((config|dataset_infos?|dataset_dict|state|tokenloom(-manifest)?|package(-lock)?)\.json|(readme|licen[sc]e|requirements)\.txt|dummy_data\.zip|~\$[^/]*)$|\.(manifest\.json|review)$/i;
+  /(^|\/)((config|dataset_infos?|dataset_dict|state|tokenloom(-manifest)?|package(-lock)?)\.json|(readme|licen[sc]e|requirements)\.txt|dummy_data\.zip|~\$[^/]*)$|\.((tokenloom-)?manifest\.json|review)$/i;
 /** Beside other data these are notes on it. */
 const NOTES =
   /(^|[/.])(_?meta(data)?|manifest|info|stats|statistics|summary|schema|index)\.json$|\.(dropped|fixed)\.jsonl$/i;

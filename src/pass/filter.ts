@@ -7,6 +7,7 @@ import type { Encoded, Encoder } from "../core/encode/encoder";
 import type { EncoderSpec } from "../core/encode/spec";
 import { describeColumns } from "../core/records/describe-columns";
 import type { Filter, RowFigure } from "../core/records/filter";
+import { MEDIA_COLUMNS } from "../core/records/media";
 import { type DataRecord, examplesOf } from "../core/records/record";
 import { columnsOf, type Shape } from "../core/records/shape";
 import type { ChunkRows } from "./chunk-rows";
@@ -34,6 +35,7 @@ export async function filtered<Given extends Source<Shape | undefined>>(
 ): Promise<{ sources: Given[]; filterModel?: EncoderSpec }> {
   if (where === undefined) return { sources: given };
   const filter = await loadFilter(where);
+  const filterModel = needsTokens(filter) ? await needs.model() : undefined;
   const sources: Given[] = [];
   for (const source of given) {
     const { dataset } = source;
@@ -48,14 +50,18 @@ export async function filtered<Given extends Source<Shape | undefined>>(
       });
     const shaped = filter.figures.length > 0 ? ((await needs.shaped?.(source)) ?? (source as Source)) : undefined;
     const shapes = shaped && { reading: shaped.reading, readingByFile: shaped.readingByFile };
-    const used = [...(filter.columns ?? []), ...(shapes ? shapesOf(shapes).flatMap(columnsOf) : [])];
+    const used = [
+      ...(filter.columns ?? []),
+      ...(shapes ? shapesOf(shapes).flatMap(columnsOf) : []),
+      ...(filterModel?.processor ? MEDIA_COLUMNS : []),
+    ];
     sources.push({
       ...source,
       filter: { where, shapes, columnsNote: describeColumns(sample) },
       columns: source.columns && filter.columns && [...source.columns, ...used],
     });
   }
-  return { sources, filterModel: needsTokens(filter) ? await needs.model() : undefined };
+  return { sources, filterModel };
 }
 
 /** Gives the function that applies a source's filter to the rows of a chunk of `file`. */

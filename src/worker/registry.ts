@@ -22,6 +22,7 @@ export const PUBLIC_JOBS: Registry = {
   "train-tokenizer": () => import("../features/train-tokenizer/train-tokenizer.job"),
   prepare: () => import("../features/train-tokenizer/prepare.job"),
   tokenize: () => import("../features/tokenize/tokenize.job"),
+  mix: () => import("../features/mix/mix.job"),
   compare: () => import("../features/compare/compare.job"),
   pairs: () => import("../features/pairs/pairs.job"),
   collate: () => import("../features/collate/collate.job"),

@@ -34,6 +34,7 @@ export function writingJobs(folder, copies) {
     "train-tokenizer": ["train-tokenizer", corpus, ...training, "--out", "tokenizer"],
     prepare: ["prepare", corpus, ...training, "--out", "prepared"],
     tokenize: ["tokenize", chat, "--max-length", "512", "--pack", "--out", "tokens"],
+    mix: ["mix", chat, sample("chat.jsonl"), "--validation", "0.3", "--out", "mixed"],
     pairs: ["pairs", comparisons, "--out", "pairs.jsonl"],
     collate: ["collate", join(folder, "pairs.jsonl"), "--out", "batches.jsonl"],
     bundle: [...bundle, "--out", "model.litertlm"],

@@ -4,6 +4,7 @@ import { checkPrinters } from "./check";
 import { checkModelPrinters } from "./check-model";
 import { datasetsPrinters } from "./datasets";
 import { encodePrinters } from "./encode";
+import { mixPrinters } from "./mix";
 import { pairsPrinters } from "./pairs";
 import { partPrinter } from "./part";
 import { preparePrinters } from "./prepare";
@@ -20,6 +21,7 @@ const printers: Record<string, unknown> = {
   ...verifyPrinters,
   ...datasetsPrinters,
   ...preparePrinters,
+  ...mixPrinters,
   ...pairsPrinters,
   ...bundlePrinters,
   ...checkModelPrinters,

@@ -38,10 +38,16 @@ export function problemLines(problems: Problem[], limit = 10, total = problems.l
 }
 
 /** As `problemLines`, for a job's account of its rows. Lost content and one template's error are said once. */
-export function rowProblemLines(problems: Problem[], counts: Record<string, number>, numSaid = 0): string {
+export function rowProblemLines(
+  problems: Problem[],
+  counts: Record<string, number>,
+  numSaid = 0,
+  folded: Record<string, string> = {},
+): string {
   const failures = problems.filter(({ code }) => code === "template-error");
   const isOneCause = failures.length > 1 && failures.every(({ message }) => message === failures[0].message);
   const once: Record<string, string> = {
+    ...folded,
     "content-dropped": "lost content",
     "filter-undecided": "could not be judged by the filter",
     "media-not-counted": "held media that are not counted",

@@ -1,4 +1,4 @@
-// The files that `tokenize` writes.
+// The files that `tokenize` and `mix` write.
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { endianness } from "node:os";
@@ -21,7 +21,10 @@ const IMAGES: Field = {
   },
 };
 
-export type SequenceFormat = { format: TableFormat; packed: boolean } | { format: "bin"; dtype: "uint16" | "uint32" };
+/** `tags` adds a column that gives each sequence's tag by its name. */
+type TableOfSequences = { format: TableFormat; packed: boolean; tags?: { column: string; names: string[] } };
+
+export type SequenceFormat = TableOfSequences | { format: "bin"; dtype: "uint16" | "uint32" };
 
 export interface SequenceFile {
   /** Copies what it needs, and gives the step that writes it. Packed row `i` starts at sequence `firstOfRow[i]`. */
@@ -32,9 +35,7 @@ export interface SequenceFile {
 }
 
 export function openSequenceFile(path: string, written: SequenceFormat, hasImages = false): Promise<SequenceFile> {
-  return written.format === "bin"
-    ? openFlat(path, written.dtype)
-    : openTable(path, written.format, written.packed, hasImages);
+  return written.format === "bin" ? openFlat(path, written.dtype) : openTable(path, written, hasImages);
 }
 
 async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<SequenceFile> {
@@ -57,8 +58,7 @@ async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<Seque
 
 async function openTable(
   path: string,
-  format: TableFormat,
-  packed: boolean,
+  { format, packed, tags }: TableOfSequences,
   hasImages: boolean,
 ): Promise<SequenceFile> {
   const schema: Field[] = [
@@ -68,11 +68,16 @@ async function openTable(
   ];
   if (packed) schema.push({ name: "seq_lengths", type: { list: "int32" } });
   if (hasImages) schema.push(IMAGES);
+  if (tags) schema.push({ name: tags.column, type: packed ? { list: "string" } : "string" });
   const writer = await TableWriter.open(path, format, schema);
   return {
     async encode(sequences, firstOfRow) {
       const columns = columnsOf(sequences, firstOfRow);
       if (hasImages) columns.push(imagesOf(sequences, firstOfRow));
+      const names = tags && sequences.tags?.map((tag) => tags.names[tag]);
+      if (names && firstOfRow)
+        columns.push(Array.from(firstOfRow.subarray(1), (end, row) => names.slice(firstOfRow[row], end)));
+      else if (names) columns.push(names);
       const batch = await encodeBatch(format, schema, columns);
       return () => writer.append(batch);
     },

@@ -10,6 +10,8 @@ export interface Sequences {
   /** By row, for the rows that have images. */
   images?: Map<number, KeptImage[]>;
   offsets: Uint32Array;
+  /** A number for each row, such as the index of its source, if the rows were given one. */
+  tags?: number[];
 }
 
 export type KeptImage = { path: string } | { bytes: Uint8Array };
@@ -25,11 +27,13 @@ export class SequenceList {
   private mask = new Uint8Array(1 << 12);
   private labels?: Int32Array;
   private images?: Map<number, KeptImage[]>;
+  private tags: number[] = [];
   private offsets = new Uint32Array(1 << 8);
 
   /** Adds tokens `[start, end)` as one row. */
-  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array): void {
+  add(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array, tag?: number): void {
     this.append(ids, mask, start, end, labels);
+    if (tag !== undefined) this.tags.push(tag);
     this.endRow(this.numTokens);
   }
 
@@ -42,11 +46,12 @@ export class SequenceList {
   }
 
   /** Adds rows `[first, end)` with one copy. */
-  addRows({ ids, mask, labels, images, offsets }: Sequences, first: number, end: number): void {
+  addRows({ ids, mask, labels, images, offsets, tags }: Sequences, first: number, end: number): void {
     const shift = this.numTokens - offsets[first];
     this.append(ids, mask, offsets[first], offsets[end], labels);
     for (let row = first; row < end; row++) {
       this.endRow(offsets[row + 1] + shift);
+      if (tags) this.tags.push(tags[row]);
       if (images) this.setImages(images.get(row));
     }
   }
@@ -59,6 +64,7 @@ export class SequenceList {
       ...(this.labels && { labels: this.labels.subarray(0, this.numTokens) }),
       ...(this.images && { images: this.images }),
       offsets: this.offsets.subarray(0, this.numRows + 1),
+      ...(this.tags.length > 0 && { tags: this.tags }),
     };
   }
 
@@ -68,6 +74,7 @@ export class SequenceList {
     this.labels = undefined;
     this.images = undefined;
     this.numImageBytes = 0;
+    this.tags = [];
   }
 
   private append(ids: Uint32Array, mask: Uint8Array, start: number, end: number, labels?: Int32Array): void {

@@ -24,7 +24,7 @@ const NOT_PART_OF_IDENTITY = [
   "trainerFiles",
   "mediaDir",
 ];
-const ADDRESSES = ["data", "dataPath"];
+const ADDRESSES = ["data", "dataPath", "against"];
 
 export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {
   const [index, count] = shard.split("/").map(Number);
@@ -80,9 +80,14 @@ export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out
 
 /** Parts travel between machines, and `merge` needs the data's address only to name it. */
 function storedOptions(options: Record<string, unknown>): Record<string, unknown> {
-  const shown = ([name, value]: [string, unknown]): [string, unknown] =>
-    ADDRESSES.includes(name) && typeof value === "string" ? [name, withoutSecrets(value)] : [name, value];
-  return Object.fromEntries(Object.entries(options).map(shown));
+  const shown = (value: unknown): unknown => {
+    if (typeof value === "string") return withoutSecrets(value);
+    if (Array.isArray(value)) return value.map(shown);
+    return typeof value === "object" && value !== null ? storedOptions({ ...value }) : value;
+  };
+  return Object.fromEntries(
+    Object.entries(options).map(([name, value]) => [name, ADDRESSES.includes(name) ? shown(value) : value]),
+  );
 }
 
 async function localState({ files }: Dataset): Promise<PartHead["files"]> {

@@ -31,6 +31,8 @@ export class RepeatFinder {
   private readonly grams: Spill;
   private readonly chunks: { offset: number; numRows: number }[] = [];
   private numRows = 0;
+  private similarity?: Similarity;
+  private pausedAt = 0;
 
   constructor(
     private readonly settings: RepeatSettings,
@@ -48,13 +50,13 @@ export class RepeatFinder {
     this.numRows += numGrams.length;
   }
 
-  async find(control: Control): Promise<Repeats> {
+  /** `settings` may ask for less than the fingerprints hold. */
+  async find(control: Control, { near, prompts } = this.settings): Promise<Repeats> {
     const { numRows } = this;
     const repeats: Repeats = { earlier: new Uint32Array(numRows), percent: new Uint8Array(numRows) };
     const keys = new Int32Array(numRows);
     const links = new Int32Array(numRows);
     const table = new Int32Array(Math.ceil(1.5 * numRows) + 1);
-    const { near, prompts } = this.settings;
     linkEqual(this.readColumn(0, keys), this.readColumn(1, links), table, repeats.earlier);
     for (let row = 0; row < numRows; row++) if (repeats.earlier[row] !== 0) repeats.percent[row] = EXACT;
     if (near) await this.findNear(near.threshold, { keys, links, table }, repeats, control);
@@ -63,6 +65,54 @@ export class RepeatFinder {
     const [low, high] = [this.readColumn(PROMPT_KEY, keys), this.readColumn(PROMPT_KEY + 1, links)];
     linkEqual(low, high, table, samePrompt, repeats.earlier);
     return { ...repeats, samePrompt, prompts };
+  }
+
+  /**
+   * Gives `onPair` each row of a run of chunks, with each earlier one there that is a near-duplicate, and with the first
+   * that is equal or has its prompt. Pairs that `matters` refuses are not compared. Copies come last, in order, and are
+   * not compared with others. What it finds does not depend on the rows outside the run.
+   */
+  async findRelated(
+    { start, end }: { start: number; end: number },
+    matters: (row: number, earlier: number, isCopy: boolean) => boolean,
+    onPair: (row: number, earlier: number) => void,
+    control: Control,
+  ): Promise<void> {
+    const numRows = end - start;
+    const [keys, links, table] = [numRows, numRows, Math.ceil(1.5 * numRows) + 1].map((size) => new Int32Array(size));
+    const firsts = new Uint32Array(numRows);
+    const link = (key: number): void => {
+      linkEqual(this.readColumn(key, keys, start), this.readColumn(key + 1, links, start), table, firsts.fill(0));
+    };
+    const giveFirsts = (isCopy: boolean): void => {
+      for (let row = 0; row < numRows; row++) {
+        const first = start + firsts[row] - 1;
+        if (firsts[row] !== 0 && matters(start + row, first, isCopy)) onPair(start + row, first);
+      }
+    };
+    link(PROMPT_KEY);
+    giveFirsts(false);
+    link(0);
+    const percent = new Uint8Array(numRows).map((_, row) => (firsts[row] === 0 ? 0 : EXACT));
+    this.similarity ??= new Similarity(
+      this.grams,
+      this.readColumn(-1, new Int32Array(this.numRows)),
+      this.settings.near?.threshold ?? 1,
+    );
+    const numGrams = this.readColumn(-1, keys, start).reduce((sum, count) => sum + count, 0);
+    const limit = Math.max(FEWEST_NEIGHBOURS, GRAM_BUDGET / (numGrams + 16 * numRows));
+    for (let band = 0; band < NUM_BANDS; band++) {
+      linkBuckets(this.readColumn(FIRST_BAND + band, keys, start), table, links, percent);
+      for (let row = 0; row < numRows; row++) {
+        if ((row & ROWS_BETWEEN_PAUSES) === 0) await this.pause(band + row / numRows, control);
+        for (let other = links[row], count = 0; other !== 0 && count < limit; other = links[other - 1], count++) {
+          const earlier = start + other - 1;
+          if (matters(start + row, earlier, false) && this.similarity.ifNear(start + row, earlier))
+            onPair(start + row, earlier);
+        }
+      }
+    }
+    giveFirsts(true);
   }
 
   close(): void {
@@ -77,29 +127,31 @@ export class RepeatFinder {
     control: Control,
   ): Promise<void> {
     const { numRows } = this;
-    const similarity = new Similarity(this.grams, this.readColumn(-1, keys), threshold);
+    const similarity = this.similarity ?? new Similarity(this.grams, this.readColumn(-1, keys), threshold);
     const numNeighbours = Math.max(FEWEST_NEIGHBOURS, GRAM_BUDGET / (this.grams.sizeInBytes / 4 + 16 * numRows));
-    let pausedAt = 0;
     for (let band = 0; band < NUM_BANDS; band++) {
       linkBuckets(this.readColumn(FIRST_BAND + band, keys), table, links, repeats.percent);
       for (let row = 0; row < numRows; row++) {
-        if ((row & ROWS_BETWEEN_PAUSES) === 0 && performance.now() - pausedAt > 100) {
-          control.progress({ phase: "Comparing rows", done: band + row / numRows, total: NUM_BANDS, unit: "steps" });
-          await letMessagesIn();
-          control.signal.throwIfAborted();
-          pausedAt = performance.now();
-        }
+        if ((row & ROWS_BETWEEN_PAUSES) === 0) await this.pause(band + row / numRows, control);
         if (links[row] !== 0 && repeats.earlier[row] === 0)
           compareNeighbours(row, links, numNeighbours, similarity, repeats);
       }
     }
   }
 
-  /** One key of every row. The counts of n-grams stand before the keys, as key -1. */
-  private readColumn(key: number, column: Int32Array): Int32Array {
-    let row = 0;
+  private async pause(numBandsDone: number, control: Control): Promise<void> {
+    if (performance.now() - this.pausedAt <= 100) return;
+    control.progress({ phase: "Comparing rows", done: numBandsDone, total: NUM_BANDS, unit: "steps" });
+    await letMessagesIn();
+    control.signal.throwIfAborted();
+    this.pausedAt = performance.now();
+  }
+
+  /** One key of each row from `start`, where a chunk starts. The counts of n-grams stand before the keys, as key -1. */
+  private readColumn(key: number, column: Int32Array, start = 0): Int32Array {
+    let row = -start;
     for (const { offset, numRows } of this.chunks) {
-      this.keys.read(column.subarray(row, row + numRows), offset + 4 * (key + 1) * numRows);
+      if (row >= 0) this.keys.read(column.subarray(row, row + numRows), offset + 4 * (key + 1) * numRows);
       row += numRows;
     }
     return column;
