@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "test/peers/trainers"))
-import harness  # noqa: F401  It turns telemetry off.
+import harness  # It turns telemetry off.
 
 name, path = sys.argv[1:]
 os.chdir(Path(path).parent)
@@ -76,4 +76,4 @@ if __name__ == "__main__":
     start = time.perf_counter()
     rows = prepare()
     seconds = time.perf_counter() - start
-    print("\n" + json.dumps({"seconds": seconds, "tokens": sum(len(row["input_ids"]) for row in rows)}))
+    print("\n" + json.dumps({"seconds": seconds, "tokens": sum(len(row["input_ids"]) for row in rows)}), file=harness.output, flush=True)
