@@ -10,6 +10,7 @@ import { trainTokenizerJob } from "./prepare";
 import { prepareJob } from "./prepare";
 import { tokenizeJob } from "./prepare";
 import { mixJob } from "./mix";
+import { planJob } from "./plan";
 import { compareJob } from "./prepare";
 import { pairsJob } from "./pairs";
 import { collateJob } from "./pairs";
@@ -18,4 +19,4 @@ import { inspectJob } from "./bundle";
 import { checkModelJob } from "./check-model";
 import { mergeJob } from "./parts";
 
-export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, verifyJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, mixJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, checkModelJob, mergeJob] as const;
+export const jobs = [statsJob, encodeJob, renderJob, checkJob, cleanJob, verifyJob, convertJob, trainTokenizerJob, prepareJob, tokenizeJob, mixJob, planJob, compareJob, pairsJob, collateJob, bundleJob, inspectJob, checkModelJob, mergeJob] as const;

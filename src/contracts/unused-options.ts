@@ -15,7 +15,7 @@ interface Rule {
 
 const RULES: Rule[] = [
   {
-    jobs: ["stats", "render", "check", "clean", "tokenize", "mix"],
+    jobs: ["stats", "render", "check", "clean", "tokenize", "mix", "plan"],
     options: ["overflow"],
     isUnused: ({ maxLength, trainer, trainerConfig, overflow }) =>
       (maxLength ?? trainer ?? trainerConfig) === undefined && overflow !== "split",

@@ -23,6 +23,7 @@ export const PUBLIC_JOBS: Registry = {
   prepare: () => import("../features/train-tokenizer/prepare.job"),
   tokenize: () => import("../features/tokenize/tokenize.job"),
   mix: () => import("../features/mix/mix.job"),
+  plan: () => import("../features/plan/plan.job"),
   compare: () => import("../features/compare/compare.job"),
   pairs: () => import("../features/pairs/pairs.job"),
   collate: () => import("../features/collate/collate.job"),

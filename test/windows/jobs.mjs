@@ -21,6 +21,7 @@ export const JOBS = {
   "train-tokenizer": ["train-tokenizer @corpus.jsonl --vocab-size 400 --out @out/train-tokenizer"],
   prepare: ["prepare @corpus.jsonl --vocab-size 400 --out @out/prepare"],
   tokenize: ["tokenize @large.jsonl --workers 2 --validation 0.1 --out @out/tokenize"],
+  plan: ["plan @chat.jsonl --max-length 256 --pack"],
   compare: ["compare @corpus.jsonl --built-in --tokenizer @small.model"],
   pairs: ["pairs @comparisons.jsonl --out @out/pairs/pairs.jsonl"],
   collate: ["collate @pairs.jsonl --max-length 32 --out @out/collate/batches.jsonl"],

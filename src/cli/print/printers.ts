@@ -7,6 +7,7 @@ import { encodePrinters } from "./encode";
 import { mixPrinters } from "./mix";
 import { pairsPrinters } from "./pairs";
 import { partPrinter } from "./part";
+import { planPrinters } from "./plan";
 import { preparePrinters } from "./prepare";
 import type { Printer } from "./printer";
 import { renderPrinters } from "./render";
@@ -22,6 +23,7 @@ const printers: Record<string, unknown> = {
   ...datasetsPrinters,
   ...preparePrinters,
   ...mixPrinters,
+  ...planPrinters,
   ...pairsPrinters,
   ...bundlePrinters,
   ...checkModelPrinters,
