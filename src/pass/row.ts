@@ -112,7 +112,9 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
 
 /** The checks go on with a row that cannot be encoded. With no encoder they get the record alone. */
 export function rowToCheck(read: RecordRow, encoder?: Encoder): RowToCheck {
-  const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder ? encodeRow(read, encoder) : read;
+  const row: (RecordRow & Partial<EncodedRow>) | UnusableRow = encoder
+    ? encodeRow(read, encoder, { defer: !encoder.trainer })
+    : read;
   const { at, value, record, unread, leftOut } = read;
   if (row.problem) return { at, value, record, unread, leftOut, failure: row, warnings: warningsOf(read) };
   const sideIndex = row.sides?.findIndex(({ rawFailure }) => rawFailure) ?? -1;
@@ -155,7 +157,8 @@ export function warningsOf(row: RecordRow & Partial<EncodedRow>): Problem[] {
     if (warnings.some(({ code }) => code === fault.code)) continue;
     warnings.push({ ...fault, at: placeIn(row, place && "path" in place ? place.path : undefined) });
   }
-  const [unfollowed] = sides ? examplesOf(record).flatMap(unfollowedIn) : [];
+  const [first, second] = sides ? examplesOf(record) : [];
+  const unfollowed = (first && unfollowedIn(first)[0]) ?? (second && unfollowedIn(second)[0]);
   if (unfollowed) warnings.push({ code: "loss-not-followed", severity: "warning", message: unfollowed.what, at });
   if (record.kind === "tokenized" && sides?.[0]?.labels) {
     const message = "Some labels differ from the ids in their places, as shifted labels do. They are kept as they are.";

@@ -3,6 +3,7 @@ import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
 import type { Position, Problem } from "../../contracts/problem";
 import type { Json } from "../../json/value";
 import { cut } from "../encode/cut";
+import { Deferred } from "../encode/deferred";
 import type { Encoded, Encoder } from "../encode/encoder";
 import type { TemplateTraits } from "../encode/traits";
 import { type DataRecord, type Example, examplesOf } from "../records/record";
@@ -35,9 +36,11 @@ export interface RowToCheck {
   warnings: Problem[];
 }
 
+type Hooks = { rule: Rule } & Pick<Rule, "example" | "conversation" | "encoded" | "record">;
+
 /** Runs every rule that needs one row alone. One thread owns it. */
 export class RowChecker {
-  private readonly rules: Record<"all" | "plain" | "encoded" | "record", Rule[]>;
+  private readonly rules: { all: Rule[] } & Record<"plain" | "encoded" | "record", Hooks[]>;
   private readonly model: Model | undefined;
   private readonly kindsSeen = new Set<Example["kind"]>();
   /** The faults of the tokenizer and template that this thread has met, by code. */
@@ -55,8 +58,20 @@ export class RowChecker {
     private readonly probe: () => TemplateTraits | undefined,
     served?: Encoder,
   ) {
-    const all = RULES.filter(({ code }) => settings.codes.includes(code));
-    const having = (...hooks: (keyof Rule)[]): Rule[] => all.filter((rule) => hooks.some((hook) => rule[hook]));
+    const all = RULES.filter(
+      ({ code, needsTrainer }) => settings.codes.includes(code) && (!needsTrainer || encoder?.trainer),
+    );
+    // Rules differ in their fields, which makes reading one slow. These copies have the same.
+    const having = (...hooks: (keyof Rule)[]): Hooks[] =>
+      all
+        .filter((rule) => hooks.some((hook) => rule[hook]))
+        .map((rule) => ({
+          rule,
+          example: rule.example,
+          conversation: rule.conversation,
+          encoded: rule.encoded,
+          record: rule.record,
+        }));
     this.rules = {
       all,
       plain: having("example", "conversation"),
@@ -89,14 +104,18 @@ export class RowChecker {
     const examples = examplesOf(record);
     const isPair = record.kind === "preference";
     const own = examples.map(passagesOf);
-    const keptIds = examples.map((example, index) => {
+    const kept = examples.map((example, index) => {
       this.side = isPair ? (index === 0 ? "chosen" : "rejected") : undefined;
       return this.checkExample(example, own[index], row, index);
     });
     const passages = isPair ? [...own[0], ...answerOf(examples[1], own[1])] : own[0];
     this.side = isPair ? "chosen" : undefined;
-    for (this.running of this.rules.record)
-      this.running.record?.({ value, record, leftOut, passages, keptIds }, report, settings);
+    const subject = { value, record, leftOut, passages, kept };
+    for (const hooks of this.rules.record) {
+      this.running = hooks.rule;
+      hooks.record?.(subject, report, settings);
+    }
+    if (this.faults.length === 0) return { findings: [], passages };
     const numOnce = this.once.size;
     const findings = this.takeFindings((fault) => {
       const example = examples[fault.side === "rejected" ? 1 : 0];
@@ -104,21 +123,22 @@ export class RowChecker {
       return path ? { ...at, path } : at;
     });
     if (this.once.size > numOnce) hideSecrets([...this.once.values()].slice(numOnce), value);
-    const kept = row.unread ? findings.filter(({ code }) => /^(?:trainer-|template-|secret$)/.test(code)) : findings;
-    return { findings: hideSecrets(kept, value), passages };
+    const counted = row.unread ? findings.filter(({ code }) => /^(?:trainer-|template-|secret$)/.test(code)) : findings;
+    return { findings: hideSecrets(counted, value), passages };
   }
 
   private readonly report: Report = (fault) => {
     this.faults.push([this.running, { ...fault, side: fault.side ?? this.side }]);
   };
 
-  /** Gives the ids that the trainer keeps, if the example can be encoded and is not dropped. */
-  private checkExample(example: Example, passages: Passage[], row: RowToCheck, index: number): Uint32Array | undefined {
+  /** Gives what the trainer keeps, if the example can be encoded and is not dropped. */
+  private checkExample(example: Example, passages: Passage[], row: RowToCheck, index: number): Encoded | undefined {
     const { rules, model, settings, report } = this;
     const plain = { example, passages, warnings: row.warnings };
-    for (this.running of rules.plain) {
-      this.running.example?.(plain, report, settings);
-      if (example.kind === "conversation") this.running.conversation?.(example, report, settings);
+    for (const hooks of rules.plain) {
+      this.running = hooks.rule;
+      hooks.example?.(plain, report, settings);
+      if (example.kind === "conversation") hooks.conversation?.(example, report, settings);
     }
     if (!model) return undefined;
     if (!this.kindsSeen.has(example.kind) && !row.unread) {
@@ -134,13 +154,18 @@ export class RowChecker {
     const encoded = sides?.[index];
     if (!encoded) return undefined;
     const subject = { example, passages, encoded, model };
-    for (this.running of rules.encoded) this.running.encoded?.(subject, report, settings);
+    for (const hooks of rules.encoded) {
+      this.running = hooks.rule;
+      hooks.encoded?.(subject, report, settings);
+    }
     const { maxLength = Infinity } = settings;
     if (row.warnings.some(({ code }) => code === "trainer-drops-row")) return undefined;
-    const kept = cut(encoded, settings);
-    if (kept === encoded) return encoded.ids;
-    for (this.running of rules.all) this.running.cut?.({ encoded, kept, maxLength }, report, settings);
-    return kept?.ids;
+    if (encoded instanceof Deferred && encoded.surelyFits(maxLength)) return encoded;
+    const whole = encoded instanceof Deferred ? encoded.whole : encoded;
+    const kept = cut(whole, settings);
+    if (kept !== whole)
+      for (this.running of rules.all) this.running.cut?.({ encoded: whole, kept, maxLength }, report, settings);
+    return kept;
   }
 
   /** Keeps each rule's first error, or else its first warning. */

@@ -18,7 +18,7 @@ export interface Rule extends Omit<CodeDescription, "scope" | "needsTokens"> {
   code: CheckCode;
   /** Rules run and are listed by rising rank. Put a cause before its effects: `clean` names a row's first finding. */
   rank: number;
-  /** Follows from the hooks, unless the rule reads `keptIds`, or a warning that encoding gives. */
+  /** Follows from the hooks, unless the rule reads `kept`, or a warning that encoding gives. */
   needsTokens?: true;
   /** A row that gives no record. */
   unreadable?: Hook<Problem>;
@@ -32,13 +32,13 @@ export interface Rule extends Omit<CodeDescription, "scope" | "needsTokens"> {
   encoded?: Hook<EncodedExample>;
   /** An example over the maximum length. `kept` is absent if the trainer drops it. */
   cut?: Hook<{ encoded: Encoded; kept?: Encoded; maxLength: number }>;
-  /** The whole record, with a pair's prompt once among the passages, and each example's ids after the cut. */
+  /** The whole record, with a pair's prompt once among the passages, and each example after the cut. */
   record?: Hook<{
     value: Json;
     record: DataRecord;
     leftOut?: string[];
     passages: Passage[];
-    keptIds: (Uint32Array | undefined)[];
+    kept: (Encoded | undefined)[];
   }>;
   /** Words a match of the repeat finder, after all rows were seen. `earlier` names the other row. */
   repeat?: (earlier: string, percent: number) => string;

@@ -40,6 +40,9 @@ const MORE_PATTERNS: [string, RegExp][] = [
   ["a GitLab token", /\bglpat-[\w-]{20,99}/g],
 ];
 
+/** How each of the kinds above starts. Running all rules on every text with a long word would slow the check by a sixth. */
+const MAY_HOLD_ONE =
+  /-----BEGIN|A(?:3T|[KS]IA|GPA|IDA|ROA|IPA|N[PV]A|Iza)|(?:ACCESS|[Aa]ccess)_?(?:KEY|[Kk]ey)|sk-[\w-]{20}|gh[pousr]_|github_pat_|\.(?:slack|SLACK)\.|lin_api_|npm_|ops_ey|SG\.|shp\w\w_|xox[a-z]-|xapp-|hf_|gsk_|k_live_|glpat-/;
 const PLACEHOLDER = /^[^\n]*(?:x{8}|X{8}|EXAMPLE)|^x[a-z]+-\D*$/;
 /** Every secret has a run of this many characters of a key. */
 const SHORTEST_RUN = 20;
@@ -49,6 +52,7 @@ type Found = Omit<Secret, "steps">;
 type Context = Parameters<(typeof rules)[number]["create"]>[0];
 type Source = Parameters<NonNullable<ReturnType<(typeof rules)[number]["create"]>["file"]>>[0];
 
+const NONE: Found[] = [];
 const reported: Found[] = [];
 /** The library's own runner is asynchronous and made for files. Its rules need only these two functions. */
 const context = {
@@ -76,7 +80,8 @@ function hasLongRun(text: string): boolean {
 }
 
 function secretsInText(text: string, key: string | number | undefined): Found[] {
-  if (!hasLongRun(text) || /^data:[\w/+.-]*;base64,/.test(text)) return [];
+  if (!hasLongRun(text) || !(MAY_HOLD_ONE.test(text) || MAY_HOLD_ONE.test(`${key}`))) return NONE;
+  if (/^data:[\w/+.-]*;base64,/.test(text)) return NONE;
   // An AWS secret is known only by the name before it. In JSON inside a string, an escape hides where a key starts.
   const named = typeof key === "string" ? `${key}= ${text}` : text;
   for (const content of new Set([named, named.replace(/\\+[nrt"]/g, " ")])) {
@@ -93,9 +98,14 @@ export function secretsIn(value: Json | undefined, steps: Steps = [], secrets: S
   if (typeof value === "string")
     for (const found of secretsInText(value, steps.at(-1))) secrets.push({ ...found, steps: [...steps] });
   else if (Array.isArray(value) || isObject(value)) {
-    for (const step of Array.isArray(value) ? value.keys() : keysOf(value)) {
+    const keys = Array.isArray(value) ? undefined : keysOf(value);
+    const { length } = keys ?? (value as Json[]);
+    for (let index = 0; index < length; index++) {
+      const step = keys ? keys[index] : index;
+      const item = (value as Record<string, Json>)[step];
+      if (typeof item === "string" ? item.length < SHORTEST_RUN : typeof item !== "object") continue;
       steps.push(step);
-      secretsIn((value as Record<string, Json>)[step], steps, secrets);
+      secretsIn(item, steps, secrets);
       steps.pop();
     }
   }

@@ -9,6 +9,7 @@ import type { Template } from "../templates/template";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import { type Answer, deriveAnswers, markedAnswers } from "./answers";
 import { ContentAudit, type Loss } from "./audit";
+import { Deferred } from "./deferred";
 import type { Encoded, EncodeOptions, MaskSource, TrainOn } from "./encoder";
 import { type Leak, leakedValues } from "./leaks";
 import { maskOf, tokensOf } from "./mask";
@@ -68,9 +69,7 @@ export class ConversationEncoder {
   }
 
   encode(given: Conversation, options: EncodeOptions): Encoded {
-    const { spans: wantsSpans } = options;
     const generationPrompt = Boolean(options.generationPrompt || given.isPromptOnly);
-    const isAll = this.trainOn === "all" && !given.isPromptOnly;
     const {
       text,
       stretches,
@@ -78,6 +77,15 @@ export class ConversationEncoder {
       lost = [],
     }: Partial<Written> & { text: string } = this.outlines?.fill(given, generationPrompt) ??
     this.written(given, generationPrompt);
+    const isAll = this.trainOn === "all" && !given.isPromptOnly;
+    const tokenize = (): Encoded => this.tokenized(given, { text, stretches, mends, lost }, isAll, options.spans);
+    if (!options.defer) return tokenize();
+    const trained = !isAll ? stretches : stretches?.length === 0 ? [{ start: 0, end: text.length }] : undefined;
+    return new Deferred(text, mends, lost, trained, tokenize);
+  }
+
+  private tokenized(given: Conversation, written: Written, isAll: boolean, wantsSpans?: boolean): Encoded {
+    const { text, stretches, mends, lost } = written;
     const { ids, spans } =
       wantsSpans || stretches?.length
         ? this.tokenizer.encodeWithSpans(text)

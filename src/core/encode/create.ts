@@ -96,8 +96,14 @@ export function encoderWith(
     tokenizer,
     hasTemplate: spec.templates.length > 0,
     images,
-    encode(example, options = {}) {
+    encode(example, given = {}) {
       if (example.kind === "tokenized") return encodeTokenized(example, tokenizer);
+      // Images and mends need the ids.
+      if (given.defer && example.kind === "conversation" && !example.media && !images.processor) {
+        const deferred = using(example, (encoder) => encoder.encode(example, given));
+        if (!("problem" in deferred)) return deferred;
+      }
+      const options = given.defer ? { ...given, defer: false } : given;
       return images.encode(
         example,
         (placed, needsSpans) => encodeWithoutImages(placed, needsSpans ? { ...options, spans: true } : options),

@@ -92,6 +92,8 @@ export interface EncodeOptions {
   generationPrompt?: boolean;
   /** Where the template fails and a mend is certain, encode the mended row and give `rawFailure`. */
   mend?: boolean;
+  /** A conversation may come back as `Deferred`. */
+  defer?: boolean;
   /** Give `spans` too. */
   spans?: boolean;
 }

@@ -116,7 +116,9 @@ function outsideDetails(details: Json, text: string): TurnLoss["untrained"] {
 export function unfollowedIn(example: Example): Unfollowed[] {
   if (example.kind === "tokenized") return example.unfollowed ?? [];
   if (example.kind !== "conversation") return [];
-  return example.messages.flatMap(
-    (message, turn) => lossOf(message)?.unfollowed.map(({ key, what }) => ({ what, place: { turn, key } })) ?? [],
-  );
+  const all: Unfollowed[] = [];
+  for (let turn = 0; turn < example.messages.length; turn++)
+    for (const { key, what } of lossOf(example.messages[turn])?.unfollowed ?? [])
+      all.push({ what, place: { turn, key } });
+  return all;
 }

@@ -13,6 +13,10 @@ export const PROMPT_KEY = 2;
 export const FIRST_BAND = 4;
 const NUM_KEYS = FIRST_BAND + NUM_BANDS;
 
+const EMPTY_BIN = 0x7fffffff;
+const HASH_BITS = 20;
+const LAST_ROUND = (EMPTY_BIN >>> HASH_BITS) - 1;
+
 export interface RepeatSettings {
   /** Absent when only exact repeats are wanted. */
   near?: { threshold: number; gramLength: number };
@@ -27,10 +31,12 @@ export const OTHER_INPUTS =
 /** Those that the record has as its media count through it, whatever their column's name. */
 function otherInputs(row: Json, { media }: { media?: Media[] }): Json[] {
   if (!isObject(row)) return [];
+  const keys = keysOf(row).filter((key) => OTHER_INPUTS.test(key));
+  if (keys.length === 0) return keys;
   const isMedia = (key: string): boolean =>
     media?.some(({ place }) => "path" in place && place.path.split("[")[0] === key) ?? false;
-  return keysOf(row)
-    .filter((key) => OTHER_INPUTS.test(key) && row[key] !== null && !isMedia(key))
+  return keys
+    .filter((key) => row[key] !== null && !isMedia(key))
     .sort()
     .map((key) => row[key] as Json);
 }
@@ -54,8 +60,6 @@ export class Fingerprinter {
   private readonly words = new Words();
   private readonly seen = new GramSet();
   private readonly minima: Int32Array;
-  /** The round in which each bin was filled, from 1. */
-  private readonly rounds: Int32Array;
   private grams = new Int32Array(1 << 16);
   private gramsEnd = 0;
   private keys = new Int32Array(0);
@@ -63,7 +67,6 @@ export class Fingerprinter {
 
   constructor(private readonly settings: RepeatSettings) {
     this.minima = new Int32Array(settings.near ? NUM_BANDS * bandSize(settings.near.threshold) : 0);
-    this.rounds = new Int32Array(this.minima.length);
   }
 
   start(numRows: number): void {
@@ -83,7 +86,7 @@ export class Fingerprinter {
     this.keys[index] = lastHash[0] ^ low || 1;
     this.keys[numRows + index] = lastHash[1] ^ high;
     const { prompts } = this.settings;
-    if ((prompts === "all" || (prompts && record === example)) && hashPrompt(record)) {
+    if ((prompts === "all" || (prompts && record === example)) && hashPrompt(record, passages)) {
       this.keys[PROMPT_KEY * numRows + index] = lastHash[0] ^ low || 1;
       this.keys[(PROMPT_KEY + 1) * numRows + index] = lastHash[1] ^ high;
     }
@@ -135,20 +138,20 @@ export class Fingerprinter {
    * grams into bins, and a bin keeps the least hash of the first round that reaches it.
    */
   private sketch(start: number): void {
-    const { grams, gramsEnd, minima, rounds } = this;
+    const { grams, gramsEnd, minima } = this;
     const numBins = minima.length;
-    rounds.fill(0);
-    for (let round = 1, numEmpty = numBins; numEmpty > 0; round++) {
+    minima.fill(EMPTY_BIN);
+    // The round stands above the hash, and the least is taken with no branch, which could not be predicted.
+    for (let round = 1, firstEmpty = 0; firstEmpty < numBins; round++) {
       const seed = Math.imul(round, 0x9e3779b1);
+      const high = Math.min(round, LAST_ROUND) << HASH_BITS;
       for (let index = start; index < gramsEnd; index++) {
         const hash = mix(grams[index] ^ seed);
-        const bin = ((hash & 0xffff) * numBins) >>> 16;
-        if (rounds[bin] === 0) {
-          rounds[bin] = round;
-          minima[bin] = hash;
-          numEmpty--;
-        } else if (rounds[bin] === round && hash < minima[bin]) minima[bin] = hash;
+        const bin = ((hash & 0xfff) * numBins) >>> 12;
+        const excess = (minima[bin] - (high | (hash >>> (32 - HASH_BITS)))) | 0;
+        minima[bin] -= excess & ~(excess >> 31);
       }
+      while (firstEmpty < numBins && minima[firstEmpty] !== EMPTY_BIN) firstEmpty++;
     }
   }
 }

@@ -1,4 +1,5 @@
 import { entriesOf, isObject, type Json } from "../../../json/value";
+import { Deferred } from "../../encode/deferred";
 import { specialId } from "../../encode/traits";
 import { type Edit, type Located, stringsAt } from "../edits";
 import type { Passage } from "../passages";
@@ -64,7 +65,11 @@ function withoutFirstId(row: Json, place: Located | undefined, bos: number): Edi
 }
 
 /** Leaves out the rows in which the template is the cause. */
-function startsWithTwoBos({ example, encoded: { ids }, model }: EncodedExample): boolean {
+function startsWithTwoBos({ example, encoded, model }: EncodedExample): boolean {
+  const { bos_token: bos } = model.tokenizer.config.specialTokens;
+  // A conversation has no BOS but those in its text.
+  if (bos === undefined || (encoded instanceof Deferred && !encoded.text.includes(bos, 1))) return false;
+  const { ids } = encoded;
   if (ids.length < 2 || ids[0] !== ids[1] || ids[0] !== specialId(model.tokenizer, "bos_token")) return false;
   return example.kind !== "conversation" || !model.traits?.doublesBos;
 }

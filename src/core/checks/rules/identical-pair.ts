@@ -11,8 +11,9 @@ export default defineRule({
   why: "The pair gives no gradient.",
   fix: "Drop the pair.",
   needsTokens: true,
-  record({ record, keptIds: [a, b] }, report) {
+  record({ record, kept }, report) {
     if (record.kind !== "preference") return;
+    const [a, b] = kept.map((side) => side?.ids);
     if (isSameValue(record.chosen, record.rejected))
       report({ what: "The chosen and the rejected answer are the same.", side: "rejected" });
     else if (a && b && a.length === b.length && firstDifference(a, b) < 0) {

@@ -27,9 +27,10 @@ export default defineRule({
       report({ what, fix: "Move it inside the template's generation block." });
     }
   },
-  encoded({ example, encoded: { ids, mask }, model: { tokenizer } }, report) {
+  encoded({ example, encoded, model: { tokenizer } }, report) {
     const { stopIds } = tokenizer.config;
     if (example.kind !== "tokenized" || tokenizer.info.built_in || stopIds.length === 0) return;
+    const { ids, mask } = encoded;
     if (!mask?.includes(1) || ids.some((id, index) => mask[index] === 1 && stopIds.includes(id))) return;
     const isMasked = ids.some((id) => stopIds.includes(id));
     const what = isMasked ? "Each end token has the label -100." : "The ids hold no end token.";

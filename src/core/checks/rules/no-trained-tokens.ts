@@ -1,4 +1,5 @@
 import { formatNumber } from "../../../contracts/wording";
+import { Deferred } from "../../encode/deferred";
 import { hasAnswer } from "../passages";
 import { defineRule } from "../rule";
 
@@ -18,7 +19,9 @@ export default defineRule({
         place: { field: "text" },
       });
   },
-  encoded({ example, encoded: { mask } }, report) {
+  encoded({ example, encoded }, report) {
+    if (encoded instanceof Deferred && encoded.isSurelyTrained()) return;
+    const { mask } = encoded;
     // A conversation with no answer has its own finding.
     if (mask && !mask.includes(1) && (example.kind !== "conversation" || hasAnswer(example)))
       report({ what: "No token is under the loss." });

@@ -7,6 +7,7 @@ import type { Tokenizer } from "../../tokenizer/tokenizer";
 import type { Edit } from "../edits";
 import { cached, defineRule, type Model, quote, type Report } from "../rule";
 
+const JOINT_LENGTH = 64;
 const MOST_REMEMBERED = 100_000;
 /** Rendering each prompt would double the job's time, so rows with the same `boundaryKey` are checked once. */
 const checkedBoundaries = cached((_: Model) => new Set<string>());
@@ -53,11 +54,15 @@ function checkConversation(conversation: Conversation, whole: Encoded, model: Mo
   const checked = checkedBoundaries(model);
   const key = traits.hasAnswerHeader && !conversation.variables ? boundaryKey(conversation, turn) : undefined;
   if (key !== undefined && checked.has(key)) return;
-  const prompt = encoder.encode({ ...conversation, messages: messages.slice(0, turn) }, { generationPrompt: true });
+  const prompt = encoder.encode(
+    { ...conversation, messages: messages.slice(0, turn) },
+    { generationPrompt: true, defer: true },
+  );
   // A trainer that writes another text has a finding of its own.
   const own = encoder.trainer && encoder.encode(conversation);
   const isOwn = !own || ("ids" in own && firstDifference(own.ids.subarray(0, -1), whole.ids) < 0);
-  const what = "ids" in prompt && isOwn && describeDifference(prompt.ids, whole.ids, model.tokenizer);
+  const isSound = key !== undefined && "text" in prompt && joinsCleanly(prompt.text, whole.text, model.tokenizer);
+  const what = !isSound && "ids" in prompt && isOwn && describeDifference(prompt.ids, whole.ids, model.tokenizer);
   // Where the texts differ, the template is the cause, whatever row shows it.
   if (what && !traits.breaksPrefix && whole.text.startsWith(prompt.text)) {
     report({ what, place: { turn, key: "content" } });
@@ -66,6 +71,14 @@ function checkConversation(conversation: Conversation, whole: Encoded, model: Mo
   if (key !== undefined && checked.size < MOST_REMEMBERED) checked.add(key);
   const fix = "Write the rows as the template prompts for them, or change its generation prompt.";
   if (what) report({ what, fix, once: true });
+}
+
+/** Where a header parts the question from the answer, the text around their joint decides. */
+function joinsCleanly(prompt: string, whole: string, tokenizer: Tokenizer): boolean {
+  if (!whole.startsWith(prompt)) return false;
+  const start = Math.max(0, prompt.length - JOINT_LENGTH);
+  const [before, both] = [prompt.slice(start), whole.slice(start, prompt.length + JOINT_LENGTH)];
+  return firstDifference(tokenizer.encode(before), tokenizer.encode(both)) < 0;
 }
 
 function checkCompletion({ prompt }: Completion, whole: Encoded, tokenizer: Tokenizer, report: Report): void {
@@ -101,7 +114,9 @@ export function boundaryKey({ messages, tools, documents }: Conversation, turn: 
     if (REASONING_KEYS.some((key) => message[key])) kinds += "R";
     if (contentText(message).includes("</think>")) kinds += "K";
   }
+  const answer = contentText(messages[turn]);
+  if (/^[A-Za-z]{2}/.test(answer)) return kinds + answer.slice(0, 2).padStart(3);
   // Cut from a copy: a slice would keep the whole answer alive in the set.
-  const start = /^\s*(?:\p{L}{1,2}|\P{L}{0,12})/u.exec(contentText(messages[turn]).slice(0, 40))?.[0] ?? "";
+  const start = /^\s*(?:\p{L}{1,2}|\P{L}{0,12})/u.exec(answer.slice(0, 40))?.[0] ?? "";
   return `${kinds} ${JSON.stringify(start)}`;
 }
