@@ -113,7 +113,11 @@ const FIRES = {
     ],
   ],
   "template-leak": [
-    [[chat(U([{ type: "image" }, { type: "text", text: "q" }]), A("a"))], {}, { message: /\[\{'type'/ }],
+    [
+      [chat(U([{ type: "image" }, { type: "text", text: "q" }]), A("a"))],
+      { codes: ["template-leak"] },
+      { message: /\[\{'type'/ },
+    ],
     [[withTools({ ...calls(oslo), content: null })], TOOLS, { message: /None/, at: { path: "messages[1].content" } }],
     [[withTools(calls(oslo))], toolTemplate("c.function.arguments"), { message: /\{'city'/ }],
     [[withTools(calls(oslo))], toolTemplate("m.tool_calls"), { message: /Python/ }],
