@@ -32,6 +32,7 @@ const LABELS: Record<string, string> = {
   maxProblems: "Problems to list",
   minFrequency: "Minimum frequency",
   minMargin: "Minimum margin",
+  noTemplate: "Count contents alone",
   only: "Only these codes",
   out: "Output",
   overflow: "Longer rows",

@@ -58,6 +58,7 @@ export type NextCommand = "previewTemplate" | "checkDataset" | "trainTokenizer" 
 /** An `index` is a dataset's place among the entries, which the failures follow. */
 export interface ReportRequests extends Record<"saveLimit" | "saveRecipe" | "export", (limit: Limit) => void> {
   recompute(): void;
+  options(): void;
   chooseTokenizer(): void;
   browse(rows: { index: number; lengths?: LengthRange; row?: number }): void;
   remedy(request: { index: number; action: Action }): void;

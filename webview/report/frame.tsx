@@ -4,7 +4,7 @@ import { choose } from "../../src/contracts/actions";
 import type { Action, Problem } from "../../src/contracts/problem";
 import type { Limit, ReportEntry, ReportFailure, ReportRequests } from "../../src/contracts/report-view";
 import type { ArgumentsOf } from "../../src/contracts/view";
-import { Button, Icon, IconButton, Link, Notice, ProblemNotice, type Send } from "../ui";
+import { Button, formatCount, Icon, IconButton, Link, Notice, ProblemNotice, type Send } from "../ui";
 
 export interface ViewProps {
   entries: ReportEntry[];
@@ -38,12 +38,16 @@ function warningsOf({ report, warnings = [] }: ReportEntry): Problem[] {
     at: { file: "" },
   });
   const all = [...warnings, ...report.problems.filter(({ at }) => at.row === undefined)];
+  if (report.where !== undefined) {
+    const message = `Only the rows where ${report.where} are counted, and ${formatCount(report.num_filtered ?? 0, "row")} ${report.num_filtered === 1 ? "is" : "are"} not.`;
+    all.push({ code: "rows-dropped", severity: "info", message, at: { file: "" } });
+  }
   if (report.length_basis === "content" && !all.some(({ code }) => code === "no-template"))
     all.push(
       note(
         "no-template",
         "warning",
-        "The tokenizer has no chat template, so these lengths count the contents alone. The model will see more.",
+        "No chat template is applied, so these lengths count the contents alone. The model will see more.",
         "template",
       ),
     );
@@ -91,11 +95,14 @@ export function Warnings(props: ViewProps): VNode {
   );
 }
 
-export function Actions({ send, limit, isWorking }: ViewProps): VNode | null {
+export function Actions({ send, limit, isWorking, entries }: ViewProps): VNode | null {
   if (!send) return null;
   return (
     <>
       <IconButton icon="refresh" label="Compute Again" disabled={isWorking} onClick={() => send("recompute")} />
+      {entries.length === 1 && (
+        <IconButton icon="filter" label="Filter, Group and Other Options…" onClick={() => send("options")} />
+      )}
       <Button icon="export" onClick={() => send("export", limit)}>
         Export…
       </Button>

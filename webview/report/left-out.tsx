@@ -55,7 +55,7 @@ export function LeftOut({ index, ...props }: ViewProps & { index: number }): VNo
       </strong>
       {cause && (
         <p>
-          {cause.count < numFaulty ? "Most often as" : "All as"} in{" "}
+          {cause.count < numFaulty ? "Most often as" : "As"} in{" "}
           <Link onClick={sending(props, "browse", { index, row })}>row {formatNumber(row)}</Link>: {cause.first.message}{" "}
           {cause.first.fix}
         </p>

@@ -24,7 +24,7 @@ import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
 import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
-import { ImageLimits, LongestRows, RowProblems, Summaries } from "./tables";
+import { Groups, ImageLimits, LongestRows, RowProblems, Summaries } from "./tables";
 
 const CHARTED: Measure[] = [
   "trained",
@@ -79,6 +79,7 @@ export function Report(props: ViewProps): VNode {
       {Boolean(tables.sequence?.length) && <Answer {...props} />}
       {Boolean(tables.sequence?.length) && <Totals {...props} />}
       <Caveats {...props} />
+      <Groups report={report} />
       {charted.length > 0 && (
         <Section title="Lengths in detail">
           <div class={charted.length === 4 ? "small-charts wide" : "small-charts"}>

@@ -128,3 +128,23 @@ export function RowProblems(props: ViewProps): VNode | null {
     </Section>
   );
 }
+
+export function Groups({ report: { groups, group_by, total_tokens } }: { report: StatsReport }): VNode | null {
+  if (!groups) return null;
+  const columns: Column<(typeof groups)[number]>[] = [
+    { title: group_by ?? "Value", cell: ({ value }) => <span class="cause">{String(value).slice(0, 200)}</span> },
+    { title: "Rows", numeric: true, cell: (group) => formatNumber(group.num_instances) },
+    { title: "Tokens", numeric: true, cell: (group) => formatNumber(group.total_tokens) },
+    {
+      title: "Trained",
+      numeric: true,
+      cell: ({ total_trained_tokens: trained }) => (trained === null ? "–" : formatNumber(trained)),
+    },
+    { title: "Share of tokens", cell: (group) => <Bar share={total_tokens && group.total_tokens / total_tokens} /> },
+  ];
+  return (
+    <Section title={`By ${group_by}`}>
+      <Table label="Groups" columns={columns} rows={groups} limit={12} />
+    </Section>
+  );
+}

@@ -151,10 +151,13 @@ export class Browser {
     const { status, list } = this;
     if (this.selecting) host.send("cancelSelect");
     this.selecting = undefined;
-    const query = !status || status.shape || !needsLengths(wanted) ? wanted : { ...ALL_ROWS, search: wanted.search };
+    const query =
+      !status || status.shape || !needsLengths(wanted)
+        ? wanted
+        : { ...ALL_ROWS, search: wanted.search, where: wanted.where };
     this.query = query;
     if (status && query !== list?.query) {
-      if (query.search === "" && !needsLengths(query)) this.showList(query);
+      if (query.search === "" && !query.where && !needsLengths(query)) this.showList(query);
       else void this.findSelection(query, status.key);
     }
     this.update();
@@ -168,6 +171,8 @@ export class Browser {
     this.selecting = undefined;
     if (outcome instanceof Error) {
       this.find(this.list?.query ?? ALL_ROWS);
+      // A filter with a typo stays in its field, to be corrected.
+      this.query = { ...this.query, where: query.where };
       this.note = outcome.message;
     } else this.showList(query, outcome);
     this.update();

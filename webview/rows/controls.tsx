@@ -97,6 +97,15 @@ export function Controls({ browser, canMeasure }: { browser: Browser; canMeasure
           onCommit={(text) => apply({ search: text })}
         />
       </span>
+      <span class="search">
+        <DraftField
+          label="Filter the rows"
+          placeholder="Filter: row.score >= 4"
+          icon="filter"
+          value={query.where ?? ""}
+          onCommit={(text) => apply({ where: text.trim() || undefined })}
+        />
+      </span>
       {canMeasure && (
         <>
           <Field label="Length of">

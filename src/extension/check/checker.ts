@@ -14,7 +14,8 @@ import { type DatasetTarget, keyOf, labelOf, modelLabel } from "../datasets/ref"
 import { InputWatcher, saveEdits, stampsBeside } from "../files";
 import { type NextStep, offerNext } from "../notify";
 import type { Choices } from "../options/choices";
-import { choicesOf, runWithOptions } from "../options/list";
+import { choicesOf } from "../options/choices-of";
+import { runWithOptions } from "../options/list";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
 import { ProblemsPanel } from "./problems";
@@ -40,6 +41,8 @@ const NO_EVALUATION = {
 export class Checker {
   private readonly panel: ProblemsPanel;
   private readonly checked = new Map<string, LastCheck>();
+  /** A check that the user asked for ends in a message, so no check of our own may cancel it. */
+  private asked: Promise<unknown> = Promise.resolve();
   private readonly running = new Map<string, AbortController>();
 
   constructor(private readonly services: Services) {
@@ -89,7 +92,7 @@ export class Checker {
       defaults: checkSettings(),
       preset,
       first: ["against", "ignore", "only", "tokenizer", "maxLength"],
-      run: async (options) => this.announce(ref, options, await this.run(ref, options, false)),
+      run: async (options) => this.announce(ref, options, await this.runAsked(ref, options)),
     });
   }
 
@@ -119,7 +122,13 @@ export class Checker {
     ]);
   }
 
-  async run(ref: DatasetRef, options: CheckInput, quiet: boolean): Promise<CheckResult> {
+  runAsked(ref: DatasetRef, options: CheckInput): Promise<CheckResult> {
+    const result = this.run(ref, options, false);
+    this.asked = Promise.allSettled([this.asked, result]);
+    return result;
+  }
+
+  private async run(ref: DatasetRef, options: CheckInput, quiet: boolean): Promise<CheckResult> {
     const key = keyOf(ref);
     this.running.get(key)?.abort();
     const cancel = new AbortController();
@@ -176,7 +185,11 @@ export class Checker {
       if (!isAffected(ref)) continue;
       delete last.result;
       if (this.panel.isListed(ref) || !existsSync(ref.data)) this.panel.drop(ref);
-      else void this.services.guard(async () => this.run(ref, (await this.choices(ref)).values as CheckInput, true));
+      else
+        void this.services.guard(async () => {
+          await this.asked;
+          await this.run(ref, (await this.choices(ref)).values as CheckInput, true);
+        });
     }
   }
 }

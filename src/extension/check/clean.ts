@@ -44,7 +44,7 @@ export async function clean(
   const checkOptions = async (): Promise<CheckInput> => (await checker.choices(ref)).values as CheckInput;
   const found =
     checker.lastResult(ref) ??
-    (isSmall ? await services.datasets.use(ref, async () => checker.run(ref, await checkOptions(), false)) : undefined);
+    (isSmall ? await services.datasets.use(ref, async () => checker.runAsked(ref, await checkOptions())) : undefined);
   const { ignore = [], only: _only, failOn: _failOn, ...settings } = await checkOptions();
   // A warning that every row has is a trait of the data, and no reason to drop a row. Nor is a second answer.
   const isDropped = (code: CheckCode): boolean =>

@@ -6,12 +6,12 @@ import { CancelledError, InputError } from "../../contracts/errors";
 import type { Job, JobInput } from "../../contracts/job";
 import { type DatasetRef, datasetSettings } from "../../contracts/project";
 import { chooseOutput, type OutputRequest } from "../choose-output";
-import { keyOf } from "../datasets/ref";
 import { noteOn, orCancel, reportFailure } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
 import { askValue, showValue, type Values } from "./ask";
-import { Choices } from "./choices";
+import type { Choices } from "./choices";
+import { choicesOf } from "./choices-of";
 import { type Field, fieldsOf } from "./fields";
 
 /** A line with no `change` starts the job. */
@@ -28,7 +28,7 @@ export interface Form<J extends Job, Options = JobInput<J>> {
   start: string;
   /** Its settings are the starting values, and the choices are remembered for it. */
   dataset?: DatasetRef;
-  /** What the choices are remembered for, where there is no dataset. */
+  /** What else the choices are remembered for. */
   subject?: string;
   /** Asks for the workspace's model first, if it has none. */
   needsModel?: boolean;
@@ -59,14 +59,6 @@ export interface Form<J extends Job, Options = JobInput<J>> {
 }
 
 type AnyForm = Form<Job, Values>;
-type Remembered = Pick<AnyForm, "job" | "dataset" | "subject" | "defaults">;
-
-/** The choices that a job's list would start with. */
-export async function choicesOf(services: Services, { job, dataset, subject, defaults }: Remembered): Promise<Choices> {
-  const settings = dataset && (await services.datasets.options(dataset));
-  const key = `options:${job.name}:${dataset ? keyOf(dataset) : subject}`;
-  return new Choices(services.memory, key, { ...settings, ...defaults });
-}
 
 /** Shows the list, asks for the output and runs the job. A failure's message leads back to the list. */
 export async function runWithOptions<J extends Job, Options = JobInput<J>>(

@@ -5,7 +5,7 @@ import { type PairFilter, type PairsInput, pairsJob } from "../../contracts/pair
 import type { PairsBuild, PairsEvent, PairsRequests } from "../../contracts/pairs-view";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf } from "../datasets/ref";
-import { choicesOf } from "../options/list";
+import { choicesOf } from "../options/choices-of";
 import type { Services } from "../services";
 import { attachView, createPanel, type View } from "../webview";
 import { remember, runBuild } from "./builds";

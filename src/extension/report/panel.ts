@@ -8,7 +8,6 @@ import type { DatasetRef } from "../../contracts/project";
 import type { ReportEntry, ReportEvent, ReportFailure, ReportRequests } from "../../contracts/report-view";
 import type { Handlers } from "../../contracts/view";
 import { baseFolder } from "../choose-output";
-import type { DatasetOptions } from "../datasets/datasets";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf, labelOf, modelLabel, placeOf } from "../datasets/ref";
 import { InputWatcher, saveEdits, watchSource } from "../files";
@@ -111,9 +110,9 @@ export class ReportPanel {
     this.failed.clear();
     for (const ref of this.refs) {
       const isFresh = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
-      const count = (options: DatasetOptions): Promise<void> => this.store.compute(ref, options, signal);
+      const count = (): Promise<void> => this.store.compute(ref, signal);
       try {
-        if (!isFresh) await (this.refs.length > 1 ? count(await datasets.options(ref)) : datasets.use(ref, count));
+        if (!isFresh) await (this.refs.length > 1 ? count() : datasets.use(ref, count));
       } catch (error) {
         if (!(error instanceof InputError) || this.usable.length === 1) throw error;
         this.failed.set(ref, error.problem);
@@ -173,6 +172,8 @@ export class ReportPanel {
     return {
       ready: () => this.update(),
       recompute: () => this.open(true),
+      options: async () =>
+        (await import("./options")).changeOptions(this.services, this.usable[0], () => this.open(true)),
       chooseTokenizer: () => datasets.chooseTokenizer(...this.refs).then(() => this.open(false)),
       browse: async ({ index, ...rows }) =>
         vscode.commands.executeCommand("tokenloom.browseRows", {
@@ -199,7 +200,7 @@ export class ReportPanel {
       saveLimit: (limit) => datasets.change([this.usable[0]], limit),
       saveRecipe: async (limit) => {
         const { statsJob } = await import("../../contracts/stats");
-        return projects.saveRecipe(statsJob, { ...(await datasets.options(this.usable[0])), ...limit });
+        return projects.saveRecipe(statsJob, { ...(await this.store.optionsOf(this.usable[0])), ...limit });
       },
       export: async (limit) => {
         const { exportReport } = await import("./export");

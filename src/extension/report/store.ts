@@ -11,6 +11,7 @@ import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf } from "../datasets/ref";
 import { stampsBeside } from "../files";
+import { choicesOf } from "../options/choices-of";
 import type { Services } from "../services";
 
 /** What the tree shows of a report, and how the report was made. It is small enough for the workspace's state. */
@@ -31,7 +32,14 @@ export class ReportStore {
 
   constructor(private readonly services: Services) {}
 
-  async compute(ref: DatasetRef, options: DatasetOptions, signal: AbortSignal): Promise<void> {
+  /** The dataset's settings, with what was chosen in the report's list of options. */
+  async optionsOf(ref: DatasetRef): Promise<DatasetOptions> {
+    return (await choicesOf(this.services, { job: { name: "stats" }, dataset: ref, subject: "report" }))
+      .values as DatasetOptions;
+  }
+
+  async compute(ref: DatasetRef, signal: AbortSignal): Promise<void> {
+    const options = await this.optionsOf(ref);
     const [{ statsJob }, inputs] = await Promise.all([import("../../contracts/stats"), this.inputsOf(options)]);
     const warned = await this.services.datasets.warnings(ref);
     const stamps: FileStamps = {};
@@ -53,7 +61,7 @@ export class ReportStore {
   async digest(ref: DatasetRef): Promise<(Digest & { isStale: boolean }) | undefined> {
     const digest = this.services.memory.get<Digest>(`report:${keyOf(ref)}`);
     if (!digest) return undefined;
-    const inputs = await this.inputsOf(await this.services.datasets.options(ref));
+    const inputs = await this.inputsOf(await this.optionsOf(ref));
     return { ...digest, isStale: digest.inputs !== inputs || !areCurrent(digest.stamps ?? {}) };
   }
 

@@ -15,7 +15,12 @@ import { BINARY_EDITOR, DATASET_PANEL, TEXT_EDITOR } from "./view-types";
 /** A dataset, which may come with the settings that its rows were counted under, and with the rows to show. */
 export type BrowseTarget =
   | DatasetTarget
-  | (DatasetOptions & { row?: number; mode?: RowMode; lengths?: { measure: Measure; min?: number; max?: number } });
+  | (DatasetOptions & {
+      row?: number;
+      mode?: RowMode;
+      where?: string;
+      lengths?: { measure: Measure; min?: number; max?: number };
+    });
 
 const browsers = new Set<RowBrowser>();
 /** Requests whose editor VS Code has yet to resolve. */
@@ -46,6 +51,6 @@ export async function browseRows(services: Services, target: BrowseTarget): Prom
 
 function requestOf(target: BrowseTarget): BrowseRequest | undefined {
   if (!target || !("row" in target || "lengths" in target || "mode" in target)) return undefined;
-  const { row, mode, lengths, ...settings } = target;
-  return { settings, row, mode, query: { ...ALL_ROWS, ...lengths } };
+  const { row, mode, lengths, where, ...settings } = target;
+  return { settings, row, mode, query: { ...ALL_ROWS, ...lengths, where: row === undefined ? where : undefined } };
 }

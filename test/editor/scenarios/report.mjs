@@ -128,6 +128,20 @@ export default {
     await editor.notification(/empty\.jsonl: .*empty/);
     await editor.until(() => editor.host((vscode) => vscode.window.tabGroups.activeTabGroup.tabs.length === 0));
   },
+  "a filter and a grouping are shown where they act, and the filter goes on to the rows": async (editor) => {
+    const rows = [1, 4, 5, 5].map((score) => JSON.stringify({ text: `Scored ${score}.`, score }));
+    editor.write("scored.jsonl", rows.join("\n"));
+    await editor.command("tokenloom.computeStatistics", "scored.jsonl");
+    const frame = await editor.webview("report");
+    await frame.getByRole("button", { name: /^Filter, Group/ }).click();
+    await editor.option("Filter", "row.score >= 4");
+    await editor.option("Group by", "score");
+    await editor.pick(/^\s*Compute\s*$/);
+    await editor.inView(frame.getByText("Only the rows where row.score >= 4 are counted, and 1 row is not."));
+    await frame.getByRole("table", { name: "Groups" }).getByRole("row", { name: /^5 2 / }).waitFor();
+    await frame.locator(".tile-value").first().getByRole("button").click();
+    await editor.inView((await editor.webview("rows")).getByText("3 matching rows"));
+  },
   "datasets side by side show their shares of the tokens": async (editor) => {
     editor.write("one.jsonl", `${row(1, "Yes.")}\n`.repeat(10));
     editor.write("three.jsonl", `${row(1, "Yes.")}\n`.repeat(30));
