@@ -35,6 +35,7 @@ export function register({ command, context, datasets }: Services): void {
     // The walkthrough stays in sight, in its own group.
     const { all } = vscode.window.tabGroups;
     await executeCommand(all.length > 1 ? "workbench.action.focusLastEditorGroup" : "workbench.action.newGroupRight");
+    if (name === "check") await vscode.window.showTextDocument(vscode.Uri.file(ref.data));
     if (await executeCommand(`tokenloom.${STEPS[name].command}`, vscode.Uri.file(ref.data)))
       await executeCommand("setContext", `tokenloom.tried.${name}`, true);
   });

@@ -39,7 +39,6 @@ export default {
     await (await editor.webview("report")).getByText("as the model sees them", { exact: true }).waitFor();
     await editor.inView(button);
     await editor.screenshot("report");
-    await editor.page.locator(".tab", { hasText: /Welcome|Walkthrough/ }).click();
     await editor.page.locator('[data-step-id$="#statistics"] .codicon.complete').waitFor();
   },
   "it previews a sample": async (editor) => {
