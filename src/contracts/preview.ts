@@ -52,6 +52,8 @@ export interface Preview {
   sequences: TokenSequence[];
   /** What was mended, and what the template left out or leaked. */
   notes: string[];
+  /** An error of a row that has tokens only because it was mended. Its message is among the notes too. */
+  fault?: Problem;
   /** An unpaired preference whose label is false. */
   isUndesirable?: boolean;
   problem?: Problem;
@@ -59,7 +61,8 @@ export interface Preview {
   templateAt?: { file: string; line: number };
 }
 
-export type LineCount = { sides: SideLength[]; isUndesirable?: boolean; text?: string } | { problem: Problem };
+export type LineCount =
+  { sides: SideLength[]; fault?: Problem; isUndesirable?: boolean; text?: string } | { problem: Problem };
 
 const previewOptions = {
   ...modelOptions,

@@ -62,7 +62,8 @@ export class GenerationServer {
         names.length > 0
           ? `The server has ${names.length} models: ${this.quote(names.join(", "))}.`
           : "The server names no model.",
-      fix: "Choose one with --model.",
+      fix: "Name the model to ask.",
+      action: { kind: "set-option", option: "model" },
       at: { file: this.options.url },
     });
   }
@@ -106,8 +107,11 @@ export class GenerationServer {
       code: "generation-failed",
       message: failure,
       ...(parameter === "temperature"
-        ? { fix: "Use --temperature 1.", action: { kind: "set-option", option: "temperature", value: 1 } }
-        : { fix: "Check --model and --max-new-tokens." }),
+        ? { fix: "Use a temperature of 1.", action: { kind: "set-option", option: "temperature", value: 1 } }
+        : {
+            fix: "Check the model's name and the longest generation.",
+            action: { kind: "set-option", option: "maxNewTokens" },
+          }),
       at: { file: this.options.url },
     });
   }
@@ -140,7 +144,8 @@ export class GenerationServer {
       throw new InputError({ ...problem, fix, action: { kind: "set-secret", secret: "api-key" } });
     }
     const message = `The server answered HTTP ${reply.status}${this.reasonIn(reply.text)}.`;
-    throw new InputError({ ...problem, message, fix: "Check --server, which mostly ends in /v1, and --model." });
+    const fix = "Check the model's name and the address, which mostly ends in /v1.";
+    throw new InputError({ ...problem, message, fix, action: { kind: "set-option", option: "server" } });
   }
 
   private reasonIn(text: string): string {

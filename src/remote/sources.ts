@@ -32,7 +32,7 @@ function optionsOfPage(options: SourceOptions, endpoint: string): SourceOptions 
       message: "This is a model's page, and no dataset's.",
       fix: path
         ? "For the file itself, write /resolve/ in place of /blob/."
-        : `For its tokenizer, use --tokenizer ${id}.`,
+        : `To count with its tokenizer, give ${id} as the tokenizer.`,
       at: { file: options.data },
     });
   }

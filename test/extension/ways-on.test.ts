@@ -8,9 +8,11 @@ import { actionOf, JOB_COMMANDS } from "../../src/contracts/actions";
 import { ALL_CODES } from "../../src/contracts/check-codes";
 import type { Job } from "../../src/contracts/job";
 import { jobs } from "../../src/contracts/jobs";
+import { flagOf } from "../../src/contracts/parse-options";
 import type { Problem } from "../../src/contracts/problem";
 import { PROBLEM_CODES } from "../../src/contracts/problem-codes";
 import { datasetSettings } from "../../src/contracts/project";
+import { fieldsOf } from "../../src/extension/options/fields";
 import { type Attempt, waysOn } from "../../src/extension/ways-on";
 
 const sourceOf = (...patterns: string[]): string =>
@@ -65,4 +67,20 @@ test("every command that the source or the manifest names exists", () => {
   ).toEqual([]);
   const titles = contributes.commands.map(({ title }) => title);
   expect(matchesOf(everything, /"Tokenloom: ([A-Z][^"`]+)"/g).filter((title) => !titles.includes(title))).toEqual([]);
+});
+
+test("no message that the editor can show names a flag or a command of the CLI", () => {
+  // The parts of a job exist in the terminal alone, and zstd's message gives zstd's flags.
+  const ofTheTerminal = ["src/{cli,mcp,contracts,worker/parts}", "src/io/zstd.ts", "src/extension/recipes"];
+  const code = sourceOf("src/**/*.ts", "webview/**/*.tsx", ...ofTheTerminal.map((path) => `!${path}`)).replace(
+    /^\s*(\/\/|\/?\*).*$/gm,
+    "",
+  );
+  const flags = new Set(
+    jobs.flatMap((job: Job) => fieldsOf(job.options.shape).map(({ name }) => flagOf(name, job.options.shape[name]))),
+  );
+  expect(matchesOf(code, /[ (]--(?:no-)?([a-z][\w-]+)/g).filter((flag) => flags.has(flag))).toEqual([]);
+  expect(
+    matchesOf(code, /\btokenloom ([a-z-]+)/g).filter((name) => jobs.some((job: Job) => job.name === name)),
+  ).toEqual([]);
 });

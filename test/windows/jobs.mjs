@@ -27,6 +27,9 @@ export const JOBS = {
   collate: ["collate @pairs.jsonl --max-length 32 --out @out/collate/batches.jsonl"],
   bundle: ["bundle --from @google.task --format litertlm --out @out/bundle/model.litertlm"],
   inspect: ["inspect @google.litertlm --extract @out/inspect"],
+  "check-model": ["check-model @google.litertlm"],
+  verify: ["tokenize @chat.jsonl --out @saved", "verify @chat.jsonl --tokenized @saved"],
+  mix: ["mix @chat.jsonl @shards --budget 5000 --out @out/mix/mix.jsonl"],
   merge: ["stats @chat.jsonl --shard 0/1 --out @parts/0.part", "merge @parts/0.part"],
   run: ["run --project @tokenloom.json lengths"],
 };

@@ -124,7 +124,7 @@ function PreviewPage(): VNode {
           </Empty>
         )}
       </div>
-      <Legend hasMask={!columns[0]?.preview.isUndesirable}>
+      <Legend>
         {isComparing && <span class="token differs">different</span>}
         <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
         <Checkbox

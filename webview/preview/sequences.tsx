@@ -113,18 +113,20 @@ interface SequencesProps {
 }
 
 export function Sequences({
-  preview: { sequences, notes, problem, isUndesirable },
+  preview: { sequences, notes: allNotes, problem, fault, isUndesirable },
   side,
   onSide,
   showIds,
   differing,
   remedy,
 }: SequencesProps): VNode {
+  const notes = allNotes.filter((note) => note !== fault?.message);
   const index = Math.min(side, sequences.length - 1);
   const sides = describeSides(sequences.map(lengthOf)).map((label, place) => ({ label, value: String(place) }));
   return (
     <div class={isUndesirable || index > 0 ? "sequences undesirable" : "sequences"}>
       {problem && <ProblemNotice problem={problem}>{remedy}</ProblemNotice>}
+      {fault && <ProblemNotice problem={fault} />}
       {isUndesirable && <Notice severity="info">{UNDESIRABLE}</Notice>}
       {notes.length > 0 && (
         <Notice severity="warning">
@@ -173,7 +175,7 @@ export function TokenPreview({ preview }: { preview: Preview }): VNode {
   return (
     <div class="sequences">
       {preview.sequences.length > 0 && (
-        <Legend hasMask={preview.sequences[0].maskSource !== "none" && !preview.isUndesirable}>
+        <Legend hasMask={preview.sequences[0].maskSource !== "none"}>
           <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
         </Legend>
       )}

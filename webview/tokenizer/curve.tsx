@@ -13,7 +13,6 @@ interface CurveProps {
 }
 
 const percent = (share: number): string => `${share * 100}%`;
-const shortSize = (size: number): string => (size % 1000 === 0 ? `${size / 1000}k` : formatNumber(size));
 
 function describe(point: Point, own: Point): string {
   const change = point.num_tokens / own.num_tokens - 1;
@@ -91,7 +90,7 @@ export function Curve({ curve, size, onRetrain }: CurveProps): VNode {
             ))}
             {ticks.map((tick) => (
               <text key={tick} x={percent(xOf(tick))} y="100%" dy="18" text-anchor="middle">
-                {shortSize(tick)}
+                {formatNumber(tick)}
               </text>
             ))}
             <line class="own" x1={place(own)[0]} x2={place(own)[0]} y1="-4" y2="100%" />

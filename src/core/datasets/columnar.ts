@@ -165,7 +165,7 @@ export function filledNullsWarning(sample: Row[]): Problem | undefined {
       severity: "warning",
       message:
         "Tools or their arguments hold nulls, as when Arrow gives each object the keys of all others. The model learns to write them.",
-      fix: "Train from the original JSONL, or write the Parquet file with tokenloom convert, which stores such objects as JSON.",
+      fix: "Train from the original JSONL, or let Tokenloom convert that to Parquet: it stores such objects as JSON.",
       at: { ...at, path },
     };
   }

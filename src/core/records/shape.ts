@@ -136,7 +136,7 @@ function unknownShape(sample: Json[], mapped: Columns): InputError {
     return new InputError({
       code: "unknown-shape",
       message: `The rows are OASST trees, with the columns ${listed(names)}.`,
-      fix: "Turn them into preference pairs first, with tokenloom pairs.",
+      fix: "Turn them into preference pairs first.",
       action: { kind: "run-job", job: "pairs" },
     });
   }

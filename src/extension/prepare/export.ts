@@ -31,7 +31,7 @@ export function exportTrainingData(services: Services, ref: DatasetRef, preset?:
     needsModel: true,
     extra: { format },
     preset,
-    first: ["tokenizer", "format", "maxLength", "overflow", "pack", "trainOn", "validation"],
+    first: ["tokenizer", "trainer", "format", "maxLength", "overflow", "pack", "trainOn", "validation"],
     custom: {
       pack: {
         show: ({ pack }) => (pack ? "Best fit, with sequence lengths" : "Off"),

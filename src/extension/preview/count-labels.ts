@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { actionOf, actionTitle } from "../../contracts/actions";
 import type { LineCount } from "../../contracts/preview";
+import type { Problem } from "../../contracts/problem";
 import { describeLength, describeSides, UNDESIRABLE } from "../../contracts/side-lengths";
 import { formatNumber } from "../../contracts/wording";
 import type { DatasetOptions } from "../datasets/datasets";
@@ -23,7 +24,7 @@ const excessOf = ({ sides }: Exclude<LineCount, { problem: unknown }>, maxLength
 export function labelOf(count: LineCount, { maxLength }: DatasetOptions, found?: string): Label | undefined {
   if ("problem" in count) return isQuiet(count) ? undefined : { text: `⚠ ${count.problem.code}`, isFault: true };
   const excess = excessOf(count, maxLength);
-  const fault = excess > 0 ? `${formatNumber(excess)} over` : found;
+  const fault = count.fault?.code ?? (excess > 0 ? `${formatNumber(excess)} over` : found);
   const length = `${count.isUndesirable ? "bad · " : ""}${describeLength(count.sides)}`;
   return { text: fault ? `⚠ ${fault} · ${length}` : length, isFault: fault !== undefined };
 }
@@ -41,11 +42,15 @@ export function hoverOf(count: LineCount, options: DatasetOptions, rowIndex: num
   markdown.isTrusted = { enabledCommands: ["tokenloom.previewTemplate", "tokenloom.takeAction"] };
   const dataset = refOf(options);
   const preview = linkTo("Preview", "tokenloom.previewTemplate", { ...dataset, rowIndex });
-  if ("problem" in count) {
-    const action = actionOf(count.problem);
+  const explain = (problem: Problem): vscode.MarkdownString => {
+    const action = actionOf(problem);
     const remedy = action ? `${linkTo(actionTitle(action), "tokenloom.takeAction", action, { dataset })} · ` : "";
-    return [markdown.appendText(problemText(count.problem)).appendMarkdown(`\n\n${remedy}${preview}`)];
-  }
+    return markdown
+      .appendText(problemText({ ...problem, at: { file: "", path: problem.at.path } }))
+      .appendMarkdown(`\n\n${remedy}`);
+  };
+  if ("problem" in count) return [explain(count.problem).appendMarkdown(preview)];
+  if (count.fault) explain(count.fault);
   const { maxLength } = options;
   const facts = [
     maxLength && excessOf(count, maxLength) > 0 && `over the maximum of ${formatNumber(maxLength)}`,

@@ -17,7 +17,7 @@ const FORMATS = [
     description: "One file that opens in any browser, slider included",
     extension: "html",
   },
-  { label: "$(json) JSON", description: "As tokenloom stats --json prints it", extension: "json" },
+  { label: "$(json) JSON", description: "Every figure and table, for scripts", extension: "json" },
 ];
 
 export async function exportReport(services: Services, refs: DatasetRef[], page: Required<ReportPage>): Promise<void> {

@@ -28,6 +28,14 @@ interface Facts {
 const PROCESS = "tree";
 const DEADLINE_IN_MS = 30_000;
 
+/** About what a side bar of the usual width shows under an item. */
+const LINE_LENGTH = 32;
+
+function linesOf(figures: (string | false)[], kind: string | undefined): string[] {
+  const line = joinFacts([figures[0], kind, figures[1]]);
+  return line.length <= LINE_LENGTH ? [line || "Not read yet"] : [joinFacts(figures), kind ?? ""].filter(Boolean);
+}
+
 /** Shows each dataset at once with what is known, and again when its first rows have been read. */
 export class DatasetItems {
   private readonly known = new Map<string, { inputs: string; node: Node; facts?: Facts }>();
@@ -70,11 +78,11 @@ export class DatasetItems {
     const icon = digest?.isStale
       ? new vscode.ThemeIcon("history", new vscode.ThemeColor("list.warningForeground"))
       : new vscode.ThemeIcon(counted ? "graph" : isLocal ? "database" : "cloud");
-    node.facts = [joinFacts([kind, rows && size, counted && report]) || (facts.failure ?? "Not read yet")];
+    node.facts = linesOf([rows, counted ? report : size], kind || facts.failure);
     return {
       id: keyOf(dataset),
       label: labelOf(dataset),
-      description: joinFacts([trouble, digest?.isStale && "stale report", rows || size, placeOf(dataset.data)]),
+      description: joinFacts([trouble, digest?.isStale && "stale report", placeOf(dataset.data)]),
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       tooltip: [
         dataset.data,

@@ -162,7 +162,9 @@ function turnsOf({ example, imageFor, loose }: ExampleWithImages, encoder?: Enco
         length: encoder?.tokenizer.count(contentText(message)),
         // A call or reasoning is no content, and would seem to cost nothing.
         parts: partsOf(message, imageFor).map((part) =>
-          part.label ? { ...part, length: encoder?.tokenizer.count(part.text) } : part,
+          part.label && !/^(tool_call_id|name|weight)$/.test(part.label)
+            ? { ...part, length: encoder?.tokenizer.count(part.text) }
+            : part,
         ),
       }));
       const numHidden = example.messages.length - turns.length;

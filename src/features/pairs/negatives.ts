@@ -114,7 +114,8 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
       throw new InputError({
         code: "generation-failed",
         message: `The server refuses these requests, whatever their prompt. ${completion.failure}`,
-        fix: "Check --model, --max-new-tokens and --temperature.",
+        fix: "Check the model's name, the longest generation and the temperature.",
+        action: { kind: "set-option", option: "model" },
         at: { file: setup.server },
       });
     }

@@ -15,7 +15,7 @@ export interface Written {
 export function formatOf(out: string): "jsonl" | "parquet" {
   if (/\.parquet$/i.test(out)) return "parquet";
   if (!/\.(csv|tsv|arrow|gz|zst|safetensors)$/i.test(out)) return "jsonl";
-  const fix = "Name a .jsonl or .parquet file; tokenloom convert can make other formats of it.";
+  const fix = "Name a .jsonl or .parquet file.";
   throw new InputError({
     code: "bad-output",
     message: "Pairs are written as JSONL or Parquet.",

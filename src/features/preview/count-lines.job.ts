@@ -3,6 +3,7 @@ import { hasTrainer } from "../../contracts/trainer-names";
 import { createEncoder } from "../../core/encode/create";
 import { createTokenizer } from "../../core/tokenizer/load";
 import { loadTokenizer } from "../../model/load-tokenizer";
+import { warningsOf } from "../../pass/row";
 import { isUndesirable, sideLengths } from "../../pass/row-lengths";
 import type { JobHandler } from "../../worker/context";
 import { lineEncoder, modelFor } from "./encode-line";
@@ -29,6 +30,7 @@ export const run: JobHandler<typeof countLinesJob> = async (options, context) =>
     if (row.problem) return { problem: row.problem };
     return {
       sides: sideLengths(row.sides),
+      fault: warningsOf(row).find(({ severity }) => severity === "error"),
       isUndesirable: isUndesirable(row.record),
       text: options.maxTextLength === undefined ? undefined : shortened(row.sides[0].text, options.maxTextLength),
     };

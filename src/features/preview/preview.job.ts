@@ -69,7 +69,8 @@ function previewRow(row: EncodedRow, encoder: Encoder, options: LengthOptions, m
   // The audit's notes say more of what was lost.
   const warnings = warningsOf(row).filter(({ code }) => code !== "content-dropped");
   const notes = [...new Set([...warnings.map(({ message }) => message), ...audits])];
-  return { sequences, notes: notes.slice(0, MAX_NOTES), isUndesirable: isUndesirable(row.record) };
+  const fault = warnings.find(({ severity }) => severity === "error");
+  return { sequences, notes: notes.slice(0, MAX_NOTES), fault, isUndesirable: isUndesirable(row.record) };
 }
 
 function auditNotes(encoder: Encoder, example: Example, { lost: dropped = [] }: Encoded): string[] {

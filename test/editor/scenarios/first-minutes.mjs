@@ -55,6 +55,9 @@ export default {
     await editor.inView(notice.getByText(/'content'/));
     await editor.inView(notice.getByRole("button", { name: "row 1" }));
     await editor.review(report, "refused", ["dark", "light", "narrow"]);
+    await editor.open("tools.jsonl");
+    await showsCounts(editor, /^⚠ template-error/);
+    await editor.command("tokenloom.showReport", "tools.jsonl");
     await notice.getByRole("button", { name: "Convert Dataset…" }).click();
     await editor.line("Make each content a string").getByText("On", { exact: true }).waitFor();
     await editor.start("Convert");
@@ -68,10 +71,13 @@ export default {
   },
 
   "a tool call in the row browser has tokens, and a length is typed as everywhere else": async (editor) => {
-    await editor.command("tokenloom.browseRows", "tools.messages.jsonl");
+    await editor.command("tokenloom.browseRows", "tools.jsonl");
     const frame = await editor.webview("rows");
     await frame.locator(".part-label", { hasText: /calls find_order\s*[1-9]\d* tokens/ }).waitFor();
     assert.equal(await frame.getByText("0 tokens", { exact: true }).count(), 0);
+    await frame.getByRole("button", { name: "As the Model Sees It" }).click();
+    await editor.inView(frame.locator(".tokens .token"));
+    await editor.inView(frame.getByRole("button", { name: "Convert Dataset…" }));
     await frame.getByRole("textbox", { name: "Longest length" }).fill("2k");
     await frame.getByRole("textbox", { name: "Longest length" }).press("Enter");
     await editor.inView(frame.getByText("No row matches"));
@@ -80,7 +86,8 @@ export default {
 
   "a JSON array has a place in the tree, counts, a hover and a preview that follows the cursor": async (editor) => {
     await editor.command("workbench.view.extension.tokenloom");
-    await editor.inView(editor.treeItem("alpaca.json").getByText("40 rows"));
+    for (const text of ["alpaca.json", "40 rows", "Alpaca"])
+      await editor.inView(editor.page.locator(".part.sidebar").getByText(new RegExp(text)));
     await editor.open("alpaca.json");
     await showsCounts(editor, /^(\d\d tokens\|){4}/);
     await editor.page.locator(".view-line", { hasText: "Double 3." }).getByText("Double").hover();

@@ -79,7 +79,7 @@ export default {
     await editor.screenshot("template-error");
     const forever = "m.content }}{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}{{ ''";
     await replace(editor, "m.content + 1", forever);
-    await frame.getByText("The chat template was stopped").waitFor();
+    await frame.getByText(/The (chat template|job) was stopped/).waitFor();
     await replace(editor, forever, "m.content|upper");
     await frame.getByRole("button", { name: "Choose the row" }).click();
     await editor.pick("Sample with reasoning");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 
-/** The text stands beside the item or on the line under it. */
+/** The text stands beside the item or on the lines under it. */
 const shows = (editor, label, text) =>
-  editor.inView(editor.treeItem(label).locator("xpath=. | following-sibling::*[1]").getByText(text));
+  editor.inView(editor.treeItem(label).locator("xpath=. | following-sibling::*[position() < 3]").getByText(text));
 
 export default {
   "the view finds datasets outside node_modules, and tells their shape and rows": async (editor) => {

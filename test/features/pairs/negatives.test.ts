@@ -128,7 +128,7 @@ test("a server of several models names them", async () => {
   const server = await serve((_, response) => response.end(JSON.stringify({ data: [{ id: "a" }, { id: "b" }] })));
   expect(await failureOf(demonstrations(1), { server })).toMatchObject({
     message: "The server has 2 models: a, b.",
-    fix: "Choose one with --model.",
+    action: { kind: "set-option", option: "model" },
   });
 });
 
