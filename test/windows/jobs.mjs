@@ -30,6 +30,7 @@ export const JOBS = {
   "check-model": ["check-model @google.litertlm"],
   verify: ["tokenize @chat.jsonl --out @saved", "verify @chat.jsonl --tokenized @saved"],
   mix: ["mix @chat.jsonl @shards --budget 5000 --out @out/mix/mix.jsonl"],
+  plan: ["plan @chat.jsonl --batch-size 4 --max-length 256"],
   merge: ["stats @chat.jsonl --shard 0/1 --out @parts/0.part", "merge @parts/0.part"],
   run: ["run --project @tokenloom.json lengths"],
 };
