@@ -191,10 +191,12 @@ async function checkProcessor(
   { media }: SlotTemplate,
 ): Promise<void> {
   if (media.length === 0) return;
-  const medium = MEDIA.find((it) => it !== "image" && datasets.some(({ settings }) => settings.columns[`${it}s`]));
+  const processor = (await readModelFile("preprocessor_config.json")) ?? (await readModelFile("processor_config.json"));
+  const uncounted = MEDIA.filter((it) => it !== "image" || !processor);
+  const medium = uncounted.find((it) => datasets.some(({ settings }) => settings.columns[`${it}s`]));
   if (medium)
     config.unfollowed("dataset", `Its rows with ${medium}s are left out, since their tokens are not counted.`);
-  if ((await readModelFile("preprocessor_config.json")) || (await readModelFile("processor_config.json"))) return;
+  if (processor) return;
   warn({
     code: "trainer-template-misfit",
     severity: "warning",
