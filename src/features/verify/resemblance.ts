@@ -2,8 +2,8 @@
 import type { Sides } from "./sequences";
 
 const GRAM_LENGTH = 4;
-const GRAMS_PER_STRETCH = 16;
-const END_LENGTH_IN_TOKENS = 200;
+const GRAMS_PER_STRETCH = 12;
+const END_LENGTHS_IN_TOKENS = [32, 200];
 /** A gram that more rows share is the template's, and tells none of them apart. */
 const MAX_ROWS_PER_GRAM = 64;
 const NUM_ROUNDS = 3;
@@ -14,7 +14,7 @@ export function sketchOf(sides: Sides): Uint32Array {
     const grams = Uint32Array.from({ length: Math.max(ids.length - GRAM_LENGTH + 1, 1) }, (_, start) =>
       ids.subarray(start, start + GRAM_LENGTH).reduce(mix, 1),
     );
-    const stretches = [grams.slice(0, END_LENGTH_IN_TOKENS), grams.slice(-END_LENGTH_IN_TOKENS), grams];
+    const stretches = [...END_LENGTHS_IN_TOKENS.flatMap((length) => [grams.slice(0, length), grams.slice(-length)]), grams];
     return [ids.reduce(mix, 2), ...stretches.flatMap((stretch) => [...stretch.sort().subarray(0, GRAMS_PER_STRETCH)])];
   });
   return Uint32Array.from(new Set(picked));
