@@ -69,7 +69,7 @@ export default async function (bench) {
   writeFileSync(join(folder, "dataset_info.json"), JSON.stringify(DATASET_INFO));
 
   const stats = (...flags) => bench.time({ command: bench.cli("stats", ...flags, "--no-cache", "--json"), runs: 3 });
-  await bench.time({ command: bench.cli("encode", "warm", "--tokenizer", model) });
+  await bench.time({ command: bench.cli("render", data, "--row", "1", "--tokenizer", model) });
   const plain = await stats(data, "--tokenizer", model);
   const rows = [];
   for (const [name, [environment, config]] of Object.entries(trainersFor(model, cores))) {

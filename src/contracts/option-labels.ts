@@ -42,6 +42,8 @@ const LABELS: Record<string, string> = {
   serverModel: "Model on the server",
   shardSize: "Rows in a shard",
   strict: "Stop at the first bad row",
+  tokenized: "What the trainer saved",
+  tokenizedSplit: "Split of what was saved",
   template: "Chat template",
   mediaDir: "Folder of media",
   withImages: "Column of images",

@@ -1,11 +1,17 @@
 import type { CutCost, StatsReport } from "../contracts/stats";
+import { trainerLabel } from "../contracts/trainer-names";
 import { formatCount, formatNumber, formatShare } from "../contracts/wording";
 
 /** The sentence that a report opens with. */
 export function answerOf(report: StatsReport, cost: CutCost | undefined): string {
   const { "media-not-counted": numUncounted, "image-unreadable": numUnread } = report.problem_counts;
   const warning = numUncounted || numUnread ? " These lengths are too low, because some media are not counted." : "";
-  return lengthAnswer(report, cost) + warning;
+  const { trainer, kept } = report;
+  const drops =
+    trainer && kept?.num_dropped
+      ? ` ${trainerLabel(trainer)} drops ${formatCount(kept.num_dropped, "row")} of ${formatNumber(kept.num_dropped + kept.num_rows)}.`
+      : "";
+  return lengthAnswer(report, cost) + drops + warning;
 }
 
 function lengthAnswer(report: StatsReport, cost: CutCost | undefined): string {

@@ -14,7 +14,10 @@ export function sketchOf(sides: Sides): Uint32Array {
     const grams = Uint32Array.from({ length: Math.max(ids.length - GRAM_LENGTH + 1, 1) }, (_, start) =>
       ids.subarray(start, start + GRAM_LENGTH).reduce(mix, 1),
     );
-    const stretches = [...END_LENGTHS_IN_TOKENS.flatMap((length) => [grams.slice(0, length), grams.slice(-length)]), grams];
+    const stretches = [
+      ...END_LENGTHS_IN_TOKENS.flatMap((length) => [grams.slice(0, length), grams.slice(-length)]),
+      grams,
+    ];
     return [ids.reduce(mix, 2), ...stretches.flatMap((stretch) => [...stretch.sort().subarray(0, GRAMS_PER_STRETCH)])];
   });
   return Uint32Array.from(new Set(picked));

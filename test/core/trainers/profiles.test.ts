@@ -1,6 +1,8 @@
 // The peers suite compares these profiles with the real trainers. Here each rule is seen once, with no Python.
 import { describe, expect, it } from "vitest";
 import { checkJob } from "../../../src/contracts/check";
+import { statsJob } from "../../../src/contracts/stats";
+import { answerOf } from "../../../src/measures/answer";
 import { scratchFile } from "../../support/files";
 import { runJobHere } from "../../support/job";
 import { chat, dataFile, folderWith, PLAIN_TEMPLATE, render, trlFiles } from "./support";
@@ -83,6 +85,28 @@ describe("TRL", () => {
     expect(problems[0]).toMatchObject({ message: expect.stringContaining("TRL 1.20.0 will stop"), at: { line: 1 } });
   });
 
+  it("keeps ShareGPT's roles, which is an error where the template then writes nothing", async () => {
+    const template = scratchFile(
+      "known.jinja",
+      "{% for m in messages if m.role in ['user', 'assistant'] %}{{ m.content }}{% endfor %}",
+    );
+    const data = dataFile([
+      {
+        conversations: [
+          { from: "human", value: "Hi" },
+          { from: "gpt", value: "Hello" },
+        ],
+      },
+    ]);
+    const { problems } = await check({
+      trainer: "trl",
+      template,
+      data,
+      only: ["trainer-drops-row", "no-trained-tokens", "prompts-trained"],
+    });
+    expect(problems).toMatchObject([{ code: "trainer-drops-row", severity: "error" }]);
+  });
+
   it("is said to train on prompts only while no key says so", async () => {
     const data = dataFile([exchange]);
     expect((await check({ trainer: "trl", data })).counts).toEqual({ "prompts-trained": 1 });
@@ -126,5 +150,8 @@ describe("Unsloth", () => {
 
   it("drops every row when the marker is another model's", async () => {
     expect(await unsloth({ instruction_part: "[INST]", response_part: "[/INST]" })).toEqual([]);
+    const trainerSet = { instruction_part: "[INST]", response_part: "[/INST]" };
+    const { result } = await runJobHere(statsJob, { trainerSet, data: dataFile([exchange]) });
+    expect(answerOf(result, undefined)).toMatch(/Unsloth \S+ drops 1 row of 1\.$/);
   });
 });

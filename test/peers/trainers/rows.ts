@@ -20,6 +20,11 @@ function withThinking({ messages }) {
   };
 }
 
+const withContent = ({ messages, tools }) => ({
+  messages: messages.map((turn) => ({ ...turn, content: turn.content ?? "" })),
+  tools,
+});
+
 const KINDS = {
   /** `messages`, some of several exchanges. */
   plain: () => read("chat/tulu3_oasst_messages.jsonl").map(turns),
@@ -29,6 +34,10 @@ const KINDS = {
     ),
   /** `messages` with `tool_calls`, and `tools`. */
   tools: () => read("chat/stock_tools_messages.jsonl"),
+  /** The same with a `content` in every turn, without which Qwen 3's template raises. */
+  filledTools: () => KINDS.tools().map(withContent),
+  /** Many calls and their results, after a long system prompt. */
+  agent: () => read("chat/retail_tools_messages.jsonl").map(withContent),
   /** `<think>` in the answer's content. */
   reasoning: () => read("chat/reasoning_parts_messages.jsonl").map(withThinking),
   /** Three conversations in one. */

@@ -16,7 +16,7 @@ function setup(model: string, kind: RowKind, keys: object, more: Partial<Setup> 
   };
 }
 
-const CHATS: RowKind[] = ["plain", "system", "tools", "reasoning", "long"];
+const CHATS: RowKind[] = ["plain", "system", "filledTools", "reasoning", "long"];
 
 const fixed = MODELS.flatMap((model) => [
   ...CHATS.flatMap((kind) => [setup(model, kind, {}), setup(model, kind, { assistant_only_loss: true })]),
@@ -68,7 +68,7 @@ const special = [
   ),
   withRows(
     "tools as a string",
-    realRows("tools", 4).map((row) => ({ ...row, tools: JSON.stringify(row.tools) })),
+    realRows("filledTools", 4).map((row) => ({ ...row, tools: JSON.stringify(row.tools) })),
   ),
   withRows("ids with a mask", [{ input_ids: [5, 6, 7], assistant_masks: [0, 1, 1], completion_mask: [0, 0, 1] }]),
   withRows(
@@ -96,7 +96,12 @@ const special = [
     },
   },
   setup("llama3_1", "plain", { chat_template_path: modelFolder("qwen3"), assistant_only_loss: true }, {}, 8),
-  setup("llama2", "plain", {}, {}, 8),
+  setup("llama2", "plain", {}, { fails: true }, 8),
+  setup("llama2", "plain", { chat_template_path: "marked.jinja", assistant_only_loss: true }, {}, 8),
+  setup("qwen3", "tools", {}, { fails: true }),
+  ...MODELS.map((model) =>
+    setup(model, "agent", { assistant_only_loss: true, max_length: null }, { fails: "maybe" }, 3),
+  ),
   setup("llama2", "completion", {}, {}, 8),
   setup("gemma3", "text", {}, {}, 8),
   setup("gemma3", "plain", { assistant_only_loss: true }, { fails: "maybe" }, 8),

@@ -4,7 +4,7 @@ import { type RowKind, realRows } from "./rows";
 
 const peer = { script: join(import.meta.dirname, "training.py"), environment: "training" };
 const MODELS = ["qwen3", "llama3_1"];
-const CHATS: RowKind[] = ["plain", "system", "tools", "reasoning", "long"];
+const CHATS: RowKind[] = ["plain", "system", "filledTools", "reasoning", "long"];
 const OTHERS: RowKind[] = ["completion", "text"];
 
 const pick = chooser(15);
@@ -67,6 +67,7 @@ compareWithTrainer({ ...peer, trainer: "unsloth" }, [
     ),
     unsloth(model, "alpaca", {}, 4, true),
   ]),
+  ...MODELS.map((model) => unsloth(model, "agent", {}, 3, "maybe")),
   ...["gemma3", "llama2", "gptoss", "deepseek_v3"].map((model) => unsloth(model, "long", {}, 8, "maybe")),
   ...Array.from({ length: 24 }, () => {
     const model = pick(MODELS);

@@ -19,9 +19,11 @@ export default defineRule({
         place: { field: "text" },
       });
   },
-  encoded({ example, encoded }, report) {
+  encoded({ example, encoded, model }, report) {
     if (encoded instanceof Deferred && encoded.isSurelyTrained()) return;
     const { mask } = encoded;
+    // A trainer's empty sequence has its own finding.
+    if (model.encoder.trainer && mask?.length === 0) return;
     // A conversation with no answer has its own finding.
     if (mask && !mask.includes(1) && (example.kind !== "conversation" || hasAnswer(example)))
       report({ what: "No token is under the loss." });

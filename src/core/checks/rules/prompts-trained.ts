@@ -12,7 +12,7 @@ export default defineRule({
   encoded({ example, encoded: { mask }, model: { encoder } }, report) {
     const { trainer } = encoder;
     if (!trainer?.plan.masksPromptsWith || example.kind === "text" || example.kind === "tokenized") return;
-    if (!mask || mask.includes(0)) return;
+    if (!mask?.length || mask.includes(0)) return;
     const { key, value } = trainer.plan.masksPromptsWith;
     report({
       what: `${trainerLabel(trainer.info)} trains on every token of these rows by default, the prompts too.`,

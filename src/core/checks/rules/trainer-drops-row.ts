@@ -1,4 +1,4 @@
-import { defineRule } from "../rule";
+import { convertWith, defineRule } from "../rule";
 
 export default defineRule({
   code: "trainer-drops-row",
@@ -11,6 +11,17 @@ export default defineRule({
   fix: "Change the row or the trainer's settings, or drop the row.",
   example({ warnings }, report) {
     const reason = warnings.find(({ code }) => code === "trainer-drops-row");
-    if (reason) report({ what: reason.message, fix: reason.fix });
+    if (reason) report({ what: reason.message, cause: reason.message, fix: reason.fix });
+  },
+  encoded({ encoded: { ids }, model: { encoder } }, report) {
+    if (!encoder.trainer || ids.length > 0) return;
+    const what = "The trainer's template writes nothing for the row.";
+    report({
+      what,
+      cause: what,
+      severity: "error",
+      fix: 'Use the roles "user" and "assistant".',
+      action: convertWith(),
+    });
   },
 });

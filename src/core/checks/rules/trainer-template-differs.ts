@@ -17,6 +17,7 @@ export default defineRule({
   encoded({ example, encoded, model }, report) {
     const { served, encoder, tokenizer } = model;
     if (!served?.hasTemplate || !encoder.trainer || example.kind !== "conversation") return;
+    if (encoded.ids.length === 0) return;
     const turn = example.messages.findLastIndex(({ role }) => role === "assistant");
     const checked = checkedKinds(model);
     const key = turn < 1 ? undefined : boundaryKey(example, turn);

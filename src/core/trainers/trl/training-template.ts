@@ -23,7 +23,7 @@ export async function trainingTemplates(
     warn({ ...error.problem, severity: "info", message, at: config.at(KEY) });
   });
   const source = own.isWholeFile ? own.source.replace(/\r\n?/g, "\n") : own.source;
-  const marked = installed && (await replacementOf(source, installed));
+  const marked = installed && (await replacementsIn(installed)).get(comparable(source));
   if (marked) return [{ name: "default", source: marked.text, file: marked.file, isWholeFile: true }];
   if (isMarked) return undefined;
   return config.fail(
@@ -33,9 +33,11 @@ export async function trainingTemplates(
   );
 }
 
-async function replacementOf(template: string, installed: TrainerFiles): Promise<TextFile | undefined> {
+/** The marked templates, by the text that each replaces, without its last line break. */
+export async function replacementsIn(installed: TrainerFiles): Promise<Map<string, TextFile>> {
+  const replacements = new Map<string, TextFile>();
   const source = await installed.read(SOURCE);
-  if (!source) return undefined;
+  if (!source) return replacements;
   const { assignedTo, definitionAt, readPython, stringOf } = await import("../python-source");
   const module = readPython(source.text);
   const templateNamed = async (name: string): Promise<TextFile | undefined> => {
@@ -48,11 +50,12 @@ async function replacementOf(template: string, installed: TrainerFiles): Promise
     return file === undefined ? undefined : installed.read(`chat_templates/${file}`);
   };
   for (const { condition, value } of definitionAt(module, "get_training_chat_template")?.earlyReturns ?? []) {
-    if (value.kind !== "name") continue;
+    const marked = value.kind === "name" ? await templateNamed(value.name) : undefined;
+    if (!marked) continue;
     for (const name of condition.match(/\w+_chat_template\b/g) ?? []) {
       const known = await templateNamed(name);
-      if (known && comparable(known.text) === comparable(template)) return templateNamed(value.name);
+      if (known && !replacements.has(comparable(known.text))) replacements.set(comparable(known.text), marked);
     }
   }
-  return undefined;
+  return replacements;
 }
