@@ -7,10 +7,9 @@ import types
 from pathlib import Path
 
 import training
+from harness import output
 from trl import chat_template_utils
 
-output = os.fdopen(os.dup(1), "w")
-os.dup2(2, 1)
 training.skip_fingerprints()
 training.remember_vocabularies()
 for config in json.load(sys.stdin):
