@@ -54,7 +54,7 @@ def table(rows):
 
 
 text = f"""// Written by scripts/tokenizer-classes.py from transformers {transformers.__version__}.
-import type {{ TokenizerClass }} from "./class-of";
+import type {{ TokenizerClass }} from "./tokenizer-class";
 
 export const classes: Record<string, TokenizerClass> = {table(classes)};
 

@@ -20,8 +20,8 @@ export default async (bench) => {
       command: [runtimeProgram("llama.cpp", "llama-tokenize"), "-m", large, "-p", "a", "--log-disable"],
     },
     "tokenloom check-model, small, first run": first(small),
-    "tokenloom check-model, large, first run": first(large),
     "tokenloom check-model, small, again": check(small),
+    "tokenloom check-model, large, first run": first(large),
     "tokenloom check-model, large, again": check(large),
     "tokenloom check-model, large, against training": check(large, "--trained-as", tokenizer),
     ...(!bench.quick && {

@@ -31,7 +31,7 @@ test.each(Object.entries(jobs))("%s changes no foreign file, with --force or wit
   const clean = scratchFolder();
   expect((await cli(args, { cwd: clean })).code).toBe(0);
   const written = Object.entries(contentsOf(clean)).filter(([, hash]) => hash !== "folder");
-  const out = args[args.findIndex((arg) => /^--(out|extract)$/.test(arg)) + 1];
+  const out = args[args.findIndex((arg) => /^--(out|extract|write-modelfile)$/.test(arg)) + 1];
   const isFolder = statSync(join(clean, out)).isDirectory();
   const root = isFolder ? out : ".";
   const isInTheWay = (name) => existsSync(join(clean, dirname(name) === root ? name : dirname(name)));

@@ -1,17 +1,7 @@
 // Which class `AutoTokenizer` builds, in transformers 5.
 import { classes, genericModelIds, modelTypes, overridingModelTypes } from "./classes.generated";
 import type { AutoSettings } from "./settings";
-
-export interface TokenizerClass {
-  /** The named tokens that it has where the files name none. */
-  tokens?: Record<string, string>;
-  /** It takes only the vocabulary from a `tokenizer.json`, and has its own normalizer and split. */
-  rebuilds?: boolean;
-  padsLeft?: boolean;
-  hasTypeIds?: boolean;
-  /** The class whose constructor builds its steps. */
-  pipeline: string;
-}
+import type { TokenizerClass } from "./tokenizer-class";
 
 export interface AutoClass extends TokenizerClass {
   name: string;

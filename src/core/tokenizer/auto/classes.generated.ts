@@ -1,5 +1,5 @@
 // Written by scripts/tokenizer-classes.py from transformers 5.27.1.
-import type { TokenizerClass } from "./class-of";
+import type { TokenizerClass } from "./tokenizer-class";
 
 export const classes: Record<string, TokenizerClass> = {
   AlbertTokenizer: {"tokens": {"bos_token": "[CLS]", "eos_token": "[SEP]", "unk_token": "<unk>", "sep_token": "[SEP]", "pad_token": "<pad>", "cls_token": "[CLS]", "mask_token": "[MASK]"}, "rebuilds": true, "pipeline": "AlbertTokenizer"},
