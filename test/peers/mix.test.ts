@@ -13,7 +13,7 @@ test("five real sources are one recipe, whose figures are transformers', and TRL
   const weights = [3, 1, 3, 2, 1].map((weight) => weight / 10);
   const data = [
     { data: realData("chat/alpaca_en.json"), where: 'row.input == ""' },
-    { data: realData("chat/quoref_prompt_completion.jsonl"), maxRepeats: 4 },
+    { data: realData("chat/quoref_prompt_completion.jsonl"), maxRepeats: 8 },
     { data: realData("chat/gsm8k_messages.jsonl") },
     { data: realData("chat/tulu3_oasst_messages.jsonl") },
     { data: realData("chat/glaive_tools_sharegpt.json") },

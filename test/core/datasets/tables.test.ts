@@ -190,3 +190,7 @@ test("a Parquet file of the first version still says which fields its rows lack"
     '{"messages":[{"role":"user","content":"c"},{"role":"assistant","content":"d"}]}',
   ]);
 });
+
+test("a footer with bytes in place of a list, which the fuzzer made, is refused", async () => {
+  expect((await refusal(readAll(golden("bytes-for-list.parquet")))).message).toContain("of the wrong kind");
+});

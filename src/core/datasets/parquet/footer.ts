@@ -34,6 +34,8 @@ export async function readFooter(source: SeekableSource): Promise<Footer> {
   if (footerSize > tail.length) tail = await readTail(footerSize);
   structSize(tail.subarray(-footerSize, -8));
   const metadata = parquetMetadata(tail, { geoparquet: false });
+  const lists = [metadata.schema, metadata.row_groups, metadata.key_value_metadata ?? []];
+  check(lists.every(Array.isArray), "its footer has a value of the wrong kind");
   const optionalFields = optionalFieldsIn(metadata.key_value_metadata);
   const columns = columnsOf(metadata.schema, optionalFields);
   const leaves = columns.flatMap(leavesOf);
