@@ -44,7 +44,10 @@ test("five real sources are one recipe, whose figures are transformers', and TRL
   };
   const cwd = dirname(scratchFile("tokenloom.json", JSON.stringify({ recipes: { sft: recipe } })));
   const result = await cliJson(["run", "sft"], { cwd });
-  await cliJson(["run", "sft", "--pack", "--max-length", 256, "--overflow", "left", "--budget", 1000, "--out", "packed"], { cwd });
+  await cliJson(
+    ["run", "sft", "--pack", "--max-length", 256, "--overflow", "left", "--budget", 1000, "--out", "packed"],
+    { cwd },
+  );
 
   const ask = { tokenizer, template, mix: join(cwd, "mix"), packed: join(cwd, "packed"), scratch: scratchFolder() };
   const peer = await askPeer(join(import.meta.dirname, "mix/recount_and_train.py"), ask, "training");

@@ -27,6 +27,16 @@ export function toMessagesRow(
   options: RewriteOptions = {},
 ): JsonObject | undefined {
   if (record.kind === "text" || record.kind === "tokenized") return undefined;
+  const { fields, first } = messageFields(record, options);
+  if (record.kind === "preference" && shape.columns.margin?.path === "margin") fields.delete("margin");
+  return withFields(row, fields, consumedKeys(row, shape, first));
+}
+
+/** The fields that hold the record in that form, and its first conversation. */
+export function messageFields(
+  record: Exclude<DataRecord, { kind: "text" | "tokenized" }>,
+  options: RewriteOptions,
+): { fields: Map<string, Json>; first: Conversation } {
   const rewrite = (example: Conversation | Completion): Conversation => {
     const given = asConversation(example);
     const conversation = options.plainContent ? plainContent(given) : given;
@@ -42,13 +52,13 @@ export function toMessagesRow(
     fields.set("prompt", first.messages.slice(0, start));
     fields.set("chosen", first.messages.slice(start));
     fields.set("rejected", rewrite(record.rejected).messages.slice(start));
-    if (record.margin !== undefined && shape.columns.margin?.path !== "margin") fields.set("margin", record.margin);
+    if (record.margin !== undefined) fields.set("margin", record.margin);
   } else fields.set(first.isPromptOnly ? "prompt" : "messages", first.messages);
   if (record.kind === "unpaired") fields.set("label", record.label);
   if (first.tools) fields.set("tools", first.tools);
   if (first.documents) fields.set("documents", first.documents);
   if (first.variables) fields.set("chat_template_kwargs", first.variables);
-  return withFields(row, fields, consumedKeys(row, shape, first));
+  return { fields, first };
 }
 
 /** The top-level keys whose whole value went into the record. */

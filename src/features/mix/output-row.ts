@@ -5,7 +5,7 @@ import { OTHER_INPUTS } from "../../core/checks/repeats/fingerprints";
 import { valueAt } from "../../core/records/column";
 import { MEDIA_OF_FIELD, mediaKindOfColumn } from "../../core/records/media";
 import { type DataRecord, examplesOf } from "../../core/records/record";
-import { type RewriteOptions, toMessagesRow } from "../../core/records/rewrite";
+import { messageFields, type RewriteOptions } from "../../core/records/rewrite";
 import type { Shape } from "../../core/records/shape";
 import { stringifyJson } from "../../json/stringify";
 import { Bytes, entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
@@ -28,8 +28,7 @@ export function modelColumns({ value, record }: RecordRow, shape: Shape, options
       ? { text: record.text }
       : record.kind === "tokenized"
         ? { input_ids: record.inputIds, ...(record.labels && { labels: record.labels }) }
-        : (toMessagesRow({}, record, shape, options) as JsonObject);
-  if (record.kind === "preference" && record.margin !== undefined) columns.margin = record.margin;
+        : Object.fromEntries(messageFields(record, options).fields);
   if (isObject(value)) for (const name in value) if (isMediaColumn(name)) columns[name] = value[name];
   for (const field in MEDIA_OF_FIELD) {
     const column = shape.columns[field as keyof typeof MEDIA_OF_FIELD];
