@@ -71,6 +71,8 @@ module.exports = {
     rule("every-folder-has-a-rule", { path: "^src/.*/", pathNot: startingWith(Object.keys(MAY_IMPORT)) }, {}),
     rule("no-circles", { path: "^(src|webview)/" }, { circular: true }),
     rule("features-through-the-registry", { path: "^src/worker/", pathNot: "registry" }, { path: "^src/features/" }),
+    // Imported lazily from a job's bundle, a CommonJS package has no named exports. Import a file of ours that imports it.
+    rule("no-lazy-commonjs", { path: "^src/" }, { dynamic: true, path: "node_modules/(?!@zip.js/|tinyglobby/|zod/)" }),
     rule("vscode-in-the-extension-only", { pathNot: "^src/extension/" }, { path: "^vscode$|@types/vscode/" }),
     rule("toolkit-behind-webview-ui", { pathNot: "^webview/ui/" }, { path: "webview-ui-toolkit" }),
     rule("no-node-in-pure-code", { path: "^(webview|src/(contracts|json|measures))/" }, { dependencyTypes: ["core"] }),

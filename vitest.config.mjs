@@ -1,13 +1,22 @@
+import { readFileSync } from "node:fs";
+import { globSync } from "tinyglobby";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+const TESTS = "test/**/*.test.{ts,tsx}";
+/** The quick tier leaves out the files that start processes or load a real model's tokenizer. */
+const SLOW = /support\/cli|src\/runner\/(run|warm|process)|child_process|packagedTokenizer|src\/index/;
+const slowFiles = () => globSync(TESTS).filter((path) => SLOW.test(readFileSync(path, "utf8")));
+
+export default defineConfig(({ mode }) => ({
   define: { DIST_FROM_RUNNER: JSON.stringify("../../dist") },
   test: {
-    include: ["test/**/*.test.{ts,tsx}"],
-    exclude: ["test/peers/**", "test/editor/**"],
+    include: [TESTS],
+    exclude: ["test/peers/**", "test/editor/**", ...(mode === "quick" ? slowFiles() : [])],
+    // Loading the source again for each file would take most of the quick tier's time.
+    isolate: mode !== "quick",
     setupFiles: ["test/support/setup.ts"],
     // Generous, because tests that start processes share their cores with one another. No test asserts a time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-});
+}));

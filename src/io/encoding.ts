@@ -21,7 +21,7 @@ export async function encodingOf(head: Buffer, isWhole: boolean): Promise<Encodi
     )
   )
     return "utf-8";
-  const names = (await import("chardet")).analyse(head).map(({ name }) => name.toLowerCase());
+  const names = (await import("./guess-encoding")).analyse(head).map(({ name }) => name.toLowerCase());
   // Read as UTF-16, UTF-32 shows its zeros, and is refused for them.
   const unicode = names.find((name) => /^utf-(8|16|32)/.test(name))?.replace("32", "16");
   // A few rows are too little to tell the Latin code pages apart.

@@ -1,4 +1,5 @@
 // From a job's model options to the plain data that each thread makes its encoder from.
+
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
@@ -6,8 +7,7 @@ import { InputError, setOption } from "../contracts/errors";
 import type { ModelOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import { compileSource } from "../core/encode/failures";
-import type { ImageSettings } from "../core/encode/images";
-import type { EncoderSpec, TemplateSource } from "../core/encode/spec";
+import type { EncoderSpec, ImageSettings, TemplateSource } from "../core/encode/spec";
 import type { TokenizerSpec } from "../core/tokenizer/load";
 import type { Watch } from "../core/tokenizer/locate";
 import { parseJson } from "../json/parse";

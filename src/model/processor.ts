@@ -1,8 +1,9 @@
 // Finds a model's processor in its files, as `AutoProcessor` does.
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../contracts/errors";
-import type { ImageSettings } from "../core/encode/images";
+import type { ImageSettings } from "../core/encode/spec";
 import { FAMILIES } from "../core/media/families";
 import type { Watch } from "../core/tokenizer/locate";
 import { parseJson } from "../json/parse";

@@ -2,7 +2,7 @@
 
 import type { Encoded, Encoder } from "../core/encode/encoder";
 import { firstDifference, specialId, type TemplateTraits } from "../core/encode/traits";
-import type { Conversation } from "../core/records/record";
+import type { Conversation, Message } from "../core/records/record";
 import type { Tokenizer } from "../core/tokenizer/tokenizer";
 
 const QUESTION = "Which river is longest";
@@ -18,9 +18,19 @@ const PROBE: Conversation = {
 /** Contents that no template changes or writes itself. */
 const MARK = "Qzx7Mark";
 
+/** Gives nothing for a conversation that the template refuses. */
+export type Render = (messages: Message[], generationPrompt: boolean) => string | undefined;
+
+export function renderOf(encoder: Encoder): Render {
+  return (messages, generationPrompt) => {
+    const rendered = encoder.render({ kind: "conversation", messages }, { generationPrompt });
+    return "problem" in rendered ? undefined : rendered.text;
+  };
+}
+
 export function traitsOf(encoder: Encoder): TemplateTraits | undefined {
   if (!encoder.hasTemplate) return undefined;
-  const turns = turnsOf(encoder);
+  const turns = turnsOf(encoder.tokenizer, renderOf(encoder));
   const plain = encoder.encode(PROBE);
   const outcome = encoder.trainer?.encodeConversation(PROBE);
   // A trainer that is set up for other rows, such as pairs, refuses the probe.
@@ -70,12 +80,10 @@ function sharedStart(a: string, b: string, tokenizer: Tokenizer): string {
 }
 
 /** Renders a few conversations, and reads the affixes from the text between their contents. */
-function turnsOf(encoder: Encoder): TemplateTraits["turns"] {
-  const { tokenizer } = encoder;
+export function turnsOf(tokenizer: Tokenizer, render: Render): TemplateTraits["turns"] {
   const gaps = (generationPrompt: boolean, ...roles: string[]): string[] | undefined => {
     const messages = roles.map((role) => ({ role, content: MARK }));
-    const rendered = encoder.render({ kind: "conversation", messages }, { generationPrompt });
-    const parts = "text" in rendered ? rendered.text.split(MARK) : undefined;
+    const parts = render(messages, generationPrompt)?.split(MARK);
     return parts?.length === roles.length + 1 ? parts : undefined;
   };
   const [head, tail] = gaps(true, "user") ?? [];

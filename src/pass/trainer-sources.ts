@@ -12,9 +12,7 @@ import type { JobContext } from "../worker/context";
 import { openInput } from "./input";
 import { countRows, type RowSelection, rowsOfSlice, withoutSlice, withSelection } from "./row-selection";
 import { sourceOrProblem, trainerShapeOf } from "./source";
-import type { openTraining, Training, TrainingNeeds, TrainingSource } from "./training";
-
-type Options = Parameters<typeof openTraining>[0];
+import type { OpenTrainingOptions as Options, Training, TrainingNeeds, TrainingSource } from "./training-data";
 
 export function trainerModel(options: TrainingOptions, context: JobContext): Promise<TrainerModel> {
   return loadTrainerModel(options, context, (entry, reads) => rowsOf(entry, { ...context, reads, warn: () => {} }));

@@ -1,6 +1,5 @@
 // What a job that follows a trainer goes over: DATA or the config's datasets, and the model as the trainer sets it up.
 import { InputError } from "../contracts/errors";
-import type { DataOptions, TrainingDataOptions } from "../contracts/options";
 import { hasTrainer } from "../contracts/trainer-names";
 import { TEXT_ONLY } from "../core/encode/images";
 import type { EncoderSpec } from "../core/encode/spec";
@@ -8,33 +7,15 @@ import { MEDIA_COLUMNS, mediaKindOfColumn } from "../core/records/media";
 import { loadModel } from "../model/load";
 import type { TrainingOptions } from "../model/trainer/config";
 import type { JobContext } from "../worker/context";
-import { openSource, type Source, type shapeOf } from "./source";
+import { openSource, type Source } from "./source";
 
-export interface TrainingSource extends Source {
-  /** As the config or the user names it. */
-  name: string;
-  where: Pick<DataOptions, "data" | "config" | "split">;
-}
+import type { OpenTrainingOptions, Training, TrainingNeeds, TrainingSource } from "./training-data";
 
-export interface Training {
-  model: EncoderSpec;
-  sources: TrainingSource[];
-  /** For messages about all the rows: DATA, or else the config. */
-  data: string;
-}
-
-export interface TrainingNeeds {
-  /** The columns that the pass needs beside the shape's. */
-  keep?: string[] | "all";
-  /** Which rows come: the training set with its repeats, once each row that the trainer reads, or all of each file. */
-  taken?: "trained" | "read" | "all";
-  /** With no trainer. */
-  detect?: typeof shapeOf;
-}
+export type { Training, TrainingNeeds, TrainingSource };
 
 /** With no trainer it is `openSource` and `loadModel`. */
 export async function openTraining(
-  options: TrainingOptions & Omit<TrainingDataOptions, "strict" | "maxProblems" | "cache">,
+  options: OpenTrainingOptions,
   context: JobContext,
   needs: TrainingNeeds = {},
 ): Promise<Training> {

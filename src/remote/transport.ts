@@ -1,5 +1,7 @@
 // Node's own `fetch` ignores proxies, and gives up on a slow generation after five minutes whatever we allow.
+
 import type { SecureContext } from "node:tls";
+import { SocksClient } from "socks";
 import {
   Agent,
   buildConnector,
@@ -55,20 +57,17 @@ function socksConnector({ url, login }: NamedProxy, trust: Trust): buildConnecto
   const secure = buildConnector(trust);
   return (target, callback) => {
     const isSecure = target.protocol === "https:";
-    import("socks")
-      .then(({ SocksClient }) =>
-        SocksClient.createConnection({
-          command: "connect",
-          destination: { host: withoutBrackets(target.hostname), port: Number(target.port) || (isSecure ? 443 : 80) },
-          proxy: {
-            type: url.protocol.startsWith("socks4") ? 4 : 5,
-            host: withoutBrackets(url.hostname),
-            port: portOf(url),
-            userId: login?.user,
-            password: login?.password,
-          },
-        }),
-      )
+    SocksClient.createConnection({
+      command: "connect",
+      destination: { host: withoutBrackets(target.hostname), port: Number(target.port) || (isSecure ? 443 : 80) },
+      proxy: {
+        type: url.protocol.startsWith("socks4") ? 4 : 5,
+        host: withoutBrackets(url.hostname),
+        port: portOf(url),
+        userId: login?.user,
+        password: login?.password,
+      },
+    })
       .then(({ socket }) => (isSecure ? secure({ ...target, httpSocket: socket }, callback) : callback(null, socket)))
       .catch((error) => callback(error, null));
   };

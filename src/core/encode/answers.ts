@@ -7,8 +7,8 @@ import { callsOf } from "../records/calls";
 import { REASONING_KEYS } from "../records/content";
 import type { Conversation, Message } from "../records/record";
 import type { ChatRendering } from "../templates/chat";
+import { attempt } from "../templates/errors";
 import type { Stretch } from "../templates/scope";
-import { attempt } from "./failures";
 import { type Render, sharedLength, type TurnStyle } from "./style";
 
 export interface Answer extends Stretch {

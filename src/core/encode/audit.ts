@@ -8,8 +8,8 @@ import { entriesOf, isObject, type Json, type JsonObject, keysOf, objectOf } fro
 import { functionOf } from "../records/calls";
 import { contentText } from "../records/content";
 import type { Conversation, Example, Message } from "../records/record";
+import { attempt } from "../templates/errors";
 import { strip } from "../templates/strings";
-import { attempt } from "./failures";
 import { type Piece, partType, piecesOf } from "./pieces";
 import { findText, textsIn, textsOfTool } from "./text-search";
 

@@ -9,9 +9,9 @@ import { ConversationEncoder } from "./conversation";
 import type { Encoded, EncodeFailure, EncodeOptions, Encoder } from "./encoder";
 import { framedAsByProcessor, isFramed } from "./expand";
 import { compileSource, failureOf } from "./failures";
-import { ImageEncoder, type ImageSettings } from "./images";
+import { ImageEncoder } from "./images";
 import { encodeMended } from "./mends";
-import type { EncoderSpec } from "./spec";
+import type { EncoderSpec, ImageSettings } from "./spec";
 import { encodeText, encodeTokenized } from "./untemplated";
 
 export type { EncoderSpec } from "./spec";

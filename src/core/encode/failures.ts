@@ -1,6 +1,6 @@
 // A template's errors in the user's terms.
 import { InputError } from "../../contracts/errors";
-import { RUNAWAY, SYNTAX, TemplateError, UNSUPPORTED } from "../templates/errors";
+import { isRowError, RUNAWAY, TemplateError, UNSUPPORTED } from "../templates/errors";
 import { compileTemplate, type Template, type TemplateOptions } from "../templates/template";
 import type { EncodeFailure } from "./encoder";
 import type { TemplateSource } from "./spec";
@@ -34,11 +34,6 @@ export function compileSource(source: TemplateSource, options?: TemplateOptions)
   }
 }
 
-/** Whether an error is about the rows given, so that other rows may still render. */
-function isRowError(error: unknown): error is TemplateError {
-  return error instanceof TemplateError && error.kind !== RUNAWAY && error.kind !== SYNTAX;
-}
-
 /** What a rendering threw, as one row's problem. Throws what is no fault of the row. */
 export function failureOf(error: unknown, source: TemplateSource): EncodeFailure {
   if (!isRowError(error)) throw error instanceof TemplateError ? fatal(error, source) : error;
@@ -54,14 +49,4 @@ export function failureOf(error: unknown, source: TemplateSource): EncodeFailure
     },
     templateAt: source.isWholeFile && line !== undefined ? { file: source.file, line } : undefined,
   };
-}
-
-/** For a rendering of our own making, which the template may refuse. */
-export function attempt<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (isRowError(error)) return undefined;
-    throw error;
-  }
 }

@@ -2,19 +2,13 @@
 import { formatCount } from "../../contracts/wording";
 import { NO_PIXELS, processorOf } from "../media/families";
 import { type MediaExample, mentionsImages, type Placement, placeImages } from "../media/placement";
-import type { Processor, ProcessorSpec } from "../media/processor";
+import type { Processor } from "../media/processor";
 import { locateImage, readImage } from "../media/source";
 import type { Media } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import type { Encoded, EncodeFailure, ImageMeasurer, ImagePreparation, MeasuredImage, MediaFault } from "./encoder";
 import { expandImages } from "./expand";
-
-export interface ImageSettings {
-  /** Or why the model's images cannot be counted. Absent for a model that takes only text. */
-  processor?: ProcessorSpec | { cause: string };
-  /** Where relative paths start, if not beside the data. */
-  mediaDir?: string;
-}
+import type { ImageSettings } from "./spec";
 
 export const TEXT_ONLY = "the model's files name no processor, so it takes only text";
 const KIND_NAMES: Record<Media["kind"], string> = { image: "Images", audio: "Sounds", video: "Videos", file: "Files" };

@@ -2,9 +2,9 @@
 import { isObject, type Json } from "../../json/value";
 import { callKey, callsOf, functionOf } from "../records/calls";
 import type { Conversation } from "../records/record";
+import { attempt } from "../templates/errors";
 import { repr, spelledDuring } from "../templates/print";
 import type { Value } from "../templates/values";
-import { attempt } from "./failures";
 
 export interface Leak {
   path: string;

@@ -1,8 +1,8 @@
 import type { Problem } from "../../contracts/problem";
 import type { TrainerInfo } from "../../contracts/trainers";
+import type { ProcessorSpec } from "../media/processor";
 import type { TokenizerSpec } from "../tokenizer/load";
 import type { TrainerPlan, TrainOn } from "./encoder";
-import type { ImageSettings } from "./images";
 
 export type { TrainerPlan };
 
@@ -14,6 +14,13 @@ export interface TemplateSource {
   file: string;
   /** Whether `source` is the whole of `file`, so that its lines are the file's. */
   isWholeFile: boolean;
+}
+
+export interface ImageSettings {
+  /** Or why the model's images cannot be counted. Absent for a model that takes only text. */
+  processor?: ProcessorSpec | { cause: string };
+  /** Where relative paths start, if not beside the data. */
+  mediaDir?: string;
 }
 
 /** All that an encoder is made from, as plain data that any thread can take. */

@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from "../../json/value";
 import type { Conversation, Message } from "../records/record";
 import type { ChatRendering } from "../templates/chat";
-import { attempt } from "./failures";
+import { attempt } from "../templates/errors";
 
 export type Render = (conversation: Conversation, generationPrompt?: boolean) => ChatRendering;
 

@@ -8,7 +8,7 @@ import { listed, namesIn, readMap } from "./mapping";
 import { MEDIA_OF_FIELD } from "./media";
 import { GEMINI_SYSTEM_KEYS, type Keys, SIGNATURES, type Signature, TELLING_KEYS } from "./signatures";
 import { suggestMapping } from "./suggest";
-import { TOKEN_COLUMNS } from "./tokenized";
+import { TOKEN_COLUMNS } from "./token-columns";
 import { dialectOfTool } from "./tools";
 import { dialectOfTurn, type TurnKeys } from "./turns";
 

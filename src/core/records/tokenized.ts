@@ -1,19 +1,14 @@
 // Rows that are already tokenized, with all that their columns say about the loss and attention.
+
 import { type Json, numberOf } from "../../json/value";
 import { weightOf } from "./loss";
 import type { Tokenized, Unfollowed } from "./record";
 import { RowFault } from "./row-fault";
 import type { RowReader } from "./row-reader";
+import { MASKS, WEIGHTS } from "./token-columns";
 import { readList } from "./turns";
 
 const IGNORED_LABEL = -100;
-/** TRL's and transformers'. TRL reads them only where the row has no labels. */
-const MASKS = ["assistant_masks", "assistant_mask", "assistant_tokens_mask", "completion_mask"];
-/** verl's, LLaMA-Factory's and ms-swift's, which multiply the loss of whatever labels there are. */
-const WEIGHTS = ["loss_mask", "loss_masks", "response_mask", "loss_weights", "loss_scale"];
-
-/** What a tokenized row may have beside `input_ids` and `labels`. */
-export const TOKEN_COLUMNS = [...MASKS, ...WEIGHTS, "shift_labels", "attention_mask", "position_ids", "seq_lengths"];
 
 function isList(value: Json | undefined): boolean {
   return Array.isArray(value) || (typeof value === "string" && /^\s*\[/.test(value));

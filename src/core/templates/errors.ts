@@ -30,3 +30,18 @@ export function typeError(message: string): never {
 export function unsupported(feature: string, line?: number): never {
   return raise(UNSUPPORTED, `Tokenloom cannot render ${feature}`, line);
 }
+
+/** Whether an error is about the rows given, so that other rows may still render. */
+export function isRowError(error: unknown): error is TemplateError {
+  return error instanceof TemplateError && error.kind !== RUNAWAY && error.kind !== SYNTAX;
+}
+
+/** For a rendering of our own making, which the template may refuse. */
+export function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (isRowError(error)) return undefined;
+    throw error;
+  }
+}

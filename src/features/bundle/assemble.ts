@@ -1,4 +1,5 @@
 // From the user's parts, an earlier bundle and what training proposes to the entries of a new bundle.
+
 import type { BundleFormat } from "../../contracts/bundle";
 import type { Folders } from "../../core/tokenizer/load";
 import { parseTokenizerJson } from "../../core/tokenizer/tokenizer-json";
@@ -18,7 +19,7 @@ import { metadataOf, tokenizerOf } from "../../serving/bundle/open";
 import { Region } from "../../serving/bundle/region";
 import { embeddedRender } from "../../serving/bundle/serving";
 import { readTflite } from "../../serving/bundle/tflite";
-import { propose, type Training } from "../../serving/bundle/training";
+import { propose, type Training, trainingWith } from "../../serving/bundle/training";
 import { Findings } from "../../serving/findings";
 import { toSentencePiece } from "./to-sentencepiece";
 
@@ -76,7 +77,7 @@ async function inTermsOfTask(settings: Settings, tokenizer: Entry | undefined, f
   if (!tokenizer || !(needsAffixes || [startToken, ...stopTokens].some(Array.isArray))) return settings;
   const device = await loadDeviceTokenizer(tokenizer, false, folders);
   return {
-    ...(needsAffixes && propose({ tokenizer: device.plain, render: embeddedRender(jinjaTemplate) }, "task").affixes),
+    ...(needsAffixes && propose(trainingWith(device.plain, embeddedRender(jinjaTemplate)), "task").affixes),
     ...settings,
     startToken: startToken && spellingOf(startToken, device),
     stopTokens: stopTokens.map((token) => spellingOf(token, device)),

@@ -6,7 +6,7 @@ import { hasAffixes } from "../../serving/bundle/metadata";
 import { metadataOf, openBundle, tokenizerOf } from "../../serving/bundle/open";
 import { Region } from "../../serving/bundle/region";
 import { embeddedRender } from "../../serving/bundle/serving";
-import { type Proposal, propose, type Training } from "../../serving/bundle/training";
+import { type Proposal, propose, type Training, trainingWith } from "../../serving/bundle/training";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { loadTraining } from "./reference";
 import { locateTokenizerPart } from "./tokenizer-part";
@@ -35,7 +35,7 @@ async function choicesInBundle(file: Region, context: JobContext): Promise<Choic
   const settings = metadataOf(container)?.settings ?? {};
   const render = settings.jinjaTemplate && !hasAffixes(settings) ? embeddedRender(settings.jinjaTemplate) : undefined;
   const { plain } = await loadDeviceTokenizer(entry, false, context.environment);
-  const choices = choicesOf({ tokenizer: plain, render }, false, entry.kind === "tokenizer-json");
+  const choices = choicesOf(trainingWith(plain, render), false, entry.kind === "tokenizer-json");
   // A template gives affixes only to a .task, which cannot hold the template itself.
   return { ...choices, affixes: { ...choices.affixes, litertlm: {} } };
 }

@@ -1,7 +1,6 @@
 // Filters, repairs, checks and counts the rows of one chunk.
 import type { Finding } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
-import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { Fingerprinter, type Fingerprints, type RepeatSettings } from "../../core/checks/repeats/fingerprints";
 import { type CheckSettings, RowChecker } from "../../core/checks/row-checker";
@@ -10,7 +9,6 @@ import type { Row } from "../../core/datasets/dataset";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
 import { countTrained } from "../../core/encode/cut";
 import type { RowFigure } from "../../core/records/filter";
-import type { RewriteOptions } from "../../core/records/rewrite";
 import { stringifyJson } from "../../json/stringify";
 import { field, isObject, type JsonObject } from "../../json/value";
 import { traitsOf } from "../../model/traits";
@@ -23,11 +21,11 @@ import { readRow, type UnusableRow, warningsOf } from "../../pass/row";
 import type { SourceFilter } from "../../pass/source";
 import { Fate, type HeldRows, type Notes } from "./held-rows";
 import { BYTES_MARK, kindInMix, storedText } from "./output-row";
-import { OutputEncoder, type OutputRow } from "./row-encoder";
+import { OutputEncoder, type OutputRow, type RowSetup } from "./row-encoder";
 import { setSidesByContent } from "./split";
 import { storeSequences } from "./stored-sequences";
 
-export interface MixSetup {
+export interface MixSetup extends RowSetup {
   model: EncoderSpec;
   /** The pass filters for itself, so that a row is tokenized once. */
   sources: { name: string; filter?: SourceFilter }[];
@@ -35,17 +33,10 @@ export interface MixSetup {
   checks: CheckSettings;
   fix: CheckCode[];
   repeats?: RepeatSettings;
-  rewrite: RewriteOptions;
-  lengths: LengthOptions;
-  mediaDir?: string;
   keptColumns: string[];
   sourceColumn: string;
   validation: number;
   seed: number;
-  isTokenized: boolean;
-  needsMask: boolean;
-  /** One more than the highest id. */
-  numIds: number;
 }
 
 /** It is stored in parts. */

@@ -1,5 +1,6 @@
 // Counts a row as it will stand in the mix, which is not always as it stands in its source.
 import { InputError } from "../../contracts/errors";
+import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { countTrained, cutIntoSequences } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
@@ -8,8 +9,17 @@ import { detectShape, type Shape } from "../../core/records/shape";
 import type { JsonObject } from "../../json/value";
 import { type EncodedRow, encodeRow, type RecordRow, readRow, type UnusableRow } from "../../pass/row";
 import { trainerShape } from "../../pass/source";
-import type { MixSetup } from "./mix-pass";
 import { modelColumns, withMediaFound } from "./output-row";
+
+export interface RowSetup {
+  rewrite: RewriteOptions;
+  lengths: LengthOptions;
+  mediaDir?: string;
+  isTokenized: boolean;
+  needsMask: boolean;
+  /** One more than the highest id. */
+  numIds: number;
+}
 
 export type OutputRow = EncodedRow & { shape: Shape };
 
@@ -19,7 +29,7 @@ export class OutputEncoder {
 
   constructor(
     encoder: Encoder,
-    private readonly setup: MixSetup,
+    private readonly setup: RowSetup,
   ) {
     const { trainer } = encoder;
     // What a config says of a source's columns does not hold for the mix's.

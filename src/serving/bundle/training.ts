@@ -3,14 +3,12 @@
 import type { BundleFormat } from "../../contracts/bundle";
 import type { Encoder } from "../../core/encode/encoder";
 import type { TemplateTraits } from "../../core/encode/traits";
-import type { Message } from "../../core/records/record";
 import { applyFrame } from "../../core/tokenizer/frame";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
-import { traitsOf } from "../../model/traits";
+import { type Render, renderOf, turnsOf } from "../../model/traits";
 import type { Settings } from "./metadata";
 
-/** Gives nothing for a conversation that the template refuses. */
-export type Render = (messages: Message[], generationPrompt: boolean) => string | undefined;
+export type { Render };
 
 export interface Training {
   tokenizer: Tokenizer;
@@ -19,16 +17,12 @@ export interface Training {
   turns?: TemplateTraits["turns"];
 }
 
+export function trainingWith(tokenizer: Tokenizer, render: Render | undefined): Training {
+  return { tokenizer, render, turns: render && turnsOf(tokenizer, render) };
+}
+
 export function trainingOf(encoder: Encoder): Training {
-  const render: Render = (messages, generationPrompt) => {
-    const rendered = encoder.render({ kind: "conversation", messages }, { generationPrompt });
-    return "problem" in rendered ? undefined : rendered.text;
-  };
-  return {
-    tokenizer: encoder.tokenizer,
-    render: encoder.hasTemplate ? render : undefined,
-    turns: traitsOf(encoder)?.turns,
-  };
+  return trainingWith(encoder.tokenizer, encoder.hasTemplate ? renderOf(encoder) : undefined);
 }
 
 /** The ids that training gives the model before it answers `prompt`. */

@@ -93,7 +93,7 @@ describe("bad input", () => {
     const strict = await cli(["stats", data, "--strict"]);
     expect([strict.code, strict.stdout]).toEqual([2, ""]);
     expect(strict.stderr).toContain("rows.jsonl:1");
-    expect((await cli(["stats", "--data_path", data])).stderr).toContain("Rows skipped: 3");
+    expect((await cli(["stats", "--data_path", data])).stderr).toContain("Skipped 3 rows");
   });
 
   test("a BOM, CRLF, blank lines and no last newline change no figure", async () => {

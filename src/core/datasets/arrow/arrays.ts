@@ -18,8 +18,14 @@ import {
   timeValue,
   uuidValue,
 } from "../columnar";
-import type { StoredArray } from "./read";
 import { childrenOf } from "./schema";
+
+export interface StoredArray {
+  length: number;
+  numNulls: number;
+  buffers: PortableBytes[];
+  children: StoredArray[];
+}
 
 type At<Value = Json> = (index: number) => Value;
 

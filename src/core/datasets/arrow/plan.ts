@@ -4,9 +4,10 @@ import { RangeReader, type SeekableSource } from "../../../io/range-reader";
 import { asDamage, check, chooseColumns, TOOL_STRUCTS } from "../columnar";
 import type { FileReader, PlanOptions } from "../file-reader";
 import { CHUNK_SIZE_IN_BYTES } from "../limits";
+import type { StoredArray } from "./arrays";
 import type { FlatTable } from "./flatbuffer";
 import { type Contents, contentsOf, DICTIONARY, type Message } from "./messages";
-import type { ArrowChunk, Batch, StoredArray } from "./read";
+import type { ArrowChunk, Batch } from "./read";
 import { childrenOf, dictionaryFieldsIn, fieldsIn, schemaOf } from "./schema";
 
 const FETCH_IN_BYTES = 16 << 20;

@@ -4,16 +4,10 @@ import type { Json, JsonObject } from "../../../json/value";
 import { asDamage, type ColumnChoice, check, objectBuilder } from "../columnar";
 import type { Chunk, RowBlock } from "../dataset";
 import { decodeLz4Frame } from "../lz4";
+import type { StoredArray } from "./arrays";
 import { type ArrayContext, type Cells, cellsOf, MAX_ITEMS_IN_ROW } from "./arrays";
 import { FlatTable } from "./flatbuffer";
 import { dictionaryFieldsIn, type PortableSchema, schemaOf } from "./schema";
-
-export interface StoredArray {
-  length: number;
-  numNulls: number;
-  buffers: PortableBytes[];
-  children: StoredArray[];
-}
 
 export interface Batch {
   numRows: number;
