@@ -51,7 +51,9 @@ export async function openComparisons(options: Where, context: JobContext): Prom
   if (originals.some((path) => /cnndm|edit_b2/.test(path.slice(data.length)))) return openFiles(originals, context);
   if (split !== "valid1" && split !== "valid2") return openInput(options, context);
   // The Hub's form has both in `validation`, and a folder with no splits has all rows together.
-  return openInput({ ...options, split: "validation" }, context).catch((error) =>
+  // The split has its effect on one file too, since it chooses among the rows.
+  const warn: typeof context.warn = (problem) => (problem.code === "unused-option" ? undefined : context.warn(problem));
+  return openInput({ ...options, split: "validation" }, { ...context, warn }).catch((error) =>
     error instanceof InputError && existsSync(data)
       ? openInput({ ...options, split: undefined }, context)
       : Promise.reject(error),
