@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import sys
+import time
 from pathlib import Path
 
 TEMPLATE = (
@@ -70,7 +71,9 @@ def count(rows, model, processes):
 
     datasets.disable_caching()
     dataset = datasets.load_dataset("json", data_files=rows, split="train", cache_dir=str(Path(rows).parent / "cache"))
-    print(sum(dataset.map(measure, num_proc=int(processes), remove_columns=dataset.column_names)["length"]))
+    start = time.perf_counter()
+    lengths = dataset.map(measure, num_proc=int(processes), remove_columns=dataset.column_names)["length"]
+    print(json.dumps({"seconds": time.perf_counter() - start, "tokens": sum(lengths)}))
 
 
 {"make": make, "count": count}[sys.argv[1]](*sys.argv[2:])

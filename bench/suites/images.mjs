@@ -15,15 +15,25 @@ export default async function (bench) {
   const stats = (data) => bench.cli("stats", data, "--tokenizer", model, "--no-cache", "--json");
   const expected = JSON.parse((await bench.time({ command: stats(some) })).stdout).total_tokens;
 
-  // The processor would need many minutes for all rows. It gets a tenth of them, and its time is not scaled up.
-  const [ours, theirs] = await bench.compare(`Statistics on photos, with Qwen2.5-VL's processor`, [
-    { name: `tokenloom stats, ${numRows} rows`, command: stats(rows), runs: 3 },
-    {
-      name: `the processor under datasets.map with num_proc=${availableParallelism()}, only ${numForPeer} rows`,
-      command: peer("count", some, model, availableParallelism()),
-    },
-  ]);
-  assert.equal(Number(theirs.stdout), expected);
+  // The processor would need many minutes for all rows. It gets a tenth of them, and its start is not counted.
+  const ours = await bench.time({ command: stats(rows), runs: 3 });
+  const theirs = JSON.parse((await bench.time({ command: peer("count", some, model, availableParallelism()) })).stdout);
+  const [ourRate, theirRate] = [numRows / ours.seconds, numForPeer / theirs.seconds];
+  bench.table(
+    "Statistics on photos, with Qwen2.5-VL's processor",
+    ["what", "rows", "seconds", "rows a second", "× our time a row"],
+    [
+      ["tokenloom stats, the whole run", numRows, ours.seconds.toFixed(2), ourRate.toFixed(0), "1.00"],
+      [
+        `the processor, datasets.map alone, with num_proc=${availableParallelism()}`,
+        numForPeer,
+        theirs.seconds.toFixed(2),
+        theirRate.toFixed(0),
+        (ourRate / theirRate).toFixed(2),
+      ],
+    ],
+  );
+  assert.equal(theirs.tokens, expected);
   assert.equal(JSON.parse(ours.stdout).num_images, numRows);
 
   const { seconds, peakInMB, stdout } = await bench.time({ command: stats(table) });

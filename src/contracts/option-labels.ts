@@ -45,6 +45,7 @@ const LABELS: Record<string, string> = {
   tokenized: "What the trainer saved",
   tokenizedSplit: "Split of what was saved",
   template: "Chat template",
+  fetchImages: "Fetch remote images",
   mediaDir: "Folder of media",
   withImages: "Column of images",
   to: "Shape",

@@ -66,6 +66,7 @@ export const modelOptions = {
     holds: "path",
     value: "DIR",
   }),
+  fetchImages: z.boolean().optional().describe("Download the images that rows name by web addresses, to count them."),
 };
 
 /** Whose rules to follow. With none of these, Tokenloom's own apply. */

@@ -19,6 +19,13 @@ export async function openTraining(
   context: JobContext,
   needs: TrainingNeeds = {},
 ): Promise<Training> {
+  const training = await opened(options, context, needs);
+  if (!options.fetchImages) return training;
+  const { withFetchedImages } = await import("./fetch-images");
+  return { ...training, model: await withFetchedImages(training, context) };
+}
+
+async function opened(options: OpenTrainingOptions, context: JobContext, needs: TrainingNeeds): Promise<Training> {
   if (hasTrainer(options)) return (await import("./trainer-sources")).openTrainerSources(options, context, needs);
   const where = { data: requireData(options), config: options.config, split: options.split };
   const source = await openSource({ ...options, ...where }, context, needs);

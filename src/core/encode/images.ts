@@ -1,9 +1,11 @@
 // An example's images: what each becomes, or why that is not known.
+import { join } from "node:path";
+import { setOption } from "../../contracts/errors";
 import { formatCount } from "../../contracts/wording";
 import { NO_PIXELS, processorOf } from "../media/families";
 import { type MediaExample, mentionsImages, type Placement, placeImages } from "../media/placement";
 import type { Processor } from "../media/processor";
-import { locateImage, readImage } from "../media/source";
+import { fetchedName, locateImage, readImage } from "../media/source";
 import type { Media } from "../records/record";
 import type { Tokenizer } from "../tokenizer/tokenizer";
 import type { Encoded, EncodeFailure, ImageMeasurer, ImagePreparation, MeasuredImage, MediaFault } from "./encoder";
@@ -65,12 +67,24 @@ export class ImageEncoder implements ImageMeasurer {
   measure({ source, place }: Media, folder = ".", preparation: ImagePreparation = {}): MeasuredImage | MediaFault {
     if (!this.processor || source === undefined)
       return notCounted({ kind: "image", place }, this.cause ?? "it has no source");
-    const location = locateImage(source, this.settings.mediaDir ?? folder);
+    const { mediaDir = folder, fetchedFolder } = this.settings;
+    const given = locateImage(source, mediaDir);
+    const isOnWeb = "address" in given && /^https?:/i.test(given.address);
+    const location = isOnWeb && fetchedFolder ? { path: join(fetchedFolder, fetchedName(given.address)) } : given;
     if ("address" in location) {
-      const fix = "Download the images, and give their paths in the rows.";
-      return { ...notCounted({ kind: "image", place }, "they are at remote addresses, which are not fetched"), fix };
+      const fix = isOnWeb ? "Have them fetched." : "Download the images, and give their paths in the rows.";
+      const action = isOnWeb ? setOption("fetchImages", true) : undefined;
+      return {
+        ...notCounted({ kind: "image", place }, "they are at remote addresses, which are not fetched"),
+        fix,
+        action,
+      };
     }
     const header = readImage(location);
+    if (isOnWeb && "cause" in header && !header.isForeign) {
+      const cause = header.cause === "does not exist" ? "could not be fetched" : header.cause;
+      return { code: "image-unreadable", severity: "error", message: `The image at an address ${cause}.`, place };
+    }
     const name =
       "path" in location ? ` ${location.path.length > 300 ? `${location.path.slice(0, 300)}…` : location.path}` : "";
     if ("cause" in header) {

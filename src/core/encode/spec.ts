@@ -21,6 +21,8 @@ export interface ImageSettings {
   processor?: ProcessorSpec | { cause: string };
   /** Where relative paths start, if not beside the data. */
   mediaDir?: string;
+  /** Where the images at web addresses have been downloaded to, if the user asked for that. */
+  fetchedFolder?: string;
 }
 
 /** All that an encoder is made from, as plain data that any thread can take. */

@@ -1,4 +1,5 @@
 // From what a row says of an image to its bytes. Nothing is fetched.
+import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -27,6 +28,11 @@ export function locateImage(source: string | Bytes, folder: string): ImageLocati
   return isAddress(folder) && !/^([\\/]|[a-z]:)/i.test(local)
     ? { address: `${folder}/${local}` }
     : { path: resolve(folder, local) };
+}
+
+/** The name of an address's copy, in the folder of fetched images. */
+export function fetchedName(address: string): string {
+  return createHash("sha256").update(address).digest("hex");
 }
 
 /** To look at a path that names a host would be to call that host. */

@@ -4,6 +4,8 @@ import type { MixOptions, MixSource } from "../../contracts/mix";
 import { formatCount } from "../../contracts/wording";
 import type { Dataset } from "../../core/datasets/dataset";
 import type { EncoderSpec } from "../../core/encode/spec";
+import { MEDIA_COLUMNS } from "../../core/records/media";
+import { withFetchedImages } from "../../pass/fetch-images";
 import { filtered } from "../../pass/filter";
 import { openInput } from "../../pass/input";
 import { type RecordRow, readRow } from "../../pass/row";
@@ -53,7 +55,11 @@ export async function openSources(
     const rows = (await source.dataset.sample()).map((row) => readRow(row, readingOf(source, row.at.file)));
     sources.push({ ...taken, given: named[index], sample: rows.filter((row) => !row.problem) });
   }
-  return { model, sources, kind: sharedKind(sources) };
+  const kind = sharedKind(sources);
+  if (ofTrainer || !options.fetchImages) return { model, sources, kind };
+  for (const source of sources) source.columns?.push(...MEDIA_COLUMNS);
+  const data = named.find((source) => source.data === "-")?.data ?? named[0].data;
+  return { model: await withFetchedImages({ model, sources, data }, context), sources, kind };
 }
 
 function withWeights(sources: MixSource[], weights: number[]): MixSource[] {

@@ -28,6 +28,11 @@ export const run: JobHandler<typeof countLinesJob> = async (options, context) =>
   );
   const counts = options.lines.map(encodeLine).map((row): LineCount => {
     if (row.problem) return { problem: row.problem };
+    // A count that lacks an image would mislead.
+    const fault =
+      row.sides.some(({ mediaFaults }) => mediaFaults) &&
+      warningsOf(row).find(({ code }) => code === "image-unreadable");
+    if (fault) return { problem: { ...fault, at: { file: "", path: fault.at.path } } };
     return {
       sides: sideLengths(row.sides),
       fault: warningsOf(row).find(({ severity }) => severity === "error"),

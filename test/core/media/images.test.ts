@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkJob } from "../../../src/contracts/check";
@@ -97,6 +99,28 @@ test("stats counts images, notices a changed file, and says what a lower limit s
 test("paths start at the folder of media where one is given", async () => {
   const mediaDir = dirname(scratchFile("a.png", png(1920, 1080)));
   expect((await run(statsJob, dataset(tagged(["a.png"])), { mediaDir })).total_image_tokens).toBe(2693);
+});
+
+test("an image at an address is fetched only on request, and once", async () => {
+  const asked = [];
+  const server = createServer((request, response) => {
+    asked.push(request.url);
+    response.writeHead(request.url === "/a.png" ? 200 : 404).end(png(640, 480));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const data = dataset(
+    ...["a", "a", "b"].map((name) => tagged([`http://127.0.0.1:${server.address().port}/${name}.png`])),
+  );
+  try {
+    expect([(await run(statsJob, data)).problem_counts, asked]).toEqual([{ "media-not-counted": 3 }, []]);
+    const fetched = { total_image_tokens: 2 * 393, problem_counts: { "image-unreadable": 1 } };
+    expect(await run(statsJob, data, { fetchImages: true })).toMatchObject(fetched);
+    asked.length = 0;
+    expect(await run(statsJob, data, { fetchImages: true })).toMatchObject(fetched);
+    expect(asked).not.toContain("/a.png");
+  } finally {
+    server.close();
+  }
 });
 
 test("a table's images are counted, or named as not counted", async () => {

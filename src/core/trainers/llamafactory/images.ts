@@ -19,7 +19,7 @@ export interface ImageRules {
 }
 
 /** The plugins that are followed, each with the placeholder of the processors that it goes with. */
-const PLUGINS: ReadonlyMap<string | undefined, string> = new Map([
+export const PLUGINS: ReadonlyMap<string | undefined, string> = new Map([
   ["qwen2_vl", "<|image_pad|>"],
   ["qwen3_vl", "<|image_pad|>"],
   ["gemma3", "<start_of_image>"],

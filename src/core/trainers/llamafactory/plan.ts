@@ -10,7 +10,7 @@ import { type PythonModule, readPython } from "../python-source";
 import { type ColumnType, rowType } from "./column-types";
 import { listAt, refuseV1 } from "./datasets";
 import { type Entry, entryForCalls } from "./entry";
-import type { ImageRules } from "./images";
+import { type ImageRules, PLUGINS } from "./images";
 import { nameUnfollowed, rulesOf, type Stage, selectionOf, stageOf, stops } from "./keys";
 import { readOpenAiTexts, readToolFormat, toolFormatNames } from "./read-prompts";
 import { declarationsIn, readTemplate, UnreadDeclaration } from "./read-templates";
@@ -188,15 +188,16 @@ function imageRulesOf({ config, datasets, locate }: Context): ImageRules {
 
 async function checkProcessor(
   { config, datasets, readModelFile, warn }: Context,
-  { media }: SlotTemplate,
+  { media, plugin }: SlotTemplate,
 ): Promise<void> {
   if (media.length === 0) return;
-  const processor = (await readModelFile("preprocessor_config.json")) ?? (await readModelFile("processor_config.json"));
-  const uncounted = MEDIA.filter((it) => it !== "image" || !processor);
-  const medium = uncounted.find((it) => datasets.some(({ settings }) => settings.columns[`${it}s`]));
+  const hasProcessor =
+    (await readModelFile("preprocessor_config.json")) || (await readModelFile("processor_config.json"));
+  const unfollowed = MEDIA.filter((it) => it !== "image" || !hasProcessor || !PLUGINS.has(plugin));
+  const medium = unfollowed.find((it) => datasets.some(({ settings }) => settings.columns[`${it}s`]));
   if (medium)
     config.unfollowed("dataset", `Its rows with ${medium}s are left out, since their tokens are not counted.`);
-  if (processor) return;
+  if (hasProcessor) return;
   warn({
     code: "trainer-template-misfit",
     severity: "warning",
