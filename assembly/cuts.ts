@@ -1,4 +1,4 @@
-// Cuts text into chunks, 64 bytes at a time, at places where every split pattern has a boundary and where the left
+// Cuts text into chunks, 64 bytes at a time, at places where the split pattern has a boundary and where the left
 // side splits alone as it does in its place. Most chunks are one word. A boundary that is missed here costs time and
 // nothing else, since a chunk that is not in the cache goes through the real splitter.
 import { bytesMayJoin } from "./joins";
@@ -15,6 +15,10 @@ import { Pattern, pattern } from "./tables";
 
 @inline function equal(bytes: v128, byte: i8): v128 {
   return i8x16.eq(bytes, i8x16.splat(byte));
+}
+
+@inline function commasAndStops(bytes: v128): v128 {
+  return equal(v128.or(bytes, i8x16.splat(2)), 46);
 }
 
 /** Printable ASCII other than the space. */
@@ -49,6 +53,13 @@ export function findCuts(from: usize, to: usize, list: usize): usize {
     if (isSentencePiece) {
       // These are only likely; the vocabulary decides below.
       cuts = (~(space << 1) & (space | (ascii & (letter ^ (letter << 1))))) | (newline << 1);
+    } else if (pattern == Pattern.Falcon || pattern == Pattern.Bloom) {
+      // A space may stay with the spaces before it, and BLOOM keeps most punctuation in its words.
+      const stops = bits(commasAndStops(a), commasAndStops(b), commasAndStops(c), commasAndStops(d));
+      const digit = bits(within(a, 48, 57), within(b, 48, 57), within(c, 48, 57), within(d, 48, 57));
+      const word = letter | digit;
+      cuts = (space & (word >> 1)) | ((word << 1) & (space | newline | stops));
+      if (pattern == Pattern.Falcon) cuts |= ascii & (letter << 1) & ~letter;
     } else {
       const digit = bits(within(a, 48, 57), within(b, 48, 57), within(c, 48, 57), within(d, 48, 57));
       const ink = bits(visible(a), visible(b), visible(c), visible(d));

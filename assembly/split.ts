@@ -1,6 +1,6 @@
 // The split patterns of src/core/tokenizer/patterns.ts, by hand over UTF-8. Those expressions are the obvious twins.
 import { codePointAt, LETTER, LOWER, NUMBER, NUMERIC, read, SPACE, SYMBOL, UPPER } from "./characters";
-import { Pattern, pattern } from "./tables";
+import { Pattern, pattern, Rule, rules } from "./tables";
 
 const NOT_PUNCTUATION = LETTER | NUMBER | SPACE;
 
@@ -70,7 +70,7 @@ function skipContraction(at: usize, end: usize, anyCase: bool): usize {
   if (a == 115 || a == 116 || a == 109 || a == 100) return at + 2;
   if (at + 2 >= end) return at;
   const b = <u32>load<u8>(at, 2) | fold;
-  const isLongS = anyCase && load<u16>(at, 1) == 0xbfc5;
+  const isLongS = anyCase && load<u16>(at, 1) == 0xbfc5 && !(rules & Rule.NoLongS);
   return isLongS || ((a == 114 || a == 118) && b == 101) || (a == 108 && b == 108) ? at + 3 : at;
 }
 
@@ -101,10 +101,11 @@ function gpt2(start: usize, end: usize): usize {
 
 /** What Llama 3, Qwen and o200k try after words: numbers, punctuation and white space. */
 function otherThanWord(start: usize, end: usize, first: u32): usize {
-  if (first & NUMBER) return skipNumbers(start, end, pattern == Pattern.Qwen ? 1 : 3);
+  if (first & NUMBER) return skipNumbers(start, end, rules & Rule.SingleDigits ? 1 : 3);
   const at = start + <usize>(load<u8>(start) == 32);
   const past = skipWithout(at, end, NOT_PUNCTUATION);
-  return past > at ? skipNewlines(past, end, pattern == Pattern.O200k) : skipWhitespace(start, end, true);
+  if (past == at) return skipWhitespace(start, end, true);
+  return rules & Rule.NoTrailingNewlines ? past : skipNewlines(past, end, pattern == Pattern.O200k);
 }
 
 function llama3(start: usize, end: usize): usize {
@@ -147,7 +148,8 @@ function o200k(start: usize, end: usize): usize {
   // A mark may lead a word, and is also a word by itself.
   if (past == 0 && mayLead && first & LOWER) past = word;
   if (past == 0 && pastUpper > word) past = pastUpper;
-  return past != 0 ? skipContraction(past, end, true) : otherThanWord(start, end, first);
+  if (past == 0) return otherThanWord(start, end, first);
+  return rules & Rule.NoContractions ? past : skipContraction(past, end, true);
 }
 
 /** DeepSeek's last pattern, which unlike the others leaves gaps; `start` for no match. */
@@ -176,17 +178,47 @@ function deepSeek(start: usize, end: usize): usize {
   return at;
 }
 
+@inline function isThreeDigits(at: usize, end: usize): bool {
+  return at + 3 <= end && <u32>load<u8>(at) - 48 < 10 && <u32>load<u8>(at, 1) - 48 < 10 && <u32>load<u8>(at, 2) - 48 < 10;
+}
+
+/** GPT-2's pattern between runs of `SYMBOL`, with each three ASCII digits of a number cut out. */
+function falcon(start: usize, end: usize): usize {
+  if (read(start) & SYMBOL) return end;
+  let at = start + <usize>(load<u8>(start) == 32 && start + 1 < end);
+  if (!(read(at) & NUMBER)) return gpt2(start, end);
+  if (at > start && rules & Rule.NoSpaceBeforeNumbers) return at;
+  if (isThreeDigits(start, end)) return start + 3;
+  while (at < end && read(at) & NUMBER && !isThreeDigits(at, end)) at += read(at) >> 8;
+  return at;
+}
+
+@inline function startsBloomWord(at: usize, end: usize): bool {
+  return !(read(at + <usize>(load<u8>(at) == 32 && at + 1 < end)) & (SYMBOL | SPACE));
+}
+
+/** A word runs up to white space or a `SYMBOL`, and all that lies between two words is one piece. */
+function bloom(start: usize, end: usize): usize {
+  const digits: u32 = rules & Rule.SingleDigits ? NUMERIC : 0;
+  let at = start + (read(start) >> 8);
+  if (read(start) & digits) return at;
+  if (startsBloomWord(start, end)) return skipWithout(at, end, SYMBOL | SPACE | digits);
+  while (at < end && !startsBloomWord(at, end)) at += read(at) >> 8;
+  return at;
+}
+
 @inline function isKanaOrHan(at: usize): bool {
   const code = codePointAt(at);
   return code - 0x4e00 <= 0x9fa5 - 0x4e00 || code - 0x3040 <= 0x30ff - 0x3040;
 }
 
-/** Some tokenizers cut out digits or Chinese first. This is the end of the stretch that the main pattern then sees. */
+/** Some tokenizers cut out digits, punctuation or Chinese first. This is the end of the stretch that the main pattern then sees. */
 export function stretchEnd(at: usize, end: usize): usize {
   if (pattern == Pattern.DigitsThenGpt2) {
     const first = read(at);
     return first & NUMERIC ? at + (first >> 8) : skipWithout(at, end, NUMERIC);
   }
+  if (pattern == Pattern.Falcon) return read(at) & SYMBOL ? skipWith(at, end, SYMBOL) : skipWithout(at, end, SYMBOL);
   if (pattern != Pattern.DeepSeek) return end;
   if (read(at) & NUMBER) return skipNumbers(at, end, 3);
   const isChinese = isKanaOrHan(at);
@@ -199,8 +231,10 @@ export function stretchEnd(at: usize, end: usize): usize {
 }
 
 @inline export function pieceEnd(start: usize, end: usize): usize {
-  if (pattern == Pattern.Llama3 || pattern == Pattern.Qwen) return llama3(start, end);
+  if (pattern == Pattern.Llama3) return llama3(start, end);
   if (pattern == Pattern.O200k) return o200k(start, end);
   if (pattern == Pattern.SentencePiece) return end;
+  if (pattern == Pattern.Falcon) return falcon(start, end);
+  if (pattern == Pattern.Bloom) return bloom(start, end);
   return pattern == Pattern.DeepSeek ? deepSeek(start, end) : gpt2(start, end);
 }

@@ -91,7 +91,7 @@ test.each([
   ["Qwen 3", "fast", packaged("qwen3", { pre: "qwen2" })],
   ["Gemma 3", "fast", packaged("gemma3", { add_space_prefix: false })],
   ["Gemma 3's vocabulary in Gemma 4's form", "fast", packaged("gemma3", { model: "gemma4", add_bos_token: false })],
-  ["gpt-oss", "general", packaged("gptoss", { pre: "gpt-4o" })],
+  ["gpt-oss", "fast", packaged("gptoss", { pre: "gpt-4o" })],
   ["Llama 2", "fast", () => piecesKeys()],
   [
     "Llama 2 without a letter",

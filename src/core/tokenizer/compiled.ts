@@ -1,5 +1,6 @@
 import type { AutoClass } from "./auto/class-of";
-import type { patterns, prefixes } from "./fast/wasm";
+import type { SplitterName } from "./fast/splitters";
+import type { prefixes } from "./fast/wasm";
 import type { Image } from "./image";
 import type { SentencePieceModel } from "./sentencepiece/model-proto";
 import type { Tokenizer } from "./tokenizer";
@@ -8,7 +9,7 @@ import type { Vocabulary } from "./vocabulary";
 
 export interface FastPlan {
   kind: "fast";
-  pattern: (typeof patterns)[number];
+  pattern: SplitterName;
   prefix: (typeof prefixes)[number];
   /** `spaces` turns them into `▁` between added tokens; a `.model` does so before it looks for any. */
   normalizer: "none" | "nfc" | "spaces" | "model";

@@ -1,5 +1,6 @@
 import { classTable } from "./fast/classes";
-import { engineModule, Instance, newMemory, outOfMemory, patterns } from "./fast/wasm";
+import { useSplitter } from "./fast/splitters";
+import { engineModule, Instance, newMemory, outOfMemory } from "./fast/wasm";
 import type { splitPatterns } from "./patterns";
 
 /** Word `i` is `bytes[ends[i - 1] ?? 0, ends[i])`, in UTF-8. Words come in the order in which they were first seen. */
@@ -21,7 +22,7 @@ export interface WordCounter {
 export function createWordCounter(pattern: keyof typeof splitPatterns, folders: { assetsFolder: string }): WordCounter {
   const instance = new Instance({ module: engineModule(folders.assetsFolder), memory: newMemory() });
   const { exports } = instance;
-  exports.useSplitter(patterns.indexOf(pattern), instance.place(classTable()));
+  useSplitter(exports, pattern, instance.place(classTable()));
   exports.startCounting();
   return {
     add(text) {

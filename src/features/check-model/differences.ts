@@ -199,7 +199,12 @@ const SPLIT_NAMES: Partial<Record<FastPlan["pattern"], string>> = {
   gpt2: "gpt-2",
   llama3: "llama-bpe",
   qwen: "qwen2",
+  qwen35: "qwen35",
+  "seed-coder": "seed-coder",
   o200k: "gpt-4o",
+  tekken: "tekken",
+  bloom: "bloom",
+  viking: "viking",
   deepseek: "deepseek-v3",
   "digits-gpt2": "smollm",
 };

@@ -1,5 +1,5 @@
 // The steps that transformers' classes put around a vocabulary, and where those differ from a tokenizer.json's own.
-import { qwen35Pattern, splitPatterns } from "../patterns";
+import { otherPatterns, splitPatterns } from "../patterns";
 import { flatten, type ModelSettings, prependSchemeOf, type RawFile, type Step } from "../tokenizer-json";
 import type { AutoClass } from "./class-of";
 import type { AutoSettings } from "./settings";
@@ -52,7 +52,7 @@ export function pipelineOf({ pipeline, tokens }: AutoClass, { options, named }: 
     case "Qwen2Tokenizer":
       return { ...byteLevelPipeline(splitPatterns.qwen, add_prefix_space), normalizer: NFC };
     case "Qwen3_5Tokenizer":
-      return { ...byteLevelPipeline(qwen35Pattern, add_prefix_space), normalizer: NFC };
+      return { ...byteLevelPipeline(otherPatterns.qwen35, add_prefix_space), normalizer: NFC };
     case "BertTokenizer":
       return {
         normalizer: {

@@ -1,24 +1,48 @@
 import { rangesOf, type UnicodeClass } from "../unicode/classes";
 
-/** The bits of assembly/characters.ts that each class sets. */
-const bitsOfClass: [UnicodeClass, number][] = [
-  ["Lu", 1],
-  ["Lt", 1],
-  ["Ll", 2],
-  ["Lm", 3],
-  ["Lo", 3],
-  ["M", 3],
-  ["L", 4],
-  ["N", 8],
-  ["space", 16],
-  ["P", 32],
-  ["S", 32],
-  ["numeric", 64],
+/** The bits of assembly/characters.ts. */
+const [upper, lower, letter, number, space, symbol, numeric, unstableBit] = [1, 2, 4, 8, 16, 32, 64, 128];
+
+/** A Unicode class or some characters, and the bits that they get. */
+type Marks = [UnicodeClass | { characters: string }, number][];
+
+const always: Marks = [
+  ["L", letter],
+  ["N", number],
+  ["space", space],
+  ["numeric", numeric],
 ];
-const unstableBit = 128;
+const usual: Marks = [
+  ["Lu", upper],
+  ["Lt", upper],
+  ["Ll", lower],
+  ["Lm", upper | lower],
+  ["Lo", upper | lower],
+  ["M", upper | lower],
+  ["P", symbol],
+  ["S", symbol],
+];
+
+/** Many patterns differ from another only in what they take for a letter, a capital or a symbol. */
+const variants = {
+  usual,
+  "marks-as-letters": [["M", letter]],
+  "ascii-case": [["L", upper | lower]],
+  falcon: [
+    ["P", symbol],
+    [{ characters: "$+<=>^~|`" }, symbol],
+  ],
+  unnamed: [
+    ["P", symbol],
+    [{ characters: "$+<=>^~|" }, symbol],
+  ],
+  bloom: [[{ characters: "(|.,!?…。，、।۔،)" }, symbol]],
+} satisfies Record<string, Marks>;
+
+export type ClassVariant = keyof typeof variants;
 
 /** A byte for each code point of planes 0 to 3, whose empty end holds the start of plane 14. */
-export function classTable(unstable: [start: number, end: number][] = []): Uint8Array {
+export function classTable(variant: ClassVariant = "usual", unstable: [start: number, end: number][] = []): Uint8Array {
   const table = new Uint8Array(0x40000);
   const mark = (ranges: [number, number][], bits: number): void => {
     for (const [start, end] of ranges) {
@@ -26,7 +50,11 @@ export function classTable(unstable: [start: number, end: number][] = []): Uint8
       for (let code = start; code < end; code++) table[code - shift] |= bits;
     }
   };
-  for (const [name, bits] of bitsOfClass) mark(rangesOf(name), bits);
+  for (const [set, bits] of [...always, ...variants[variant]]) {
+    if (typeof set === "string") mark(rangesOf(set), bits);
+    else for (const character of set.characters) table[character.charCodeAt(0)] |= bits;
+  }
+  if (variant === "ascii-case") table.fill(letter | upper, 0x41, 0x5b).fill(letter | lower, 0x61, 0x7b);
   mark(unstable, unstableBit);
   return table;
 }

@@ -3,7 +3,8 @@ import { wordsOf } from "../image";
 import { createSectionEngine } from "../sections";
 import type { Engine } from "../tokenizer";
 import { normalizerOf, unmarked } from "./normalize";
-import { Instance, imageOffset, type Machine, outOfMemory, patterns, placeImage, prefixes } from "./wasm";
+import { useSplitter } from "./splitters";
+import { Instance, imageOffset, type Machine, outOfMemory, placeImage, prefixes } from "./wasm";
 
 /** `Want` in assembly/text.ts. */
 const want = { count: 0, ids: 1, spans: 2 };
@@ -22,7 +23,7 @@ function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EnginePar
   const { exports } = instance;
   const at = (name: string): number => imageOffset + image.layout[name][0];
   const size = (name: string): number => image.layout[name][1];
-  exports.useSplitter(patterns.indexOf(plan.pattern), at("classes"));
+  useSplitter(exports, plan.pattern, at("classes"));
   exports.useTables(at("byteIds"), at("joins"), at("joinFilter"), at("tokenUnits"));
   exports.usePairs(at("pairSeeds"), size("pairSeeds"), at("pairSlots"), size("pairSlots"));
   exports.useAddedTokens(at("addedTokens"), size("addedTokens"));

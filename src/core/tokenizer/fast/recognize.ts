@@ -1,9 +1,10 @@
 // Decides whether the fast engine gives exactly what the reference would. Anything in doubt is left to the general one.
 import { fallbackByte, fallbackToken } from "../byte-spelling";
 import type { FastPlan } from "../compiled";
-import { deepSeekPatterns, splitPatterns } from "../patterns";
+import { eachDigit, otherPatterns, splitPatterns, usualSpelling } from "../patterns";
 import type { SentencePieceModel } from "../sentencepiece/model-proto";
 import { mergedPair, prependSchemeOf, type Step, type TokenizerJson } from "../tokenizer-json";
+import { type SplitterName, splitters } from "./splitters";
 
 /** What the tables are built from. */
 export interface BytePairModel {
@@ -57,25 +58,31 @@ function byteLevelPlan({ normalizers, preTokenizers }: TokenizerJson): FastPlan 
   const before = preTokenizers.slice(0, -1);
   if (last?.type !== "ByteLevel" || !normalizers.every(({ type }) => type === "NFC")) return undefined;
   if (last.add_prefix_space && before.length > 0) return undefined;
-  const pattern = last.use_regex === false ? patternOfSplits(before) : patternWithGpt2(before);
+  const pattern = splitterOf([...before.map(patternOf), ...(last.use_regex === false ? [] : [splitPatterns.gpt2])]);
   const prefix = last.add_prefix_space ? "unless-spaced" : "never";
   return pattern && { kind: "fast", pattern, prefix, normalizer: normalizers.length > 0 ? "nfc" : "none" };
 }
 
-function patternWithGpt2(before: Step[]): FastPlan["pattern"] | undefined {
-  if (before.length === 0) return "gpt2";
-  return before.length === 1 && before[0].type === "Digits" && before[0].individual_digits ? "digits-gpt2" : undefined;
+/** These match every character, so to remove what they do not match is to isolate their matches. */
+const gapless = Object.values({ ...splitPatterns, ...otherPatterns }).filter((one) => one !== otherPatterns.bloom);
+
+/** The pattern whose matches a step isolates. */
+function patternOf({ type, pattern, behavior, invert, individual_digits }: Step): string | undefined {
+  if (type === "Digits") return individual_digits ? eachDigit : undefined;
+  // The step `Digits` has a newer Unicode table than that pattern.
+  if (type !== "Split" || pattern?.Regex === undefined || pattern.Regex === eachDigit) return undefined;
+  const spelled = usualSpelling(pattern.Regex);
+  return behavior === "Isolated" || (behavior === "Removed" && invert && gapless.includes(spelled))
+    ? spelled
+    : undefined;
 }
 
-function patternOfSplits(splits: Step[]): FastPlan["pattern"] | undefined {
-  const isolates = (step: Step, regex: string): boolean =>
-    step.type === "Split" && step.pattern?.Regex === regex && step.behavior === "Isolated";
-  if (splits.length === 3 && splits.every((step, index) => isolates(step, deepSeekPatterns[index]))) return "deepseek";
-  if (splits.length !== 1) return undefined;
-  // These patterns leave no gaps, so to remove the gaps is to isolate the matches.
-  const step =
-    splits[0].invert && splits[0].behavior === "Removed" ? { ...splits[0], behavior: "Isolated" } : splits[0];
-  return (["gpt2", "llama3", "qwen", "o200k"] as const).find((name) => isolates(step, splitPatterns[name]));
+function splitterOf(found: (string | undefined)[]): SplitterName | undefined {
+  const isFound = (patterns: string[]): boolean =>
+    patterns.length === found.length && patterns.every((pattern, index) => usualSpelling(pattern) === found[index]);
+  return found.length > 0
+    ? (Object.keys(splitters) as SplitterName[]).find((name) => isFound(splitters[name].patterns))
+    : undefined;
 }
 
 function sentencePiecePlan({ normalizers, preTokenizers, model, idOf }: TokenizerJson): FastPlan | undefined {

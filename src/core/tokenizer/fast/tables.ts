@@ -8,7 +8,8 @@ import { rangesOf } from "../unicode/classes";
 import { classTable } from "./classes";
 import { normalizerOf, unmarked } from "./normalize";
 import type { BytePairModel } from "./recognize";
-import { Instance, newMemory, patterns } from "./wasm";
+import { splitters, useSplitter } from "./splitters";
+import { Instance, newMemory } from "./wasm";
 
 // Known also to the files in assembly/ that use them.
 const missingByte = 0xffffffff;
@@ -42,7 +43,7 @@ export function fastTables(
   const spelled = isSentencePiece ? pieceBytes(model.tokens) : byteLevelBytes(model.tokens);
   const bytesAt = instance.place(spelled.bytes);
   const [joins, joinFilter] = [2 ** 17, 2 ** 17].map((size) => instance.bytes(exports.reserve(size), size));
-  exports.useSplitter(patterns.indexOf(plan.pattern), 0);
+  useSplitter(exports, plan.pattern, 0);
   exports.useTables(instance.place(byteIds), joins.byteOffset, joinFilter.byteOffset, 0);
   exports.startMerging();
 
@@ -72,6 +73,7 @@ export function fastTables(
       joinFilter,
       wholeWords,
       classes: classTable(
+        splitters[plan.pattern].classes,
         isSentencePiece ? [[0x2581, 0x2582]] : plan.normalizer === "nfc" ? rangesOf("unstableInNfc") : [],
       ),
       tokenUnits: tokenUnitsOf(spelled, added),

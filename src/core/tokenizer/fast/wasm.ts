@@ -3,18 +3,6 @@ import { join } from "node:path";
 import { InputError } from "../../../contracts/errors";
 import type { Image } from "../image";
 
-/** In the order of `Pattern` in assembly/tables.ts. */
-export const patterns = [
-  "none",
-  "gpt2",
-  "llama3",
-  "qwen",
-  "o200k",
-  "deepseek",
-  "digits-gpt2",
-  "sentencepiece",
-] as const;
-
 /**
  * When a space is put before text, in the order of `Prefix` in assembly/tables.ts. A section is the text between
  * added tokens; "unless spaced" spares one that begins with a space.
@@ -28,7 +16,7 @@ type Global = { value: number };
 export interface Exports {
   reserve(size: number): Address;
   atLeast(region: Address, size: bigint): Address;
-  useSplitter(pattern: number, classes: Address): void;
+  useSplitter(pattern: number, rules: number, classes: Address): void;
   useTables(byteIds: Address, joins: Address, joinFilter: Address, tokenUnits: Address): void;
   usePairs(seeds: Address, seedsSize: number, slots: Address, slotsSize: number): void;
   useAddedTokens(table: Address, size: number): void;

@@ -3,7 +3,7 @@ import { badGguf, type GgufHeader, listIn, textIn } from "../../../io/gguf";
 import { framing } from "../auto/as-loaded";
 import { byteFallbackPipeline, byteLevelPipeline, type Pipeline, replace } from "../auto/pipelines";
 import type { Description } from "../compiled";
-import { splitPatterns } from "../patterns";
+import { eachDigit, splitPatterns } from "../patterns";
 import type { RawFile, Step } from "../tokenizer-json";
 import { type GgufVocabulary, specialTokensOf } from "./special-tokens";
 import { type Split, splitNamed } from "./splits";
@@ -124,10 +124,9 @@ function vocabularyOf(header: GgufHeader, defaultIds: Record<string, number>): G
 
 function pipelineWith({ patterns, ignoresMerges }: Split): Pipeline {
   const stepOf = (Regex: string): Step =>
-    Regex === String.raw`\p{N}`
+    Regex === eachDigit
       ? { type: "Digits", individual_digits: true }
       : { type: "Split", pattern: { Regex }, behavior: "Isolated", invert: false };
-  // The fast engine knows GPT-2's pattern after digits only as a setting of the last step.
   const endsInGpt2 = patterns.at(-1) === splitPatterns.gpt2;
   const bytes = { type: "ByteLevel", add_prefix_space: false, trim_offsets: true, use_regex: endsInGpt2 };
   const pretokenizers = [...(endsInGpt2 ? patterns.slice(0, -1) : patterns).map(stepOf), bytes];
