@@ -11,3 +11,6 @@ export const isPacked = (name: string): boolean => COMPRESSED.test(name) || /\.(
 /** `jsonl` for `a.JSONL.gz`. */
 export const extensionOf = (name: string): string =>
   /\.(\w+)$/.exec(name.replace(COMPRESSED, ""))?.[1].toLowerCase() ?? "";
+
+/** No dataset is YAML, so the editor takes such a file for a trainer's config. */
+export const isYaml = (name: string): boolean => /\.ya?ml$/i.test(name);

@@ -5,6 +5,10 @@ export interface PreviewColumn {
   tokenizer: string;
   /** The template's file name, where it is not the tokenizer's own. */
   template?: string;
+  /** Whether a trainer was asked for. A preview that failed does not name it. */
+  hasTrainer: boolean;
+  /** The line of the trainer's config that the problem is about. */
+  configLine?: number;
   preview: Preview;
 }
 
@@ -14,6 +18,16 @@ export interface SavedSubject {
   index?: number;
   sample?: string;
   template?: string;
+  /** With it, `index` is the row's place in that dataset of the config. */
+  config?: string;
+  dataset?: string;
+}
+
+/** Of a row that a trainer's config leads to. */
+export interface RowPlace {
+  dataset: string;
+  number: number;
+  isLast: boolean;
 }
 
 export interface PreviewViewState {
@@ -25,6 +39,7 @@ export interface PreviewState {
   subject: SavedSubject;
   /** `chat.jsonl:12`. */
   title: string;
+  place?: RowPlace;
   /** Whether the row stays fixed while a template is edited. */
   isEditingTemplate: boolean;
   generationPrompt: boolean;
@@ -42,12 +57,14 @@ export type PreviewEvent =
   | { type: "busy" };
 
 /** Each of these is about one column. */
-export type ColumnAction = "tokenizer" | "template" | "templateLine";
-export type PreviewAction = "compare" | "stopComparing" | "row" | "settings";
+export type ColumnAction = "tokenizer" | "template" | "trainer" | "templateLine" | "configLine";
+export type PreviewAction = "compare" | "stopComparing" | "row" | "dataset" | "settings";
 
 export interface PreviewRequests
   extends Record<ColumnAction, (column: number) => void>,
     Record<PreviewAction, () => void> {
+  /** Goes that many rows on in a config's dataset. */
+  step(count: number): void;
   generationPrompt(on: boolean): void;
   takeAction(action: Action): void;
 }

@@ -23,8 +23,11 @@ export type DatasetSettings = z.infer<typeof datasetSettings>;
 const datasetEntry = z.strictObject({ ...sourceOptions, ...datasetSettings.shape });
 export type DatasetEntry = z.infer<typeof datasetEntry>;
 
-/** Names a dataset. Outside tokenloom.json, a local `data` is absolute. */
-export type DatasetRef = Pick<DatasetEntry, "data" | "config" | "split">;
+/** Names a dataset. Outside tokenloom.json, a local `data` is absolute, and a YAML file stands for all that a trainer's config names. */
+export type DatasetRef = Pick<DatasetEntry, "data" | "config" | "split"> & {
+  /** The trainer's config through which the editor reached it, and whose settings it has. */
+  ofConfig?: string;
+};
 
 /** A job's name beside its options, which that job's own schema checks when the recipe runs. */
 const recipe = z.looseObject({ job: z.string() });

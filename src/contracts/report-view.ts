@@ -60,6 +60,7 @@ export interface ReportRequests extends Record<"saveLimit" | "saveRecipe" | "exp
   recompute(): void;
   options(): void;
   chooseTokenizer(): void;
+  chooseTrainer(): void;
   browse(rows: { index: number; lengths?: LengthRange; row?: number }): void;
   remedy(request: { index: number; action: Action }): void;
   open(at: Position): void;

@@ -20,6 +20,7 @@ export interface ConfigDataset {
 export interface ConfigDescription {
   /** Absent if the text cannot be read, or does not tell. */
   trainer?: TrainerName;
+  /** As a job's `tokenizer` names it. */
   model?: string;
   /** The config's own, or once the model is loaded the trainer's default. */
   maxLength?: number;
@@ -46,9 +47,14 @@ export const describeConfigJob = defineJob({
   result: z.custom<ConfigDescription>(),
 });
 
+export interface FoundConfig {
+  file: string;
+  trainer: TrainerName;
+}
+
 export const findConfigsJob = defineJob({
   name: "find-configs",
   summary: "Pick the trainers' configs out of some YAML files.",
   options: z.object({ files: z.array(z.string()) }),
-  result: z.custom<{ configs: { file: string; trainer: TrainerName }[] }>(),
+  result: z.custom<{ configs: FoundConfig[] }>(),
 });

@@ -49,3 +49,11 @@ export function hasTrainer(options: {
 }): boolean {
   return (options.trainer ?? options.trainerConfig ?? options.trainerSet ?? options.trainerFiles) !== undefined;
 }
+
+/** A config names both a model and data. Other YAML files have one of these at most. */
+const NEEDED_KEYS = [
+  /^"?(model|model_name|model_name_or_path|base_model)"?\s*:/m,
+  /^"?(data|dataset|datasets|dataset_name|hf_dataset|train_dataset|pretraining_dataset)"?\s*:/m,
+];
+
+export const mayBeTrainerConfig = (text: string): boolean => NEEDED_KEYS.every((key) => key.test(text));

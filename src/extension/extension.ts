@@ -14,6 +14,7 @@ import * as report from "./report";
 import { ReportStore } from "./report/store";
 import * as rows from "./rows";
 import { createServices } from "./services";
+import * as trainers from "./trainers";
 import * as tree from "./tree";
 import * as walkthrough from "./walkthrough";
 
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const reports = new ReportStore(services);
   report.register(services, reports);
   tree.register(services, reports);
+  trainers.register(services, reports);
   for (const feature of [
     datasets,
     options,

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
-import { isPacked } from "../contracts/file-names";
+import { isPacked, isYaml } from "../contracts/file-names";
 import type { Position } from "../contracts/problem";
 import { LARGEST_DOCUMENT_IN_BYTES } from "./files";
 
@@ -13,7 +13,9 @@ export async function openPosition(at: Position, dataset: object = { data: at.fi
   const file = isAbsolute(at.file) ? await stat(at.file).catch(() => undefined) : undefined;
   const isText = file?.isFile() && file.size < LARGEST_DOCUMENT_IN_BYTES && !isPacked(at.file);
   if (at.line === undefined || !isText) {
-    await vscode.commands.executeCommand("tokenloom.browseRows", { ...dataset, row: at.row });
+    const { data = "" } = dataset as { data?: string };
+    const inConfig = isYaml(data) && !isYaml(at.file) && { data: at.file, ofConfig: data };
+    await vscode.commands.executeCommand("tokenloom.browseRows", { ...dataset, ...inConfig, row: at.row });
     return;
   }
   const selection = new vscode.Range(at.line - 1, 0, at.line - 1, 0);

@@ -9,11 +9,15 @@ export class WarmProcess {
   private queue: Promise<unknown> = Promise.resolve();
   private disposed = false;
 
-  /** Jobs run in the order of the calls. One that is cancelled while it waits never starts. */
-  run<J extends Job>(job: J, options: JobInput<J>, run: RunOptions = {}): Promise<JobResult<J>> {
+  /** Jobs run in the order of the calls. One that is cancelled while it waits never starts. Another `cwd` takes a new process. */
+  run<J extends Job>(job: J, options: JobInput<J>, run: RunOptions & { cwd?: string } = {}): Promise<JobResult<J>> {
     const result = this.queue.then(async () => {
       if (this.disposed) throw new CancelledError();
-      if (!this.child?.alive) this.child = new JobProcess();
+      if (run.cwd !== undefined && run.cwd !== this.child?.cwd) {
+        void this.child?.kill();
+        this.child = undefined;
+      }
+      if (!this.child?.alive) this.child = new JobProcess({ cwd: run.cwd });
       try {
         return await execute(this.child, job, options, run);
       } catch (error) {

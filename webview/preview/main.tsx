@@ -9,6 +9,7 @@ import type {
   PreviewState,
   PreviewViewState,
 } from "../../src/contracts/preview-view";
+import { describeTrainer } from "../../src/contracts/trainer-names";
 import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page } from "../ui";
 import { differences } from "./differences";
 import { Legend, Sequences } from "./sequences";
@@ -26,15 +27,29 @@ function keep({ index, columns, indexes }: PreviewEvent & { type: "keep" }): voi
   kept.set(index, columns);
 }
 
-function modelLinks({ tokenizer, template }: PreviewColumn, index: number): VNode[] {
-  return [
+function modelLinks({ tokenizer, template, hasTrainer, preview }: PreviewColumn, index: number): VNode[] {
+  const trainer = preview.trainer
+    ? describeTrainer(preview.trainer)
+    : hasTrainer
+      ? "trainer"
+      : "trainers differ: choose yours";
+  const links = [
+    <Link
+      key="trainer"
+      title="Trainers swap templates, mask and cut by their own rules"
+      onClick={actOn("trainer", index)}
+    >
+      {trainer}
+    </Link>,
     <Link key="tokenizer" title="Choose the tokenizer" onClick={actOn("tokenizer", index)}>
       {tokenizer}
     </Link>,
     <Link key="template" title="Choose the chat template" onClick={actOn("template", index)}>
-      {template ?? "its own template"}
+      {template ?? (hasTrainer ? "the trainer's template" : "its own template")}
     </Link>,
   ];
+  // A trainer that could not be set up has no model to name.
+  return hasTrainer && !preview.trainer ? links.slice(0, 1) : links;
 }
 
 function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: boolean }): VNode {
@@ -66,10 +81,14 @@ function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: bool
               side={side}
               onSide={setSide}
               remedy={
-                column.preview.templateAt && (
-                  <Link onClick={actOn("templateLine", index)}>
-                    Go to line {column.preview.templateAt.line} of the template
-                  </Link>
+                column.configLine ? (
+                  <Link onClick={actOn("configLine", index)}>Go to line {column.configLine} of the config</Link>
+                ) : (
+                  column.preview.templateAt && (
+                    <Link onClick={actOn("templateLine", index)}>
+                      Go to line {column.preview.templateAt.line} of the template
+                    </Link>
+                  )
                 )
               }
             />
@@ -93,10 +112,18 @@ function PreviewPage(): VNode {
   });
   useEffect(() => state && host.saveState({ showIds, subject: state.subject }), [showIds, state]);
   if (!state) return <Loading title="Loading the tokenizer" />;
-  const { title, columns, trainOn, maxLength, generationPrompt, isEditingTemplate } = state;
+  const { title, place, columns, trainOn, generationPrompt, isEditingTemplate } = state;
   const isComparing = columns.length > 1;
-  const settings = `${TRAINED[trainOn]}, ${maxLength ? `at most ${formatNumber(maxLength)} tokens` : "no maximum length"}`;
+  const { hasTrainer, preview } = columns.at(0) ?? {};
+  const maxLength = preview?.trainer ? preview.trainer.max_length : state.maxLength;
+  const length = maxLength ? `at most ${formatNumber(maxLength)} tokens` : "no maximum length";
+  const settings = hasTrainer ? (preview?.trainer ? length : "settings") : `${TRAINED[trainOn]}, ${length}`;
   const facts = [
+    place && (
+      <Link key="dataset" title="Choose among the config's datasets" onClick={act("dataset")}>
+        {place.dataset}
+      </Link>
+    ),
     ...(columns.length === 1 ? modelLinks(columns[0], 0) : []),
     <Link key="settings" title="Change the dataset's settings" onClick={act("settings")}>
       {settings}
@@ -104,10 +131,21 @@ function PreviewPage(): VNode {
   ];
   const actions = (
     <>
+      {place && (
+        <>
+          <IconButton
+            icon="arrow-up"
+            label="Previous row"
+            disabled={place.number === 1}
+            onClick={() => host.send("step", -1)}
+          />
+          <IconButton icon="arrow-down" label="Next row" disabled={place.isLast} onClick={() => host.send("step", 1)} />
+        </>
+      )}
       {isEditingTemplate && <IconButton icon="list-selection" label="Choose the row" onClick={act("row")} />}
       <IconButton
         icon="diff"
-        label="Compare with another tokenizer or template"
+        label="Compare with another tokenizer, template or trainer"
         pressed={isComparing}
         onClick={act(isComparing ? "stopComparing" : "compare")}
       />

@@ -4,6 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Preview, TokenRange, TokenSequence } from "../../src/contracts/preview";
 import { describeSides, type SideLength, UNDESIRABLE } from "../../src/contracts/side-lengths";
 import { Checkbox, formatCount, formatNumber, Link, Notice, ProblemNotice, Tabs } from "../ui";
+import { numKeptOf } from "./token-list";
 import { TokenView } from "./tokens";
 
 /** A longer prompt may fill the view. */
@@ -27,18 +28,21 @@ function lengthOf({ ids, trained, maskSource }: TokenSequence): SideLength {
 }
 
 function CutNotice({ sequence, onShow }: { sequence: TokenSequence; onShow(index: number): void }): VNode | null {
-  const { ids, kept, trained } = sequence;
-  const numKept = kept.end - kept.start;
+  const { ids, kept, trained, cutWithin = [] } = sequence;
+  const numKept = numKeptOf(sequence);
   if (numKept === ids.length) return null;
   if (numKept === 0) return <Notice severity="error">The row is over the maximum length, so it is dropped.</Notice>;
   const numTrained = countWithin(trained, { start: 0, end: ids.length });
-  const numLost = numTrained - countWithin(trained, kept);
+  const numLost = cutWithin.reduce(
+    (sum, gap) => sum + countWithin(trained, gap),
+    numTrained - countWithin(trained, kept),
+  );
   const losesAll = numTrained > 0 && numLost === numTrained;
   return (
     <Notice severity={losesAll ? "error" : "warning"}>
       The cut at {formatNumber(numKept)} removes {formatCount(ids.length - numKept, "token")}
       {losesAll ? ", and with them every trained one" : numLost > 0 && `, ${formatNumber(numLost)} of them trained`}.{" "}
-      <Link onClick={() => onShow(kept.start > 0 ? kept.start : kept.end)}>Show the cut</Link>
+      <Link onClick={() => onShow(kept.start > 0 ? kept.start : (cutWithin[0]?.start ?? kept.end))}>Show the cut</Link>
     </Notice>
   );
 }

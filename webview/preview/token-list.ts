@@ -1,5 +1,9 @@
 import type { TokenRange, TokenSequence } from "../../src/contracts/preview";
 
+export function numKeptOf({ kept, cutWithin = [] }: TokenSequence): number {
+  return cutWithin.reduce((count, { start, end }) => count - (end - start), kept.end - kept.start);
+}
+
 /** A sequence with quick answers about each token. */
 export class TokenList {
   /** 1 for each token under the loss. */
@@ -33,7 +37,8 @@ export class TokenList {
   }
 
   isCut(index: number): boolean {
-    return index < this.sequence.kept.start || index >= this.sequence.kept.end;
+    const { kept, cutWithin = [] } = this.sequence;
+    return index < kept.start || index >= kept.end || cutWithin.some(({ start, end }) => start <= index && index < end);
   }
 
   spelling(index: number): string | undefined {

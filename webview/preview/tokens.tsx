@@ -2,9 +2,9 @@
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ShownImage, TokenRange, TokenSequence } from "../../src/contracts/preview";
-import { formatNumber } from "../ui";
+import { formatCount, formatNumber } from "../ui";
 import { describeImage, ImageCard } from "./image";
-import { TokenList } from "./token-list";
+import { numKeptOf, TokenList } from "./token-list";
 import "./tokens.css";
 
 const BLOCK_LENGTH = 80;
@@ -120,13 +120,15 @@ function drawImage(
 }
 
 function drawBlock(drawing: Drawing, { start, end }: TokenRange, chosen: number | undefined): ComponentChild[] {
-  const { kept } = drawing.sequence;
+  const { kept, cutWithin } = drawing.sequence;
   const drawn: ComponentChild[] = [];
   for (let index = start; index < end; index++) {
     if (index > 0 && (index === kept.start || index === kept.end)) {
-      const label = `${index === kept.end ? "Cut after" : "Kept: the last"} ${formatNumber(kept.end - kept.start)} tokens`;
+      const label = `${index === kept.end ? "Cut after" : "Kept: the last"} ${formatNumber(numKeptOf(drawing.sequence))} tokens`;
       drawn.push(<span class="cut-mark">{label}</span>);
     }
+    const gap = cutWithin?.find((range) => range.start === index);
+    if (gap) drawn.push(<span class="cut-mark">Cut from here: {formatCount(gap.end - gap.start, "token")}</span>);
     const image = drawing.tokens.imageAt(index);
     drawn.push(...(image ? drawImage(drawing, image, chosen) : drawToken(drawing, index, index === chosen)));
     if (image) index = image.end - 1;

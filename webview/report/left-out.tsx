@@ -46,6 +46,7 @@ export function LeftOut({ index, ...props }: ViewProps & { index: number }): VNo
   if (numFaulty === 0) return null;
   const action = cause && actionOf(cause.first);
   const onAction = remedying(props, index);
+  const isOfSeveral = (report.datasets?.length ?? 0) > 1;
   const row = cause?.first.at.row ?? 1;
   return (
     <Notice severity={isOfTemplate ? "error" : "warning"}>
@@ -56,8 +57,12 @@ export function LeftOut({ index, ...props }: ViewProps & { index: number }): VNo
       {cause && (
         <p>
           {cause.count < numFaulty ? "Most often as" : "As"} in{" "}
-          <Link onClick={sending(props, "browse", { index, row })}>row {formatNumber(row)}</Link>: {cause.first.message}{" "}
-          {cause.first.fix}
+          <Link
+            onClick={isOfSeveral ? sending(props, "open", cause.first.at) : sending(props, "browse", { index, row })}
+          >
+            row {formatNumber(row)}
+          </Link>
+          : {cause.first.message} {cause.first.fix}
         </p>
       )}
       <div class="toolbar ways-on">

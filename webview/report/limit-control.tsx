@@ -12,7 +12,13 @@ const OVERFLOWS = [
   { value: "drop", label: "Drop the row" },
 ] as const;
 
-export function LimitControl(props: { table: LengthTable; limit: Limit; onLimit(limit: Limit): void }): VNode {
+export function LimitControl(props: {
+  table: LengthTable;
+  limit: Limit;
+  onLimit(limit: Limit): void;
+  /** A trainer decides what happens to a longer row. */
+  hasTrainer?: boolean;
+}): VNode {
   const { table, limit, onLimit } = props;
   const stops = useMemo(() => sliderStops(table[0][0], table[table.length - 1][0]), [table]);
   const stop = Math.max(
@@ -38,12 +44,14 @@ export function LimitControl(props: { table: LengthTable; limit: Limit; onLimit(
         value={String(limit.maxLength)}
         onCommit={(text) => onLimit({ ...limit, maxLength: readCount(text) || limit.maxLength })}
       />
-      <Select
-        label="What happens to a longer row"
-        value={limit.overflow}
-        options={OVERFLOWS}
-        onChange={(overflow) => onLimit({ ...limit, overflow })}
-      />
+      {!props.hasTrainer && (
+        <Select
+          label="What happens to a longer row"
+          value={limit.overflow}
+          options={OVERFLOWS}
+          onChange={(overflow) => onLimit({ ...limit, overflow })}
+        />
+      )}
     </div>
   );
 }

@@ -10,7 +10,8 @@ export function startingLimit(entries: ReportEntry[]): Limit {
   const { saved, report } = entries[0];
   const keeping = Math.max(...entries.map((entry) => entry.report.length_keeping_95_percent ?? 0));
   const usual = Math.min(powerOfTwoFrom(keeping), report.model_max_length ?? Infinity);
-  return { maxLength: saved.maxLength ?? usual, overflow: saved.overflow ?? "right" };
+  const uncut = report.trainer && powerOfTwoFrom(report.sequence_lengths_summary.max ?? 0);
+  return { maxLength: saved.maxLength ?? uncut ?? usual, overflow: saved.overflow ?? "right" };
 }
 
 /** The slider's stops: round lengths, as many in each doubling, from below the shortest row to past the longest. */

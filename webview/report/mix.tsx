@@ -10,6 +10,7 @@ import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
 import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
+import { TrainerLink } from "./trainer";
 
 const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value));
 
@@ -79,6 +80,7 @@ export function Mix(props: ViewProps): VNode {
     formatCount(sum(rows), "row"),
     hasOneTokenizer && formatCount(sum(tokens), "token"),
     hasOneTokenizer && <Link onClick={chooseTokenizer}>{entries[0].tokenizerLabel}</Link>,
+    new Set(entries.map(({ report }) => report.trainer?.name)).size === 1 && <TrainerLink {...props} />,
   ];
 
   return (

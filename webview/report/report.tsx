@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { MEASURES, type Measure } from "../../src/contracts/measures";
 import type { LengthRange, NextCommand } from "../../src/contracts/report-view";
 import { SHAPE_LABELS } from "../../src/contracts/shapes";
+import type { TrainerInfo } from "../../src/contracts/trainer-names";
 import { answerOf } from "../../src/measures/answer";
 import { costOfCut, DECIDES_LOSS } from "../../src/measures/cut";
 import {
@@ -25,6 +26,7 @@ import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
 import { Groups, ImageLimits, LongestRows, RowProblems, Summaries } from "./tables";
+import { TrainerDatasets, TrainerLink } from "./trainer";
 
 const CHARTED: Measure[] = [
   "trained",
@@ -66,6 +68,7 @@ export function Report(props: ViewProps): VNode {
     <Link key="tokenizer" title="Choose another tokenizer" onClick={sending(props, "chooseTokenizer")}>
       {tokenizerLabel}
     </Link>,
+    report.length_basis === "model" && report.shape !== "tokenized" && <TrainerLink key="trainer" {...props} />,
     `vocabulary of ${formatNumber(tokenizer.vocab_size)}`,
     `${tokenizer.engine} engine`,
   ];
@@ -79,6 +82,7 @@ export function Report(props: ViewProps): VNode {
       {Boolean(tables.sequence?.length) && <Answer {...props} />}
       {Boolean(tables.sequence?.length) && <Totals {...props} />}
       <Caveats {...props} />
+      <TrainerDatasets report={report} />
       <Groups report={report} />
       {charted.length > 0 && (
         <Section title="Lengths in detail">
@@ -114,12 +118,17 @@ export function Report(props: ViewProps): VNode {
   );
 }
 
+const ownLength = ({ max_length: length }: TrainerInfo): string =>
+  length === null ? "the trainer cuts nothing" : `the trainer's length is ${formatNumber(length)}`;
+
 function Answer(props: ViewProps): VNode {
   const { limit, onLimit, send } = props;
   const { report, saved } = props.entries[0];
   const { sequence = [] } = report.length_tables;
-  const cost = costOfCut(report.length_tables, limit.maxLength, limit.overflow);
   const isSaved = saved.maxLength === limit.maxLength && (saved.overflow ?? "right") === limit.overflow;
+  const cost =
+    (report.trainer && isSaved && report.at_max_length) ||
+    costOfCut(report.length_tables, limit.maxLength, limit.overflow);
   const rowsOver = (count: number, measure: LengthRange["measure"]): VNode => {
     const open = sending(props, "browse", { index: 0, lengths: { measure, min: limit.maxLength + 1 } });
     return <Link onClick={count > 0 ? open : undefined}>{formatCount(count, "row")}</Link>;
@@ -128,7 +137,7 @@ function Answer(props: ViewProps): VNode {
     <section class="card answer">
       <h2 aria-live="polite">{answerOf({ ...report, overflow: limit.overflow }, cost)}</h2>
       <LengthChart large measure="sequence" table={sequence} maxLength={limit.maxLength} onBrowse={browsing(props)} />
-      <LimitControl table={sequence} limit={limit} onLimit={onLimit} />
+      <LimitControl table={sequence} limit={limit} onLimit={onLimit} hasTrainer={Boolean(report.trainer)} />
       <div class="costs">
         <ul class="facts">
           <li>
@@ -154,7 +163,8 @@ function Answer(props: ViewProps): VNode {
             <Icon name="check" /> In use
           </span>
         )}
-        {send && !isSaved && (
+        {report.trainer && !isSaved && <span class="muted">An estimate: {ownLength(report.trainer)}.</span>}
+        {send && !isSaved && !report.trainer?.config && (
           <Link title="Previews, checks and exports will use it" onClick={sending(props, "saveLimit", limit)}>
             Use this length
           </Link>
@@ -166,7 +176,8 @@ function Answer(props: ViewProps): VNode {
 
 function Totals(props: ViewProps): VNode {
   const { report } = props.entries[0];
-  const { total_tokens: total, total_trained_tokens: trained } = report;
+  const { kept } = report;
+  const { total_tokens: total, total_trained_tokens: trained } = kept ?? report;
   const { total_image_tokens: imageTokens = 0, num_images: numImages = 0 } = report;
   const [most, nearlyAll] = [report.length_keeping_95_percent, report.length_keeping_99_percent];
   const tryLength = (length: number): VNode => (
@@ -181,12 +192,18 @@ function Totals(props: ViewProps): VNode {
     <Tiles>
       <Tile
         label="Rows"
-        value={<Link onClick={sending(props, "browse", { index: 0 })}>{formatNumber(report.num_instances)}</Link>}
+        value={
+          <Link onClick={sending(props, "browse", { index: 0 })}>
+            {formatNumber(kept?.num_rows ?? report.num_instances)}
+          </Link>
+        }
         note={
-          numLeftOut(report) === 0
+          numLeftOut(report) === 0 && !kept?.num_dropped
             ? "none skipped"
             : [
-                report.num_template_errors > 0 && `${formatNumber(report.num_template_errors)} of them refused`,
+                kept?.num_dropped && `${formatNumber(kept.num_dropped)} more dropped`,
+                report.num_template_errors > 0 &&
+                  `${formatNumber(report.num_template_errors)} ${kept ? "more" : "of them"} refused`,
                 report.num_skipped > 0 && `${formatNumber(report.num_skipped)} more skipped`,
               ]
                 .filter(Boolean)
@@ -196,13 +213,19 @@ function Totals(props: ViewProps): VNode {
       <Tile
         label="Tokens"
         value={formatNumber(total)}
-        note={report.length_basis === "model" ? "as the model sees them" : "contents alone"}
+        note={
+          kept
+            ? "after the trainer's cut"
+            : report.length_basis === "model"
+              ? "as the model sees them"
+              : "contents alone"
+        }
       />
       {imageTokens > 0 && (
         <Tile
           label="Image tokens"
           value={formatNumber(imageTokens)}
-          note={`${formatShare(imageTokens / total)} of all, in ${formatCount(numImages, "image")}; ${formatNumber(total - imageTokens)} are text`}
+          note={`${formatShare(imageTokens / report.total_tokens)} of all, in ${formatCount(numImages, "image")}; ${formatNumber(report.total_tokens - imageTokens)} are text`}
         />
       )}
       {trained !== null && (

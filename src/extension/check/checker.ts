@@ -5,12 +5,13 @@ import { type CheckResult, checkJob } from "../../contracts/check";
 import type { JobInput } from "../../contracts/job";
 import { optionLabel } from "../../contracts/option-labels";
 import type { DatasetRef } from "../../contracts/project";
+import { describeTrainer } from "../../contracts/trainer-names";
 import { formatCount, formatNumber } from "../../contracts/wording";
 import { hasWildcard } from "../../io/glob";
 import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { pickDataset } from "../datasets/pick-dataset";
-import { type DatasetTarget, keyOf, labelOf, modelLabel } from "../datasets/ref";
+import { type DatasetTarget, keyOf, labelOf, modelLabel, tokenizerLabel } from "../datasets/ref";
 import { InputWatcher, saveEdits, stampsBeside } from "../files";
 import { type NextStep, offerNext } from "../notify";
 import type { Choices } from "../options/choices";
@@ -80,7 +81,7 @@ export class Checker {
   }
 
   async check(target: DatasetTarget, preset?: Partial<CheckInput>, startsAtOnce = true): Promise<void> {
-    const ref = await this.services.datasets.resolve(target);
+    const ref = await this.services.datasets.resolveTraining(target);
     await this.choices(ref);
     await runWithOptions<typeof checkJob, CheckInput>(this.services, {
       job: checkJob,
@@ -159,8 +160,11 @@ export class Checker {
       num_errors + num_warnings === 0
         ? "No problems"
         : `${formatCount(num_errors, "error")} and ${formatCount(num_warnings, "warning")}`;
+    const model = result.trainer
+      ? `${tokenizerLabel(result.tokenizer?.name)} · ${describeTrainer(result.trainer)}`
+      : modelLabel(options);
     const sentences = [
-      `${found} in ${formatCount(num_instances + num_skipped, "row")} of ${labelOf(ref)} (${modelLabel(options)}).`,
+      `${found} in ${formatCount(num_instances + num_skipped, "row")} of ${labelOf(ref)} (${model}).`,
       numListed < numFound && `The first ${formatNumber(problems.length)} are listed.`,
       against.length > 0 && `Checked against ${against.map((data) => labelOf({ data })).join(", ")}.`,
       only.length > 0 ? `Only ${only.join(", ")}.` : ignore.length > 0 && `Turned off: ${ignore.join(", ")}.`,

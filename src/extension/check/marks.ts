@@ -66,14 +66,17 @@ export async function markFindings(dataset: DatasetOptions, findings: Finding[])
   for (const finding of findings) {
     const { at } = finding;
     // A fault of the tokenizer has no line, so it stands at the top of the template's file or the dataset's.
-    const file = at.row !== undefined || isSamePath(at.file, dataset.template) ? at.file : dataset.data;
+    const isOfKey = at.row === undefined && at.line !== undefined && isSamePath(at.file, dataset.trainerConfig);
+    const file = at.row !== undefined || isOfKey || isSamePath(at.file, dataset.template) ? at.file : dataset.data;
     if (open?.file !== file) open = { file, locator: await locatorOf(file) };
     if (!open.locator || (at.row !== undefined && at.line === undefined)) {
       const range = new vscode.Range(numListed, 0, numListed++, placeLabel(at).length);
       marks.push({ finding, uri: listUri(dataset), range });
       continue;
     }
-    const range = at.row === undefined ? new vscode.Range(0, 0, 0, 1) : new vscode.Range(...open.locator.spanOf(at));
+    const line = isOfKey ? (at.line ?? 1) - 1 : 0;
+    const whole = new vscode.Range(line, 0, line, isOfKey ? Number.MAX_SAFE_INTEGER : 1);
+    const range = at.row === undefined ? whole : new vscode.Range(...open.locator.spanOf(at));
     marks.push({ finding, uri: vscode.Uri.file(file), range, digest: open.locator.digestAt(range.start.line) });
     for (const { path, ...replacement } of finding.further_replacements ?? []) {
       const further = new vscode.Range(...open.locator.spanOf({ ...at, path }));

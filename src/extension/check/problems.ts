@@ -6,6 +6,7 @@ import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, tokenizerLabel } from "../datasets/ref";
 import { watchSource } from "../files";
+import { isSamePath } from "../paths";
 import { actionsFor, RowFix, showRowCommand } from "./actions";
 import { afterEdit, LIST_SCHEME, listLine, listUri, type Mark, markFindings, resumeMarks } from "./marks";
 
@@ -187,7 +188,13 @@ export class ProblemsPanel {
 function diagnosticOf({ finding, range, twin, uri }: Mark): vscode.Diagnostic {
   const { at, message, fix, severity, code } = finding;
   const prefix =
-    at.row === undefined ? `${tokenizerLabel(at.file)}: ` : uri.scheme === LIST_SCHEME ? `Row ${at.row}: ` : "";
+    at.row === undefined
+      ? isSamePath(at.file, uri.fsPath)
+        ? ""
+        : `${tokenizerLabel(at.file)}: `
+      : uri.scheme === LIST_SCHEME
+        ? `Row ${at.row}: `
+        : "";
   const diagnostic = new vscode.Diagnostic(range, `${prefix}${message}${fix ? `\n${fix}` : ""}`, SEVERITIES[severity]);
   diagnostic.source = "Tokenloom";
   diagnostic.code = code;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { actionOf, choose } from "../../contracts/actions";
 import { InputError } from "../../contracts/errors";
+import { isYaml } from "../../contracts/file-names";
 import type { Problem } from "../../contracts/problem";
 import type { DatasetEntry, DatasetRef, DatasetSettings } from "../../contracts/project";
 import { resolveSource, resolveTokenizer, withStoredPaths } from "../../project/paths";
@@ -10,11 +11,12 @@ import { Memory } from "../memory";
 import { editorSpelling, isSamePath } from "../paths";
 import { confirmSecrets } from "../project/confirm-secrets";
 import type { Change, Projects } from "../project/projects";
+import { pickFromConfig, refInConfig } from "../trainers/describe";
 import { tokenizerInManifest, tokenizerNamed } from "./manifest-tokenizer";
 import { activeDataset, pickDataset } from "./pick-dataset";
 import { pickMapping } from "./pick-mapping";
 import { pickTokenizer } from "./pick-tokenizer";
-import { type DatasetTarget, keyOf, labelOf, refOf } from "./ref";
+import { configOf, type DatasetTarget, keyOf, labelOf, refOf } from "./ref";
 
 /** A dataset with its settings, ready to spread into any job's options. */
 export type DatasetOptions = DatasetRef & Omit<DatasetSettings, "tokenizer"> & { tokenizer?: string };
@@ -47,8 +49,14 @@ export class Datasets {
     );
   }
 
-  /** The command's argument, or else the active editor's dataset, or else the user's pick. */
+  /** The command's argument, or else the active editor's dataset, or else the user's pick. Of a config, one dataset. */
   async resolve(target?: DatasetTarget): Promise<DatasetRef> {
+    const ref = await this.resolveTraining(target);
+    return isYaml(ref.data) ? refInConfig(ref.data, await pickFromConfig(this.jobs, await this.options(ref))) : ref;
+  }
+
+  /** The same, for a job that can read all the datasets of a trainer's config. */
+  async resolveTraining(target?: DatasetTarget): Promise<DatasetRef> {
     return refOf(target) ?? activeDataset() ?? pickDataset(await this.all());
   }
 
@@ -119,6 +127,11 @@ export class Datasets {
   async change(refs: DatasetRef[], changes: DatasetSettings): Promise<void> {
     const names = Object.keys(changes) as (keyof DatasetSettings)[];
     for (const ref of refs) {
+      const config = configOf(ref);
+      if (config) {
+        await this.update(names.includes("map") ? ref : { data: config }, changes);
+        continue;
+      }
       const own = await this.own(ref);
       const hasOwnTokenizer = own.tokenizer !== undefined || (await tokenizerInManifest(ref.data)) !== undefined;
       const isOwn = (name: keyof DatasetSettings): boolean =>
@@ -181,7 +194,7 @@ export class Datasets {
   /** Asks for the tokenizer that these datasets are counted with. */
   async chooseTokenizer(...refs: DatasetRef[]): Promise<void> {
     for (const { data } of refs) await this.projects.assertReadable(this.projects.folderFor(data));
-    const isOwn = (await this.own(refs[0])).tokenizer !== undefined;
+    const isOwn = configOf(refs[0]) ?? (await this.own(refs[0])).tokenizer !== undefined;
     const title = isOwn ? `Tokenizer for ${refs.map(labelOf).join(", ")}` : "Model of the Workspace";
     const tokenizer = await this.pickTokenizer(title, (await this.settings(refs[0])).tokenizer);
     await this.change(refs, { tokenizer: tokenizer ?? null });
@@ -202,7 +215,10 @@ export class Datasets {
   async add(ref: DatasetRef, settings?: DatasetSettings): Promise<void> {
     if (await this.find(ref)) return settings && this.update(ref, settings);
     const folder = this.projects.folderFor(ref.data);
-    const entry = withStoredPaths({ ...refOf(ref), ...(await this.own(ref)), ...settings }, folder);
+    const entry = withStoredPaths(
+      { ...refOf({ ...ref, ofConfig: undefined }), ...(await this.own(ref)), ...settings },
+      folder,
+    );
     await confirmSecrets(entry);
     await this.projects.edit(folder, () => [[["datasets", -1], entry]]);
     await this.memory.set(stateKey(ref), undefined);
@@ -223,6 +239,19 @@ export class Datasets {
 
   private async readSettings(ref: DatasetRef): Promise<DatasetSettings> {
     const own = { ...(await this.own(ref)) };
+    const trainerConfig = configOf(ref);
+    if (trainerConfig) {
+      // The workspace's model and length would beat those of the config.
+      const { trainerFiles, mediaDir } = await this.shared(this.projects.folderFor(trainerConfig));
+      const ofConfig = await this.own({ data: trainerConfig });
+      return {
+        ...(trainerFiles && { trainerFiles }),
+        ...(mediaDir && { mediaDir }),
+        ...ofConfig,
+        ...own,
+        trainerConfig,
+      };
+    }
     const name = own.tokenizer === undefined ? await tokenizerInManifest(ref.data) : undefined;
     const made = name && (await this.findTokenizer(name, ref));
     if (made !== undefined) own.tokenizer = made;

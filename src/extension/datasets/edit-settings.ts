@@ -9,11 +9,12 @@ import { type Field, fieldsOf } from "../options/fields";
 import { separator } from "../options/list";
 import type { Services } from "../services";
 import { activeDataset } from "./pick-dataset";
-import { labelOf } from "./ref";
+import { configOf, labelOf } from "./ref";
 
 type Item = vscode.QuickPickItem & { take?(): PromiseLike<unknown> };
 
 const FIRST = ["tokenizer", "trainer", "maxLength"];
+const OF_A_CONFIG = [...FIRST, "template", "trainOn", "overflow", "map"];
 const JOB_DEFAULTS: Record<string, string> = { trainOn: "assistant", overflow: "right" };
 
 function settingFields(): Field[] {
@@ -45,12 +46,16 @@ async function pickAndTake(items: Item[], title: string, placeHolder: string): P
 export async function editDatasetSettings(services: Services, ref: DatasetRef): Promise<void> {
   const { datasets } = services;
   const [own, values] = await Promise.all([datasets.own(ref), datasets.options(ref)]);
-  const items = settingFields().map((field): Item => {
+  const config = configOf(ref);
+  const fields = settingFields().filter(({ name }) => !(config && name === "trainerConfig"));
+  const items = fields.map((field): Item => {
     const name = field.name as keyof DatasetSettings;
     const isShared = own[name] === undefined && values[name] !== undefined;
+    const shown = showValue(field, values[name]) + (isShared && !config ? " · from the workspace" : "");
     return {
       label: field.label,
-      description: withoutIcons(showValue(field, values[name]) + (isShared ? " · from the workspace" : "")),
+      description:
+        config && values[name] === undefined && OF_A_CONFIG.includes(name) ? "As in the config" : withoutIcons(shown),
       take: async () => datasets.update(ref, await askChange(services, choose(name), values)),
     };
   });
@@ -59,14 +64,16 @@ export async function editDatasetSettings(services: Services, ref: DatasetRef): 
     datasets.update(ref, Object.fromEntries(overrides.map((name) => [name, undefined])));
   const split = (): Thenable<unknown> =>
     vscode.commands.executeCommand("tokenloom.takeAction", choose("split"), { dataset: ref });
-  items.push(separator(""), { label: "$(files) Another Split…", take: split });
-  if (overrides.length > 0) items.push({ label: "$(discard) Use the Workspace's Settings", take: forget });
+  items.push(separator(""), ...(config ? [] : [{ label: "$(files) Another Split…", take: split }]));
+  if (overrides.length > 0)
+    items.push({ label: `$(discard) Use the ${config ? "Config" : "Workspace"}'s Settings`, take: forget });
   await pickAndTake(items, `Settings of ${labelOf(ref)}`, "A change here holds for this dataset alone");
 }
 
 export async function editWorkspaceSettings(services: Services): Promise<void> {
   const { datasets, projects } = services;
   const ref = activeDataset();
+  if (ref && configOf(ref)) return editDatasetSettings(services, ref);
   const folder = projects.folderFor(ref?.data);
   await projects.assertReadable(folder);
   const values = await datasets.shared(folder);

@@ -13,7 +13,7 @@ export function register(services: Services): void {
   context.subscriptions.push(vscode.workspace.onDidRenameFiles((event) => guard(() => followRenames(services, event))));
   command("tokenloom.chooseModel", async () => (await import("./edit-settings")).editWorkspaceSettings(services));
   command("tokenloom.editDatasetSettings", async (target: DatasetTarget) =>
-    (await import("./edit-settings")).editDatasetSettings(services, await datasets.resolve(target)),
+    (await import("./edit-settings")).editDatasetSettings(services, await datasets.resolveTraining(target)),
   );
   command("tokenloom.chooseTokenizer", async (target: DatasetTarget, selection?: unknown) => {
     const selected = selectedRefs(selection);

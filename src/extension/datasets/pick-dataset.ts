@@ -12,6 +12,10 @@ const SETTINGS_FILE = /^(package|tsconfig|tokenloom|tokenizer|settings|launch|ta
 /** The datasets of panels that have no file of their own. */
 const panelDatasets = new Map<vscode.WebviewPanel, () => DatasetRef | undefined>();
 
+/** The open files that are known to be trainers' configs. */
+export const openConfigFiles = new Set<string>();
+export const openConfigFound = new vscode.EventEmitter<void>();
+
 /** Makes commands from the palette mean this dataset while the panel is the active editor. */
 export function showsDataset(panel: vscode.WebviewPanel, dataset: () => DatasetRef | undefined): void {
   panelDatasets.set(panel, dataset);
@@ -27,7 +31,9 @@ export function activeDataset(): DatasetRef | undefined {
   if (!(input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom)) return undefined;
   const name = basename(input.uri.fsPath);
   const isData = DATA_FILE.test(name) && !(/\.(json|txt)$/i.test(name) && SETTINGS_FILE.test(name));
-  return input.uri.scheme === "file" && isData ? { data: input.uri.fsPath } : undefined;
+  return input.uri.scheme === "file" && (isData || openConfigFiles.has(input.uri.fsPath))
+    ? { data: input.uri.fsPath }
+    : undefined;
 }
 
 export function datasetItem(ref: DatasetRef): vscode.QuickPickItem & { ref: DatasetRef } {

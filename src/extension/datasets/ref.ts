@@ -1,6 +1,7 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
+import { isYaml } from "../../contracts/file-names";
 import type { DatasetRef, DatasetSettings } from "../../contracts/project";
 import { TRAINER_LABELS } from "../../contracts/trainer-names";
 import { editorSpelling } from "../paths";
@@ -11,9 +12,14 @@ export type DatasetTarget = vscode.Uri | DatasetRef | { dataset: DatasetRef } | 
 export function refOf(target: DatasetTarget): DatasetRef | undefined {
   if (target instanceof vscode.Uri) return target.scheme === "untitled" ? undefined : { data: target.fsPath };
   if (typeof target !== "object" || target === null) return undefined;
-  const { data, config, split } = "dataset" in target ? target.dataset : target;
-  return typeof data === "string" ? { data, ...(config ? { config } : {}), ...(split ? { split } : {}) } : undefined;
+  const { data, config, split, ofConfig } = "dataset" in target ? target.dataset : target;
+  if (typeof data !== "string") return undefined;
+  return { data, ...(config && { config }), ...(split && { split }), ...(ofConfig && { ofConfig }) };
 }
+
+/** The trainer's config that a reference is, or that it belongs to. */
+export const configOf = ({ data, ofConfig }: DatasetRef): string | undefined =>
+  ofConfig ?? (isYaml(data) ? data : undefined);
 
 /** The datasets among the second argument of a command, which holds a tree's or the Explorer's selection. */
 export const selectedRefs = (selection: unknown): DatasetRef[] =>
@@ -24,8 +30,8 @@ export const presetOf = <Options>(second: unknown): Partial<Options> | undefined
   (second as { preset?: Partial<Options> } | undefined)?.preset;
 
 /** Equal for references to the same dataset. */
-export const keyOf = ({ data, config, split }: DatasetRef): string =>
-  JSON.stringify([editorSpelling(data), config, split]);
+export const keyOf = ({ data, config, split, ofConfig }: DatasetRef): string =>
+  JSON.stringify([editorSpelling(data), config, split, ...(ofConfig ? [editorSpelling(ofConfig)] : [])]);
 
 /** `chat.jsonl`, `allenai/tulu-3 (test)`. */
 export function labelOf({ data, config, split }: DatasetRef): string {

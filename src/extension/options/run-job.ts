@@ -26,7 +26,8 @@ export async function runAnyJob(services: Services, request: JobRequest): Promis
   const job: Job = jobs.find(({ name }) => name === request.job) ?? (await pickJob());
   const { shape } = job.options;
   const takesData = job.positional === "data" && shape.data.safeParse("-").success;
-  const dataset = takesData ? await services.datasets.resolve(request.dataset) : undefined;
+  const resolve = shape.data?.safeParse(undefined).success && shape.trainerConfig ? "resolveTraining" : "resolve";
+  const dataset = takesData ? await services.datasets[resolve](request.dataset) : undefined;
   const title = dataset ? `${job.name} on ${labelOf(dataset)}` : job.name;
   const required = Object.keys(shape).filter((name) => name !== "data" && !shape[name].safeParse(undefined).success);
   await runWithOptions<Job, Values>(

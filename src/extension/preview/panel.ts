@@ -1,20 +1,26 @@
-// The view beside the editor. It follows the cursor and unsaved edits, of the row and of the template.
+// The view beside the editor. It follows the cursor and unsaved edits, of the row, the template and the trainer's config.
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { InputError } from "../../contracts/errors";
 import { type Preview, previewJob } from "../../contracts/preview";
 import type { PreviewColumn, PreviewEvent, PreviewRequests } from "../../contracts/preview-view";
+import type { Position } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
+import { hasTrainer } from "../../contracts/trainer-names";
 import type { DatasetOptions } from "../datasets/datasets";
-import { showsDataset } from "../datasets/pick-dataset";
+import { openConfigFiles, showsDataset } from "../datasets/pick-dataset";
 import { pickTemplate } from "../datasets/pick-template";
-import { modelLabel } from "../datasets/ref";
+import { tokenizerLabel } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { InputWatcher, openDocument, unsavedDocument } from "../files";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
+import { describeConfig, pickFromConfig } from "../trainers/describe";
+import { chooseTrainer, pickTrainer } from "../trainers/pick-trainer";
+import { onDidSelectPython } from "../trainers/python";
 import { attachView, createPanel, type View } from "../webview";
+import { type ConfigRow, readConfigRow, type ShownRow } from "./config-row";
 import { holdsRows, isTemplate, savedFileOf } from "./documents";
 import { latestOnly } from "./latest";
 import { Neighbours } from "./neighbours";
@@ -42,10 +48,26 @@ const DEADLINE_IN_MS = 9000;
 const COMPARISONS = [
   { label: "$(symbol-key) Another Tokenizer…", description: "with its own template", what: "tokenizer" },
   { label: "$(file-code) Another Template…", description: "with this tokenizer", what: "template" },
+  { label: "$(settings) Another Trainer…", description: "with this model, or another config", what: "trainer" },
 ] as const;
 
 /** A key that is there, even as `undefined`, replaces the dataset's setting. */
-type Override = Pick<DatasetOptions, "tokenizer" | "template" | "templateName">;
+type Override = Omit<DatasetOptions, keyof DatasetRef>;
+
+const NO_TRAINER: Override = {
+  trainer: undefined,
+  trainerConfig: undefined,
+  trainerSet: undefined,
+  trainerFiles: undefined,
+};
+/** Each of these would beat a config. */
+const NO_MODEL: Override = { tokenizer: undefined, template: undefined, templateName: undefined, maxLength: undefined };
+
+function showLine(at: Position | undefined): Thenable<unknown> {
+  const { file, line = 1 } = orCancel(at);
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return vscode.window.showTextDocument(vscode.Uri.file(file), { selection, viewColumn: vscode.ViewColumn.One });
+}
 
 export class PreviewPanel {
   private readonly panel: vscode.WebviewPanel;
@@ -67,7 +89,10 @@ export class PreviewPanel {
   private generationPrompt = false;
   private columns: PreviewColumn[] = [];
   private readonly loaded = new Set<string | undefined>();
-  private templateFiles: (string | undefined)[] = [];
+  /** The templates and configs of the columns. */
+  private files: (string | undefined)[] = [];
+  /** Where the preview goes back to when that config is edited again. */
+  private configRow?: ConfigRow;
 
   constructor(
     private readonly services: Services,
@@ -88,6 +113,14 @@ export class PreviewPanel {
       },
       tokenizer: (column) => (column === 0 ? this.change("tokenizer") : this.compare("tokenizer")),
       template: (column) => (column === 0 ? this.change("template") : this.compare("template")),
+      trainer: (column) => (column === 0 ? chooseTrainer(services, [this.dataset]) : this.compare("trainer")),
+      dataset: async () => {
+        const { name } = await pickFromConfig(services.jobs, await services.datasets.options(this.dataset));
+        if ("config" in this.row) this.show({ row: { ...this.row, dataset: name, number: 1 } });
+      },
+      step: (count) =>
+        "config" in this.row && this.show({ row: { ...this.row, number: Math.max(this.row.number + count, 1) } }),
+      configLine: (column) => showLine(this.columns[column]?.preview.problem?.at),
       compare: async () =>
         this.compare(orCancel(await vscode.window.showQuickPick(COMPARISONS, { title: "Compare With" })).what),
       stopComparing: () => this.compare(undefined),
@@ -97,14 +130,10 @@ export class PreviewPanel {
       },
       settings: () => vscode.commands.executeCommand("tokenloom.editDatasetSettings", this.dataset),
       takeAction: (action) => vscode.commands.executeCommand("tokenloom.takeAction", action, { dataset: this.dataset }),
-      templateLine: (column) => {
-        const { file, line } = orCancel(this.columns[column]?.preview.templateAt);
-        const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-        return vscode.window.showTextDocument(vscode.Uri.file(file), { selection, viewColumn: vscode.ViewColumn.One });
-      },
+      templateLine: (column) => showLine(this.columns[column]?.preview.templateAt),
     });
     this.neighbours = new Neighbours(this.view);
-    showsDataset(this.panel, () => ("document" in this.row ? this.dataset : undefined));
+    showsDataset(this.panel, () => ("json" in this.row ? undefined : this.dataset));
     this.view.own(
       this.diagnostics,
       this.inputs,
@@ -114,6 +143,7 @@ export class PreviewPanel {
       vscode.workspace.onDidSaveTextDocument(this.refresh),
       vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tokenloom") && this.refresh()),
       services.datasets.onDidChange(this.refresh),
+      onDidSelectPython(this.refresh),
       { dispose: () => services.jobs.endProcess(PROCESS) },
     );
     this.show(subject, restored === undefined);
@@ -124,7 +154,8 @@ export class PreviewPanel {
   }
 
   show({ row = this.row, template }: Subject, reveals = true): void {
-    this.row = row;
+    this.row = template && "config" in row ? SAMPLE_ROWS[0] : row;
+    if ("config" in row) this.configRow = row;
     this.template = template;
     const tokenizer = template && tokenizerBeside(template);
     this.own = template ? { template: template.uri.fsPath, ...(tokenizer ? { tokenizer } : {}) } : {};
@@ -139,13 +170,17 @@ export class PreviewPanel {
   private isShown(document: vscode.TextDocument): boolean {
     return (
       ("document" in this.row && this.row.document === document) ||
-      this.templateFiles.some((file) => isSamePath(file, document.uri.fsPath))
+      this.files.some((file) => isSamePath(file, document.uri.fsPath))
     );
   }
 
   private follow(editor: vscode.TextEditor): void {
     const { document } = editor;
     if (this.template && this.template !== document && isTemplate(document)) this.show({ template: document }, false);
+    const isOtherConfig = this.configRow?.config !== document && openConfigFiles.has(document.uri.fsPath);
+    if (isOtherConfig && "config" in this.row) this.show({ row: { config: document, number: 1 } }, false);
+    else if (this.configRow?.config === document && this.row !== this.configRow)
+      this.show({ row: this.configRow }, false);
     if (!holdsRows(document)) return;
     const before = "document" in this.row && this.row.document === document ? this.row.index : undefined;
     const row = rowAtCursor(editor);
@@ -159,24 +194,28 @@ export class PreviewPanel {
     if (!this.isOpen) return;
     clearTimeout(this.restTimer);
     const { row, generationPrompt, template } = this;
-    const { title, json } = describeRow(row);
     const first = { ...(await this.services.datasets.options(this.dataset)), ...this.own };
-    const models = this.other ? [first, { ...first, ...this.other }] : [first];
-    this.templateFiles = models.map((model) => model.template);
+    const models = this.other ? [first, await this.otherModel(first, this.other)] : [first];
+    this.files = models.flatMap((model) => [model.template, model.trainerConfig]);
     const index = "document" in row ? row.index : undefined;
     const kept = index === undefined ? undefined : this.neighbours.arriveAt(index);
     const startInMs = Date.now();
     const busy = setTimeout(() => this.view.post({ type: "busy" }), BUSY_AFTER_IN_MS);
+    let shown: ShownRow;
     try {
-      this.columns = kept?.columns ?? (await this.columnsOf(models, json));
+      const request = { processName: PROCESS, onInputs: this.inputs.add };
+      shown = "config" in row ? await readConfigRow(this.services, row, request) : describeRow(row);
+      this.columns = kept?.columns ?? (await this.columnsOf(models, shown));
     } finally {
       clearTimeout(busy);
     }
     if (!this.isOpen) return;
+    if ("config" in row && shown.place) row.number = shown.place.number;
     const { trainOn = "assistant", maxLength } = first;
     const state = {
       subject: savedSubject(row, template),
-      title,
+      title: shown.title,
+      place: shown.place,
       isEditingTemplate: template !== undefined,
       generationPrompt,
       trainOn,
@@ -190,21 +229,56 @@ export class PreviewPanel {
     // Work ahead holds up the next row, so none follows a slow preview, such as a runaway template's.
     if (!("document" in row) || Date.now() - startInMs > BUSY_AFTER_IN_MS) return;
     const fill = (): unknown =>
-      this.services.guard(() => this.neighbours.fill(row, (next) => this.columnsOf(models, next)));
+      this.services.guard(() => this.neighbours.fill(row, (json) => this.columnsOf(models, { ...shown, json })));
     this.restTimer = setTimeout(kept?.isOld ? this.refresh : fill, REST_IN_MS);
   }
 
-  private async columnsOf(models: DatasetOptions[], json: string): Promise<PreviewColumn[]> {
-    return json.trim() === "" ? [] : Promise.all(models.map((model) => this.columnOf(model, json)));
+  private async columnsOf(models: DatasetOptions[], shown: ShownRow): Promise<PreviewColumn[]> {
+    if (shown.json.trim() === "" && !shown.problem) return [];
+    return Promise.all(
+      models.map(async (model) => {
+        const { problem } = shown;
+        const preview = problem ? { sequences: [], notes: [], problem } : await this.previewOf(model, shown);
+        const at = preview.problem?.at;
+        return {
+          tokenizer:
+            model.tokenizer || !model.trainerConfig
+              ? tokenizerLabel(model.tokenizer)
+              : tokenizerLabel(preview.tokenizer ?? model.trainerConfig),
+          template: model.template && basename(model.template),
+          hasTrainer: hasTrainer(model),
+          configLine: isSamePath(at?.file, model.trainerConfig) ? at?.line : undefined,
+          preview,
+        };
+      }),
+    );
   }
 
-  private async columnOf(model: DatasetOptions, row: string): Promise<PreviewColumn> {
+  /** A trainer that is compared with a config has that config's model and length. */
+  private async otherModel(first: DatasetOptions, other: Override): Promise<DatasetOptions> {
+    const model = { ...first, ...other };
+    if (!first.trainerConfig || model.trainerConfig) return model;
+    const options = { ...first, data: first.trainerConfig };
+    const { model: tokenizer, maxLength } = await describeConfig(this.services.jobs, options, { processName: PROCESS });
+    return { ...model, tokenizer: model.tokenizer ?? tokenizer, maxLength };
+  }
+
+  private async previewOf(model: DatasetOptions, { json: row, source }: ShownRow): Promise<Preview> {
     const isEdited = this.template !== undefined && isSamePath(model.template, this.template.uri.fsPath);
     const templateSource =
       isEdited && this.template?.isUntitled ? this.template.getText() : unsavedDocument(model.template)?.getText();
     const rowsOf = "document" in this.row ? savedFileOf(this.row.document) : undefined;
-    const options = { ...model, row, rowsOf, templateSource, generationPrompt: this.generationPrompt };
-    const deadlineInMs = this.loaded.has(model.tokenizer) ? DEADLINE_IN_MS : undefined;
+    const trainerConfigSource = unsavedDocument(model.trainerConfig)?.getText();
+    const options = {
+      ...model,
+      ...source,
+      row,
+      rowsOf,
+      templateSource,
+      trainerConfigSource,
+      generationPrompt: this.generationPrompt,
+    };
+    const deadlineInMs = this.loaded.has(model.tokenizer) && !model.trainerConfig ? DEADLINE_IN_MS : undefined;
     const preview = await this.services.jobs
       .warm(previewJob, options, { processName: PROCESS, deadlineInMs, onInputs: this.inputs.add })
       .catch((error): Preview => {
@@ -212,11 +286,7 @@ export class PreviewPanel {
         throw error;
       });
     if (preview.tokenizer !== undefined) this.loaded.add(model.tokenizer);
-    return {
-      tokenizer: modelLabel(model),
-      template: model.template && basename(model.template),
-      preview,
-    };
+    return preview;
   }
 
   private markTemplateErrors(): void {
@@ -248,10 +318,13 @@ export class PreviewPanel {
     this.refresh();
   }
 
-  private async compare(what: "tokenizer" | "template" | undefined): Promise<void> {
+  private async compare(what: (typeof COMPARISONS)[number]["what"] | undefined): Promise<void> {
     if (what === "tokenizer") {
       const tokenizer = await this.services.datasets.pickTokenizer("Tokenizer to Compare With");
       this.other = { template: undefined, templateName: undefined, ...this.other, tokenizer };
+    } else if (what === "trainer") {
+      const choice = await pickTrainer(this.services, "Trainer to Compare With");
+      this.other = { ...NO_TRAINER, ...(choice.trainerConfig && NO_MODEL), ...choice };
     } else {
       this.other = what && {
         ...this.other,

@@ -8,18 +8,20 @@ import type { DatasetRef } from "../../contracts/project";
 import { rowsJob } from "../../contracts/rows";
 import { PAGE_SIZE_IN_ROWS } from "../../contracts/rows-view";
 import { formatNumber } from "../../contracts/wording";
-import { datasetItem } from "../datasets/pick-dataset";
-import { type DatasetTarget, refOf } from "../datasets/ref";
+import { activeDataset, datasetItem } from "../datasets/pick-dataset";
+import { configOf, type DatasetTarget, keyOf, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
+import { describeConfig, refInConfig } from "../trainers/describe";
+import type { ConfigRow } from "./config-row";
 import { adoptRows, datasetOf, isTemplate, ROWS_FILE, rowsIn, rowText } from "./documents";
 import { SAMPLE_ROWS } from "./sample-rows";
 
 const PAGES_OFFERED = 8;
 
-export type RowChoice = { document: vscode.TextDocument; index: number } | { label: string; json: string };
+export type RowChoice = { document: vscode.TextDocument; index: number } | { label: string; json: string } | ConfigRow;
 
 /** A hover's link names its own row. */
 export type PreviewTarget = DatasetTarget | (DatasetRef & { rowIndex: number });
@@ -37,7 +39,10 @@ export const rowAtCursor = ({ document, selection }: vscode.TextEditor): RowChoi
 });
 
 /** Nothing for a dataset that the text editor cannot show: that opens in the row browser, which has the preview too. */
-export async function subjectOf(target: PreviewTarget, { datasets }: Services): Promise<Subject | undefined> {
+export async function subjectOf(target: PreviewTarget, services: Services): Promise<Subject | undefined> {
+  const given = refOf(target) ?? activeDataset();
+  const config = given && configOf(given);
+  if (config) return { row: await firstRowOf(config, given, services) };
   const named = refOf(target)?.data;
   const editor = named
     ? vscode.window.visibleTextEditors.find(({ document }) => isSamePath(named, document.uri.fsPath))
@@ -50,7 +55,7 @@ export async function subjectOf(target: PreviewTarget, { datasets }: Services): 
     return { row: rowAtCursor(editor) };
   }
   if (editor && isTemplate(editor.document)) return { template: editor.document };
-  const ref = await datasets.resolve(target);
+  const ref = await services.datasets.resolve(target);
   const document =
     ROWS_FILE.test(ref.data) || /\.(jinja2?|j2)$/i.test(ref.data) ? await openIfSmall(ref.data) : undefined;
   if (!document || !(adoptRows(document) || isTemplate(document))) {
@@ -61,16 +66,30 @@ export async function subjectOf(target: PreviewTarget, { datasets }: Services): 
   return isTemplate(document) ? { template: document } : { row: rowAtCursor(shown) };
 }
 
+/** The config is shown too, since the preview follows its edits. */
+async function firstRowOf(file: string, ref: DatasetRef, { datasets, jobs }: Services): Promise<ConfigRow> {
+  const isShown = ({ document }: vscode.TextEditor): boolean => isSamePath(file, document.uri.fsPath);
+  const editor = vscode.window.visibleTextEditors.find(isShown);
+  const { document } = await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: editor?.viewColumn });
+  const named = ref.ofConfig ? (await describeConfig(jobs, await datasets.options({ data: file }))).datasets : [];
+  const dataset = named.find((one) => keyOf(refInConfig(file, one)) === keyOf(ref))?.name;
+  return { config: document, dataset, number: 1 };
+}
+
 function openIfSmall(path: string): Thenable<vscode.TextDocument | undefined> {
   return vscode.workspace.openTextDocument(vscode.Uri.file(path)).then(undefined, () => undefined);
 }
 
 export function savedSubject(row: RowChoice, template: vscode.TextDocument | undefined): SavedSubject {
+  if ("config" in row) return { config: row.config.uri.fsPath, dataset: row.dataset, index: row.number - 1 };
   const place = "json" in row ? { sample: row.label } : { file: row.document.uri.fsPath, index: row.index };
   return { ...place, template: template?.uri.fsPath };
 }
 
-export async function restoredSubject({ file, index = 0, sample, template }: SavedSubject = {}): Promise<Subject> {
+export async function restoredSubject(saved: SavedSubject = {}): Promise<Subject> {
+  const { file, index = 0, sample, template, dataset } = saved;
+  const config = saved.config && (await openIfSmall(saved.config));
+  if (config) return { row: { config, dataset, number: index + 1 } };
   const document = file ? await openIfSmall(file) : undefined;
   return {
     row: document && adoptRows(document) ? { document, index } : SAMPLE_ROWS.find(({ label }) => label === sample),
@@ -78,7 +97,7 @@ export async function restoredSubject({ file, index = 0, sample, template }: Sav
   };
 }
 
-export function describeRow(row: RowChoice): { title: string; json: string } {
+export function describeRow(row: Exclude<RowChoice, ConfigRow>): { title: string; json: string } {
   if ("json" in row) return { title: row.label, json: row.json };
   const { count, isArray } = rowsIn(row.document);
   const number = Math.min(row.index + 1, count);
@@ -88,6 +107,7 @@ export function describeRow(row: RowChoice): { title: string; json: string } {
 
 /** A sample row has no dataset, so its settings are kept under the template's name. */
 export function settingsOwner(row: RowChoice, template: vscode.TextDocument | undefined): DatasetRef {
+  if ("config" in row) return datasetOf(row.config);
   return "document" in row ? datasetOf(row.document) : { data: template?.uri.fsPath ?? row.label };
 }
 

@@ -29,7 +29,7 @@ export function cliTerminal(
   };
   const start = async (): Promise<number> => {
     const env = {
-      ...(await jobs.variables()),
+      ...(await jobs.variables(cwd)),
       ...(apiKey && { TOKENLOOM_API_KEY: apiKey }),
       ...(mayAsk && { [ASK_PARENT]: "1" }),
       ELECTRON_RUN_AS_NODE: "1",

@@ -41,10 +41,14 @@ export async function exportReport(services: Services, refs: DatasetRef[], page:
 }
 
 function asJson({ entries, limit: { maxLength, overflow } }: Required<ReportPage>): string {
-  const reports = entries.map(({ report }) => ({
-    ...report,
-    overflow,
-    at_max_length: costOfCut(report.length_tables, maxLength, overflow),
-  }));
+  const reports = entries.map(({ report }) =>
+    report.trainer
+      ? report
+      : {
+          ...report,
+          overflow,
+          at_max_length: costOfCut(report.length_tables, maxLength, overflow),
+        },
+  );
   return `${JSON.stringify(reports.length > 1 ? reports : reports[0])}\n`;
 }

@@ -18,10 +18,10 @@ export function register(services: Services, store: ReportStore): void {
 
   command("tokenloom.computeStatistics", async (target: DatasetTarget, selection?: unknown) => {
     const selected = selectedRefs(selection);
-    await (selected.length > 1 ? show(selected, false) : show([await datasets.resolve(target)], true));
+    await (selected.length > 1 ? show(selected, false) : show([await datasets.resolveTraining(target)], true));
   });
   command("tokenloom.showReport", async (target: DatasetTarget) =>
-    ReportPanel.of(services, store, [await datasets.resolve(target)]).showStored(),
+    ReportPanel.of(services, store, [await datasets.resolveTraining(target)]).showStored(),
   );
   command("tokenloom.compareDatasets", async (target: DatasetTarget, selection?: unknown) => {
     const selected = selectedRefs(selection);

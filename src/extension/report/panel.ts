@@ -6,13 +6,15 @@ import { InputError } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportEntry, ReportEvent, ReportFailure, ReportRequests } from "../../contracts/report-view";
+import { hasTrainer } from "../../contracts/trainer-names";
 import type { Handlers } from "../../contracts/view";
 import { baseFolder } from "../choose-output";
 import { showsDataset } from "../datasets/pick-dataset";
-import { keyOf, labelOf, modelLabel, placeOf } from "../datasets/ref";
+import { keyOf, labelOf, modelLabel, placeOf, tokenizerLabel } from "../datasets/ref";
 import { InputWatcher, saveEdits, watchSource } from "../files";
 import { openPosition } from "../open-position";
 import type { Services } from "../services";
+import { chooseTrainer } from "../trainers/pick-trainer";
 import { attachView, createPanel, type View } from "../webview";
 import { withRelativePaths } from "./relative-paths";
 import type { ReportStore } from "./store";
@@ -141,11 +143,15 @@ export class ReportPanel {
       const hasNamesake = this.refs.some((other) => other !== ref && labelOf(other) === labelOf(ref));
       entries.push({
         label: hasNamesake && placeOf(ref.data) ? `${labelOf(ref)} (${placeOf(ref.data)})` : labelOf(ref),
-        tokenizerLabel: modelLabel(digest.options),
+        tokenizerLabel: report.trainer
+          ? tokenizerLabel(digest.options.tokenizer ?? report.tokenizer.name)
+          : modelLabel(digest.options),
         warnings: digest.warnings?.map(withoutFile),
         report: withRelativePaths(report, baseFolder(ref.data)),
         isStale: digest.isStale,
-        saved: { maxLength, overflow },
+        saved: report.trainer
+          ? { maxLength: report.trainer.max_length ?? undefined, overflow: report.overflow }
+          : { maxLength, overflow },
       });
     }
     return entries;
@@ -175,6 +181,7 @@ export class ReportPanel {
       options: async () =>
         (await import("./options")).changeOptions(this.services, this.usable[0], () => this.open(true)),
       chooseTokenizer: () => datasets.chooseTokenizer(...this.refs).then(() => this.open(false)),
+      chooseTrainer: async () => (await chooseTrainer(this.services, this.refs)) && this.open(false),
       browse: async ({ index, ...rows }) =>
         vscode.commands.executeCommand("tokenloom.browseRows", {
           ...(await optionsAt(index)),
@@ -197,10 +204,16 @@ export class ReportPanel {
         return openPosition({ ...at, file }, await optionsAt(0));
       },
       openReport: (index) => vscode.commands.executeCommand("tokenloom.showReport", this.usable[index]),
-      saveLimit: (limit) => datasets.change([this.usable[0]], limit),
+      saveLimit: async ({ maxLength, overflow }) => {
+        const [ref] = this.usable;
+        if (!hasTrainer(await datasets.options(ref))) return datasets.change([ref], { maxLength, overflow });
+        await datasets.change([ref], { maxLength });
+        return this.open(false);
+      },
       saveRecipe: async (limit) => {
         const { statsJob } = await import("../../contracts/stats");
-        return projects.saveRecipe(statsJob, { ...(await this.store.optionsOf(this.usable[0])), ...limit });
+        const options = await this.store.optionsOf(this.usable[0]);
+        return projects.saveRecipe(statsJob, { ...options, ...(!hasTrainer(options) && limit) });
       },
       export: async (limit) => {
         const { exportReport } = await import("./export");

@@ -13,6 +13,10 @@ export function withRelativePaths(report: StatsReport, folder: string): StatsRep
     ...report,
     data: { ...report.data, name: shorten(report.data.name) },
     tokenizer: { ...report.tokenizer, name: shorten(report.tokenizer.name) },
+    ...(report.trainer?.config && { trainer: { ...report.trainer, config: shorten(report.trainer.config) } }),
+    ...(report.datasets && {
+      datasets: report.datasets.map((one) => ({ ...one, name: shorten(one.name), data: shorten(one.data) })),
+    }),
     longest_rows: report.longest_rows.map((row) => ({ ...row, file: shorten(row.file) })),
     problems: report.problems.map((problem) => ({ ...problem, at: { ...problem.at, file: shorten(problem.at.file) } })),
   };

@@ -7,15 +7,19 @@ import type { DatasetRef } from "../../contracts/project";
 import type { StatsReport } from "../../contracts/stats";
 import { hasTrainer } from "../../contracts/trainer-names";
 import { areCurrent, type FileStamps } from "../../io/file-stamps";
+import { baseFolder } from "../choose-output";
 import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf } from "../datasets/ref";
 import { stampsBeside } from "../files";
+import type { RunRequest } from "../jobs";
 import { choicesOf } from "../options/choices-of";
 import type { Services } from "../services";
+import { selectedPython } from "../trainers/python";
 
 /** What the tree shows of a report, and how the report was made. It is small enough for the workspace's state. */
-interface Digest extends Pick<StatsReport, "shape" | "num_instances" | "num_skipped" | "total_tokens"> {
+interface Digest
+  extends Pick<StatsReport, "shape" | "num_instances" | "num_skipped" | "total_tokens" | "kept" | "datasets"> {
   options: DatasetOptions;
   /** The settings and the state of the data. */
   inputs: string;
@@ -25,10 +29,13 @@ interface Digest extends Pick<StatsReport, "shape" | "num_instances" | "num_skip
   warnings?: Problem[];
 }
 
+type Manner = Pick<RunRequest, "quiet" | "isOffline">;
+
 /** The last report of each dataset, so that one survives a reload and can be told to be stale. */
 export class ReportStore {
   private readonly changed = new vscode.EventEmitter<DatasetRef>();
   readonly onDidChange = this.changed.event;
+  private readonly computing: string[] = [];
 
   constructor(private readonly services: Services) {}
 
@@ -38,24 +45,48 @@ export class ReportStore {
       .values as DatasetOptions;
   }
 
-  async compute(ref: DatasetRef, signal: AbortSignal): Promise<void> {
+  isComputing(ref: DatasetRef): boolean {
+    return this.computing.includes(keyOf(ref));
+  }
+
+  async compute(ref: DatasetRef, signal: AbortSignal, manner: Manner = {}): Promise<void> {
+    this.computing.push(keyOf(ref));
+    try {
+      await this.count(ref, { ...manner, signal });
+    } finally {
+      this.computing.splice(this.computing.indexOf(keyOf(ref)), 1);
+      this.changed.fire(ref);
+    }
+  }
+
+  private async count(ref: DatasetRef, request: Manner & { signal: AbortSignal }): Promise<void> {
     const options = await this.optionsOf(ref);
     const [{ statsJob }, inputs] = await Promise.all([import("../../contracts/stats"), this.inputsOf(options)]);
     const warned = await this.services.datasets.warnings(ref);
     const stamps: FileStamps = {};
     const report = await this.services.jobs.run(statsJob, options, {
       title: `Token statistics of ${labelOf(ref)}`,
-      signal,
+      ...request,
       onWarning: (problem) => warned.push(problem),
       onInputs: (read) => Object.assign(stamps, stampsBeside(ref.data, read)),
     });
     const warnings = warned.filter(({ code }) => code !== "built-in-tokenizer" && !report.problem_counts[code]);
     await mkdir(dirname(this.pathOf(ref)), { recursive: true });
     await writeFile(this.pathOf(ref), JSON.stringify(report));
-    const { shape, num_instances, num_skipped, total_tokens } = report;
-    const digest: Digest = { shape, num_instances, num_skipped, total_tokens, options, inputs, stamps, warnings };
+    const { shape, num_instances, num_skipped, total_tokens, kept, datasets } = report;
+    const digest: Digest = {
+      shape,
+      num_instances,
+      num_skipped,
+      total_tokens,
+      kept,
+      datasets,
+      options,
+      inputs,
+      stamps,
+      warnings,
+    };
     await this.services.memory.set(`report:${keyOf(ref)}`, digest);
-    this.changed.fire(ref);
   }
 
   async digest(ref: DatasetRef): Promise<(Digest & { isStale: boolean }) | undefined> {
@@ -79,7 +110,11 @@ export class ReportStore {
     const settings = Object.entries({
       trainOn: "assistant",
       ...options,
-      ...(hasTrainer(options) && { maxLength, overflow }),
+      ...(hasTrainer(options) && {
+        maxLength,
+        overflow,
+        python: await selectedPython(baseFolder(options.trainerConfig ?? options.data)),
+      }),
     });
     return JSON.stringify([version, await dataStamp(options.data), settings.sort(([a], [b]) => a.localeCompare(b))]);
   }

@@ -37,11 +37,17 @@ export async function browseRows(services: Services, target: BrowseTarget): Prom
   const ref = await services.datasets.resolve(target);
   await saveEdits(ref.data);
   const request = requestOf(target);
+  // The settings of a config as a whole name no dataset.
+  if (request) Object.assign(request.settings, ref);
   const open = [...browsers].find((browser) => keyOf(browser.ref) === keyOf(ref));
   if (open) return open.reveal(request);
   if (request) waiting.set(keyOf(ref), request);
   const isFile =
-    isAbsolute(ref.data) && !ref.config && !ref.split && (await stat(ref.data).catch(() => undefined))?.isFile();
+    isAbsolute(ref.data) &&
+    !ref.config &&
+    !ref.split &&
+    !ref.ofConfig &&
+    (await stat(ref.data).catch(() => undefined))?.isFile();
   if (!isFile) return attachBrowser(services, createPanel(services, DATASET_PANEL, `Rows: ${labelOf(ref)}`), ref);
   const editor = /\.(parquet|arrow|feather|(jsonl?|ndjson|csv|tsv)\.(gz|zst|xz|bz2))$/i.test(ref.data)
     ? BINARY_EDITOR

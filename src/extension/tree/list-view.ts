@@ -12,6 +12,8 @@ interface Fact {
 
 interface Source<Node> {
   list(): Promise<Node[]>;
+  /** In place of the lines of facts. */
+  children?(node: Node): Promise<Node[]>;
   item(node: Node): vscode.TreeItem | Promise<vscode.TreeItem>;
   /** The files whose coming, going or change refreshes the list. */
   pattern?: string;
@@ -32,9 +34,13 @@ export class ListView<Node extends object> {
     const treeDataProvider: vscode.TreeDataProvider<Node | Fact> = {
       onDidChangeTreeData: this.changed.event,
       getChildren: (parent) =>
-        parent
-          ? ((parent as { facts?: string[] }).facts ?? []).map((fact) => ({ fact }))
-          : services.guard(() => this.list()),
+        services.guard<(Node | Fact)[]>(() => {
+          if (!parent) return this.list();
+          return (
+            source.children?.(parent as Node) ??
+            ((parent as { facts?: string[] }).facts ?? []).map((fact) => ({ fact }))
+          );
+        }),
       getTreeItem: (node) =>
         "fact" in node ? { label: "", description: node.fact, tooltip: node.fact } : source.item(node),
     };

@@ -17,7 +17,8 @@ export const run: JobHandler<typeof describeConfigJob> = async (options, context
     const read = await readTrainerConfig(options, { environment: context.environment, watch, warn });
     const { config, profile } = read;
     found.trainer = read.name;
-    found.model = config.string(profile.keys.model);
+    const model = config.string(profile.keys.model);
+    found.model = model && (read.locate(model) ?? model);
     found.maxLength = config.count(profile.keys.maxLength);
     found.datasets = (await profile.datasets(read)).map(({ settings: _, map: __, ...dataset }) => dataset);
     for (const { problem } of found.datasets) if (problem) warn(problem);

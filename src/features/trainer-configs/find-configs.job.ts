@@ -1,20 +1,15 @@
 import { readFile, stat } from "node:fs/promises";
 import { InputError } from "../../contracts/errors";
-import type { findConfigsJob } from "../../contracts/trainer-configs";
-import type { TrainerName } from "../../contracts/trainer-names";
+import type { FoundConfig, findConfigsJob } from "../../contracts/trainer-configs";
+import { mayBeTrainerConfig, type TrainerName } from "../../contracts/trainer-names";
 import { parseConfig } from "../../core/trainers/parse-config";
 import { trainerOf } from "../../core/trainers/profiles";
 import type { JobHandler } from "../../worker/context";
 
 const MAX_SIZE_IN_BYTES = 1e6;
-/** A config names both a model and data. Other YAML files have one of these at most. */
-const NEEDED_KEYS = [
-  /^"?(model|model_name|model_name_or_path|base_model)"?\s*:/m,
-  /^"?(data|dataset|datasets|dataset_name|hf_dataset|train_dataset|pretraining_dataset)"?\s*:/m,
-];
 
 export const run: JobHandler<typeof findConfigsJob> = async ({ files }, { signal }) => {
-  const configs: { file: string; trainer: TrainerName }[] = [];
+  const configs: FoundConfig[] = [];
   for (const file of files) {
     signal.throwIfAborted();
     const size = (await stat(file).catch(() => undefined))?.size ?? Infinity;
@@ -27,7 +22,7 @@ export const run: JobHandler<typeof findConfigsJob> = async ({ files }, { signal
 
 /** Only the top-level keys are read, so that a config with a broken line is still found. */
 function trainerIn(text: string, file: string): TrainerName | undefined {
-  if (!NEEDED_KEYS.every((key) => key.test(text))) return undefined;
+  if (!mayBeTrainerConfig(text)) return undefined;
   const keys = Array.from(text.matchAll(/^"?(\w+)"?\s*:/gm), ([, key]) => key);
   try {
     const trainer = trainerOf(parseConfig({ file, text: keys.map((key) => `${key}:\n`).join("") }));

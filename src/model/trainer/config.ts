@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError, messageOf } from "../../contracts/errors";
 import type { ModelOptions, TrainerOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
@@ -120,9 +120,10 @@ function locate(path: string, configFile: string | undefined, watch: Watch): str
   const folders = configFile === undefined || isAbsolute(given) ? [] : foldersUp(dirname(configFile));
   const shown = (folder: string): string => (isAbsolute(configFile ?? "") ? folder : relative(".", folder));
   // Only a missing path is watched: a folder's stamp changes with every output that is written into it.
-  return [given, ...folders.map((folder) => join(shown(folder), given))].find(
-    (candidate) => existsSync(candidate) || !watch(candidate),
-  );
+  return [
+    isAbsolute(configFile ?? "") ? resolve(given) : given,
+    ...folders.map((folder) => join(shown(folder), given)),
+  ].find((candidate) => existsSync(candidate) || !watch(candidate));
 }
 
 async function textFile(file: string): Promise<TextFile | undefined> {
