@@ -9,12 +9,17 @@ import { MAX_ANSWERS_FOR_ALL_PAIRS, type PairingRules, pairUp } from "./pairing"
 /** What a row holds. All but a pair wait for other rows with the same prompt. */
 export type Item =
   | ({ kind: "pair"; dropped?: DropReason; model?: string } & Pair)
-  | ({ kind: "scored"; answer: Side; score: number } & Prompt)
+  /** A `listed` answer is compared only with the others of its row. */
+  | ({ kind: "scored" | "listed"; answer: Side; score: number } & Prompt)
   | ({ kind: "demonstration"; answer: Side } & Prompt)
   | ({ kind: "generation"; answer: Side; model: string; isCutOff: boolean } & Prompt)
   | { kind: "nothing"; dropped: DropReason; split?: string };
 
-export type SourceRules = PairingRules & Pick<PairsOptions, "split" | "confThreshold" | "promptSuffix">;
+export type SourceRules = PairingRules &
+  Pick<PairsOptions, "split" | "confThreshold" | "promptSuffix"> & {
+    /** Few of the pairs among scored answers are wanted, so a row gives its answers and not its pairs. */
+    drawsPairs?: boolean;
+  };
 
 export class NoContext extends RowFault {
   constructor(path: string) {
@@ -62,12 +67,15 @@ export function sideAt(value: Json | undefined, path: string): Side {
   });
 }
 
+export function requireAtMost(limit: number, answers: Side[]): void {
+  if (answers.length <= limit) return;
+  const message = `The row has ${answers.length} answers, too many to pair each with each.`;
+  throw new RowFault("", message, "Choose the adjacent or best-worst pairing.");
+}
+
 /** The pairs among one prompt's answers. */
 export function pairsOf(prompt: Side, answers: Side[], scores: number[], rules: PairingRules): Item[] {
-  if (rules.pairing === "all" && answers.length > MAX_ANSWERS_FOR_ALL_PAIRS) {
-    const message = `The row has ${answers.length} answers, too many to pair each with each.`;
-    throw new RowFault("", message, "Choose the adjacent or best-worst pairing.");
-  }
+  if (rules.pairing === "all") requireAtMost(MAX_ANSWERS_FOR_ALL_PAIRS, answers);
   return pairUp(scores, rules).map(({ winner, loser, margin, dropped }) => ({
     kind: "pair",
     prompt,

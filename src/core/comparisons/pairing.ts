@@ -14,14 +14,26 @@ export interface Match {
 /** All pairs of more answers than this would be half a million for one prompt: more likely a wrong column. */
 export const MAX_ANSWERS_FOR_ALL_PAIRS = 1000;
 
-/** The pairs among answers with these scores, the best answer's first. A higher score is better. */
-export function pairUp(scores: number[], rules: PairingRules): Match[] {
+/** Where only a few pairs are drawn, the others are counted and never made. */
+export const MAX_ANSWERS_TO_DRAW_FROM = 20_000;
+
+/** The answers' places, the best first. A higher score is better. */
+export function bestFirst(scores: number[]): number[] {
   // Among equals the later answer comes first, which makes the second answer of a kept tie its winner.
-  const order = scores.map((_, place) => place).sort((a, b) => scores[b] - scores[a] || b - a);
+  return scores.map((_, place) => place).sort((a, b) => scores[b] - scores[a] || b - a);
+}
+
+export function marginBetween(winning: number, losing: number): number {
+  // Rounded, or 0.3 against 0.1 would fall short of a minimum margin of 0.2.
+  const difference = winning - losing;
+  return Number.isInteger(difference) ? difference : Number(difference.toPrecision(12));
+}
+
+/** The pairs among answers with these scores, the best answer's first. */
+export function pairUp(scores: number[], rules: PairingRules): Match[] {
+  const order = bestFirst(scores);
   const match = (winner: number, loser: number): Match => {
-    // Rounded, or 0.3 against 0.1 would fall short of a minimum margin of 0.2.
-    const difference = scores[winner] - scores[loser];
-    const margin = Number.isInteger(difference) ? difference : Number(difference.toPrecision(12));
+    const margin = marginBetween(scores[winner], scores[loser]);
     if (margin === 0) return { winner, loser, margin, dropped: rules.ties === "keep" ? undefined : "tie" };
     return { winner, loser, margin, dropped: margin < rules.minMargin ? "small-margin" : undefined };
   };

@@ -3,7 +3,18 @@ import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
 import { valueAt as columnValue, nestedColumn, spellingOf } from "../records/column";
 import { RowFault } from "../records/row-fault";
-import { type Item, listAt, NoContext, numberAt, objectAt, pairsOf, type SourceRules, sideAt } from "./item";
+import {
+  type Item,
+  listAt,
+  NoContext,
+  numberAt,
+  objectAt,
+  pairsOf,
+  requireAtMost,
+  type SourceRules,
+  sideAt,
+} from "./item";
+import { MAX_ANSWERS_TO_DRAW_FROM } from "./pairing";
 
 /** Where a row keeps its answers, and what says which is better. */
 export interface ScoredColumns {
@@ -115,7 +126,9 @@ export function readScoredRow(value: Json, columns: ScoredColumns, rules: Source
     const scores = listAt(judgement, columns.judgement, answers.length).map(
       (score, place) => sign * numberAt(score, pathOfItem(columns.judgement, place)),
     );
-    return pairsOf(prompt, answers, scores, rules);
+    if (!rules.drawsPairs || answers.length < 2) return pairsOf(prompt, answers, scores, rules);
+    requireAtMost(MAX_ANSWERS_TO_DRAW_FROM, answers);
+    return answers.map((answer, place) => ({ kind: "listed", prompt, answer, score: scores[place] }));
   }
   const choice = numberAt(judgement, columns.judgement);
   const chosen = answers[choice];

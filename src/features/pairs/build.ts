@@ -50,7 +50,9 @@ export function decisionsPathOf({ decisions, data, out }: PairsOptions): string 
 
 export function rulesOf(options: Omit<PairsOptions, "out" | "force">, sample: Json[], source: Source): EntryRules {
   const { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep } = options;
-  const rules = { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep };
+  const needsAllPairs = options.dropIdenticalAfterCut || options.generations !== undefined || options.server;
+  const drawsPairs = pairing === "all" && Boolean(options.maxComparisons) && !needsAllPairs;
+  const rules = { pairing, ties, minMargin, split, confThreshold, promptSuffix, keep, drawsPairs };
   return { ...rules, form: formOfSource(sample, source, rules) };
 }
 
@@ -105,7 +107,7 @@ export async function buildPairs(
   inputs: Inputs,
   options: PairsOptions,
   context: JobContext,
-  { spoolFolder, isOffline }: { spoolFolder: string; isOffline: boolean },
+  { spoolFolder, isOffline, listsDropped }: { spoolFolder: string; isOffline: boolean; listsDropped?: boolean },
 ): Promise<Build> {
   const { source, rules, generations, cut } = inputs;
   const comparisons = new Comparisons(rules.form, spoolFolder);
@@ -123,7 +125,8 @@ export async function buildPairs(
   }
   requireSplit(options, log.numUsed, otherSplits);
   const numRead = table.size;
-  if (source.name === "scored" || source.name === "unpaired") joinScored(comparisons, options);
+  if (source.name === "scored" || source.name === "unpaired")
+    joinScored(comparisons, { ...options, ...rules, listsDropped });
 
   let negatives: Build["negatives"];
   if (generations || options.server) {

@@ -127,7 +127,7 @@ export class EntryWriter {
     columns.promptAt[entry] = prompt.at;
     columns.promptSize[entry] = prompt.size;
     const chosen = this.storeAnswer(entry, "chosen", item.kind === "pair" ? item.chosen : item.answer);
-    columns.margin[entry] = item.kind === "scored" ? item.score : item.kind === "pair" ? (item.margin ?? NaN) : NaN;
+    columns.margin[entry] = "score" in item ? item.score : item.kind === "pair" ? (item.margin ?? NaN) : NaN;
     if ("model" in item && item.model) columns.model[entry] = this.table.placeOf(item.model);
     if (item.kind === "generation") {
       return item.isCutOff ? "cut-off-generation" : isBlank(item.answer) ? "empty-generation" : undefined;

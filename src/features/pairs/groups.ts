@@ -17,7 +17,7 @@ export class Groups {
     let size = 0;
     for (let entry = 0; entry < table.size; entry++) {
       const isGeneration = kind[entry] === Kind.generation;
-      if (reason[entry] !== KEPT && !isGeneration) continue;
+      if (kind[entry] === Kind.listed || (reason[entry] !== KEPT && !isGeneration)) continue;
       let slot = promptKey[entry] % numSlots;
       let first = firstEntries[slot];
       while (first >= 0 && (promptKey[first] !== promptKey[entry] || promptKey2[first] !== promptKey2[entry])) {

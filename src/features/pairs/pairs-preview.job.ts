@@ -40,7 +40,7 @@ export const run: JobHandler<typeof pairsPreviewJob> = async (options, context) 
     // Whole files of summaries can belong to another split.
     if (result.part.columns.reason.includes(KEPT) || table.size > MOST_ENTRIES) break;
   }
-  joinScored(comparisons, options);
+  joinScored(comparisons, { ...options, ...rules });
   const groups = new Groups(table);
   selectPairs(table, groups, { ...options, maxComparisons: options.maxComparisons ?? 0 });
   const isShown = (entry: number): boolean =>

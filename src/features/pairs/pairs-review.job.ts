@@ -21,7 +21,8 @@ function startWalk(build: Build, filter: PairFilter, decisions: Decisions): Walk
 }
 
 export const run: JobHandler<typeof pairsReviewJob> = async ({ build: options, filter, index, decide }, context) => {
-  const key = JSON.stringify(options);
+  const listsDropped = Boolean(options.maxComparisons) && filter.kind === "dropped" && filter.reason !== "review";
+  const key = JSON.stringify([options, listsDropped]);
   if (held?.key !== key) {
     // The spool outlives this call, and so the job's scratch folder.
     const { cacheFolder } = context.environment;
@@ -30,6 +31,7 @@ export const run: JobHandler<typeof pairsReviewJob> = async ({ build: options, f
     const build = await buildPairs(inputs, options, context, {
       spoolFolder: cacheFolder,
       isOffline: true,
+      listsDropped,
     });
     held?.build.comparisons.spool.close();
     held = { key, build };

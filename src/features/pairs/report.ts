@@ -5,9 +5,10 @@ import { Cut, KEPT, Kind, type PairTable, Reason, reasonName } from "./table";
 const MAX_MARGIN_BINS = 12;
 const USED = 255;
 
-/** Whether the entry is a comparison that is left out. A generation counts through the pairs that are made of it. */
+/** Whether the entry is a comparison that is left out. A generation or a listed answer counts through its pairs. */
 export function isDropped(table: PairTable, entry: number): boolean {
-  return table.columns.reason[entry] !== KEPT && table.columns.kind[entry] !== Kind.generation;
+  const { reason, kind } = table.columns;
+  return reason[entry] !== KEPT && kind[entry] !== Kind.generation && kind[entry] !== Kind.listed;
 }
 
 /** By row number: `USED`, or the reason of the row's first comparison. */
@@ -36,7 +37,7 @@ type Accounts = Pick<
 >;
 
 export function accountsOf(table: PairTable, numRows: number): Accounts {
-  const [entries, rows] = [new Float64Array(256), new Float64Array(256)];
+  const [entries, rows] = [table.numUnlisted.slice(), new Float64Array(256)];
   for (let entry = 0; entry < table.size; entry++) {
     if (table.isKeptPair(entry) || isDropped(table, entry)) entries[table.columns.reason[entry]]++;
   }

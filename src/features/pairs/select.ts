@@ -1,21 +1,10 @@
 // The drops that need all of a prompt's pairs at once, and the choice of validation prompts.
 import type { PairsOptions } from "../../contracts/pairs";
 import type { Groups } from "./groups";
+import { lotOf, lowestLots } from "./lots";
 import { Cut, type PairTable, Reason } from "./table";
 
 export type SelectionRules = Pick<PairsOptions, "keep" | "seed" | "dropIdenticalAfterCut"> & { maxComparisons: number };
-
-/** A number that looks random, from a seed and keys of up to 53 bits. What it decides is the same in any order. */
-function draw(seed: number, ...keys: number[]): number {
-  let state = 0x9e3779b9;
-  for (const key of [seed, ...keys]) {
-    for (const word of [key >>> 0, Math.floor(key / 2 ** 32)]) {
-      state = Math.imul(state ^ word ^ (state >>> 16), 0x85ebca6b);
-      state = Math.imul(state ^ (state >>> 13), 0xc2b2ae35);
-    }
-  }
-  return (state ^ (state >>> 16)) >>> 0;
-}
 
 /** Of the votes on two answers, the majority's first is kept. With no majority there is no preference. */
 function settleVotes(table: PairTable, pairs: number[], keep: SelectionRules["keep"]): void {
@@ -48,12 +37,9 @@ export function selectPairs(table: PairTable, groups: Groups, rules: SelectionRu
         if (cut[entry] === Cut.identical) reason[entry] = Reason["identical-after-cut"];
     }
     if (rules.maxComparisons === 0 || pairs.length <= rules.maxComparisons) continue;
-    const lots = pairs
-      .filter(isKept)
-      .map((entry, place) => ({ entry, lot: draw(rules.seed, promptKey[entry], place) }));
-    for (const { entry } of lots.sort((a, b) => a.lot - b.lot).slice(rules.maxComparisons)) {
-      reason[entry] = Reason["over-limit"];
-    }
+    const kept = pairs.filter(isKept);
+    const drawn = new Set(lowestLots(rules.seed, promptKey[pairs[0]], kept.length, rules.maxComparisons));
+    for (const [place, entry] of kept.entries()) if (!drawn.has(place)) reason[entry] = Reason["over-limit"];
   }
 }
 
@@ -65,7 +51,7 @@ export function chooseValidation(table: PairTable, groups: Groups, share: number
   for (let group = 0; group < groups.size; group++) {
     const [entry] = groups.members(group, (member) => table.isKeptPair(member));
     if (entry === undefined) continue;
-    lots[group] = draw(seed, promptKey[entry]) + promptKey2[entry] / 2 ** 48;
+    lots[group] = lotOf(seed, promptKey[entry]) + promptKey2[entry] / 2 ** 48;
     numPrompts++;
   }
   const wanted = Math.min(Math.max(Math.round(share * numPrompts), 1), numPrompts - 1);

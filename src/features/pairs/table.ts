@@ -3,7 +3,7 @@ import { DROP_REASONS, type DropReason } from "../../contracts/pair-reasons";
 import type { Position } from "../../contracts/problem";
 import type { Origin } from "../../contracts/problem-log";
 
-export const Kind = { pair: 0, scored: 1, demonstration: 2, generation: 3, nothing: 4 } as const;
+export const Kind = { pair: 0, scored: 1, demonstration: 2, generation: 3, nothing: 4, listed: 5 } as const;
 /** What the trainer's maximum length does to a pair. */
 export const Cut = { none: 0, cut: 1, identical: 2 } as const;
 
@@ -63,6 +63,8 @@ export class PairTable {
   /** Replaced when the table grows: do not hold it across `add`. */
   columns: Columns = columnsOf((name) => new COLUMNS[name](256));
   readonly names: string[] = [""];
+  /** By reason, the dropped pairs that have no entry. */
+  readonly numUnlisted = new Float64Array(256);
   private readonly places = new Map([["", 0]]);
 
   /** Adds an entry that is all zeros, and gives its number. */
