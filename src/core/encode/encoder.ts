@@ -11,7 +11,7 @@ import type { PlainTurn } from "../templates/outline";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
 import type { Loss } from "./audit";
 import type { Leak } from "./leaks";
-import type { MaskedOutline } from "./outlines";
+import type { RowOutline } from "./outlines";
 
 /** An example as the model sees it, before any cut. */
 export interface Encoded {
@@ -140,6 +140,10 @@ export interface Trainer {
   /** The model's own tokenizer and template, with which it will be served. */
   served(): Promise<Encoder>;
   encodeRow(row: { value: Json; record?: DataRecord; shape: Shape }, options?: EncodeOptions): TrainerOutcome;
+  /** What `encodeRow` makes of a row that holds only such turns, if that is the same for all that it keeps whole. */
+  outline(turns: PlainTurn[], shape: Shape): RowOutline | undefined;
+  /** Whether a column is known to have no part in that. */
+  ignoresColumn(name: string): boolean;
   /** As a `messages` row of a dataset that has no settings of its own. */
   encodeConversation(conversation: Conversation, options?: EncodeOptions): TrainerOutcome;
 }
@@ -157,8 +161,8 @@ export interface Encoder {
   encode(example: Example, options?: EncodeOptions): Encoded | EncodeFailure;
   /** The text alone. */
   render(conversation: Conversation, options?: { generationPrompt?: boolean }): { text: string } | EncodeFailure;
-  /** What `encode` writes around the contents of such turns, if that is the same for all. The mask source `row` trains all. */
-  outline(turns: PlainTurn[]): (MaskedOutline & { maskSource: MaskSource }) | undefined;
+  /** What `encode` writes around the contents of such turns, if that is the same for all. */
+  outline(turns: PlainTurn[]): RowOutline | undefined;
   /** Where the template prints Python's spelling of a value. */
   leaks(conversation: Conversation): Leak[];
   /** The added token that ends the last assistant turn of a conversation, if the template writes one. */

@@ -16,7 +16,18 @@ export interface MaskedOutline extends Pick<Outline, "texts" | "turns" | "needle
   stretches: { message?: number; start: Place; end: Place }[];
 }
 
-export function maskedOutline(outline: Outline, stretches: Answer[], moreNeedles: string[]): MaskedOutline {
+export interface RowOutline extends MaskedOutline {
+  /** `row` trains all tokens. */
+  maskSource: "template" | "derived" | "row" | "trainer" | "unknown";
+  /** It holds only for rows of these lengths in tokens. */
+  lengths?: { min: number; max: number };
+}
+
+export function maskedOutline(
+  outline: Omit<MaskedOutline, "stretches">,
+  stretches: Answer[],
+  moreNeedles: string[],
+): MaskedOutline {
   return {
     texts: outline.texts,
     turns: outline.turns,

@@ -45,11 +45,7 @@ export class Outliner {
 
   /** Nothing unless each content is written once, unchanged, and decides nothing else. */
   outline(plainTurns: PlainTurn[], generationPrompt: boolean): Outline | undefined {
-    const messages = plainTurns.map(({ role, before, after }, index) => ({
-      role,
-      content: before + standIn(index) + after,
-    }));
-    const conversation: Conversation = { kind: "conversation", messages };
+    const conversation = withStandIns(plainTurns);
     let rendering: ChatRendering | undefined;
     let needles: string[] | undefined;
     try {
@@ -60,18 +56,33 @@ export class Outliner {
       if (!(error instanceof TemplateError)) throw error;
     }
     if (!rendering || !needles || rendering.generated.some(({ text }) => text !== undefined)) return undefined;
-    const parts = rendering.text.split(STAND_IN);
-    const texts = parts.filter((_, index) => index % 2 === 0);
-    const turns = parts.filter((_, index) => index % 2 === 1).map(Number);
-    const isEachOnce = turns.length === messages.length && new Set(turns).size === turns.length;
-    const isSpoiled = texts.some((text) => text.toLowerCase().includes(TAG));
-    const holdsNeedle = needles.some((needle) => messages.some(({ content }) => content.includes(needle)));
-    return isEachOnce && !isSpoiled && !holdsNeedle ? { texts, turns, needles, conversation, rendering } : undefined;
+    const found = textsAround(rendering.text, conversation, needles);
+    return found && { ...found, conversation, rendering };
   }
 }
 
+export function withStandIns(turns: PlainTurn[]): Conversation {
+  const messages = turns.map(({ role, before, after }, index) => ({ role, content: before + standIn(index) + after }));
+  return { kind: "conversation", messages };
+}
+
+/** `text` is what was made of the stand-ins of `conversation`. Nothing unless each is there once, unchanged. */
+export function textsAround(
+  text: string,
+  { messages }: Conversation,
+  needles: string[],
+): Pick<Outline, "texts" | "turns" | "needles"> | undefined {
+  const parts = text.split(STAND_IN);
+  const texts = parts.filter((_, index) => index % 2 === 0);
+  const turns = parts.filter((_, index) => index % 2 === 1).map(Number);
+  const isEachOnce = turns.length === messages.length && new Set(turns).size === turns.length;
+  const isSpoiled = texts.some((part) => part.toLowerCase().includes(TAG));
+  const holdsNeedle = needles.some((needle) => messages.some(({ content }) => String(content).includes(needle)));
+  return isEachOnce && !isSpoiled && !holdsNeedle ? { texts, turns, needles } : undefined;
+}
+
 /** `offset` is in the outline's own rendering, outside its stand-ins. */
-export function placeOf({ texts, turns }: Outline, offset: number): Place {
+export function placeOf({ texts, turns }: Pick<Outline, "texts" | "turns">, offset: number): Place {
   let [numContents, end, skipped] = [0, texts[0].length, 0];
   for (; offset > end; numContents++) {
     const { length } = standIn(turns[numContents]);

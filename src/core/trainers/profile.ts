@@ -3,7 +3,7 @@ import type { Position, Problem } from "../../contracts/problem";
 import type { Json, JsonObject } from "../../json/value";
 import type { EncodeOptions, Encoder, TrainerOutcome } from "../encode/encoder";
 import type { TemplateSource, TrainerPlan } from "../encode/spec";
-import type { Conversation, DataRecord } from "../records/record";
+import type { Conversation, DataRecord, Message } from "../records/record";
 import type { Shape } from "../records/shape";
 import type { ChatOptions, ChatRendering } from "../templates/chat";
 import type { Tokenizer } from "../tokenizer/tokenizer";
@@ -25,6 +25,15 @@ export interface Profile<Settings = unknown, DatasetSettings = unknown> {
   plan(context: PlanContext<DatasetSettings>): Promise<Plan<Settings>>;
   /** The function that it gives is called once for each dataset. Rows that no config names have no settings. */
   start(settings: Settings, context: StartContext): (dataset: DatasetSettings | undefined, shape: Shape) => RowEncoder;
+  /**
+   * For rows of plain turns: each text that the profile's own code looks for in a content, beside added tokens, and
+   * the shortest row that it keeps. Nothing if it may treat other contents unlike `messages`. See ./outline.ts.
+   */
+  plainRows(
+    settings: Settings,
+    context: StartContext,
+    messages: Message[],
+  ): { needles: string[]; minLength?: number } | undefined;
   /** With `Plan.selectsRows`: how often each row of each dataset is in the training set. Counts are after `maxRows`. */
   timesTrained?(settings: Settings, numRows: number[]): Uint32Array[];
 }

@@ -10,9 +10,22 @@ import { columnAt, nestedColumn, valueAt } from "../records/column";
 import { type DataRecord, examplesOf } from "../records/record";
 import { detectShape, type Shape } from "../records/shape";
 import { renderChat } from "../templates/chat";
+import { withStandIns } from "../templates/outline";
+import { StandInWatcher } from "../templates/stand-ins";
+import type { Template } from "../templates/template";
 import { crash, RowFailure } from "./failure";
-import type { ChatTemplate, RowEncoder } from "./profile";
+import { outlineOfOutcome } from "./outline";
+import type { ChatTemplate, RowEncoder, StartContext } from "./profile";
 import { loadProfile } from "./profiles";
+
+/** Columns that say where a row is from. No trainer reads them unless its config names them. */
+const LABEL_COLUMN = /^(id|idx|uuid|source|dataset|category|lang|language|mix_source)$/;
+
+/** While an outline is made, every template renders under one watcher. */
+interface Watching {
+  watcher: StandInWatcher;
+  isOn: boolean;
+}
 
 export async function startTrainer(
   spec: EncoderSpec,
@@ -23,16 +36,19 @@ export async function startTrainer(
   const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
   const label = trainerLabel(trainer.info);
   const compiled = new Map<TemplateSource[], ChatTemplate>();
-  const encoderOf = (await loadProfile(trainer.info.name)).start(trainer.settings, {
+  const profile = await loadProfile(trainer.info.name);
+  const watching: Watching = { watcher: new StandInWatcher(), isOn: false };
+  const context: StartContext = {
     tokenizer,
     plain,
     nowInMs: spec.nowInMs,
     chatTemplate(templates = spec.templates) {
-      const template = compiled.get(templates) ?? chatTemplateOf(templates, variables, spec.nowInMs);
+      const template = compiled.get(templates) ?? chatTemplateOf(templates, variables, spec.nowInMs, watching);
       compiled.set(templates, template);
       return template;
     },
-  });
+  };
+  const encoderOf = profile.start(trainer.settings, context);
 
   function outcomeOf(
     encode: RowEncoder,
@@ -68,9 +84,36 @@ export async function startTrainer(
     const outcome = encodeConversation(conversation);
     return "problem" in outcome ? "" : (outcome.sides[0]?.text ?? "");
   });
-  return {
+  const settingsText = JSON.stringify([trainer.settings, trainer.datasets]);
+  const started: Omit<Trainer, "served"> = {
     info: trainer.info,
     plan: trainer.plan,
+    ignoresColumn: (name) => LABEL_COLUMN.test(name) && !settingsText.includes(`:"${name}"`),
+    outline(turns, shape) {
+      const conversation = withStandIns(turns);
+      const value = { [shape.columns.messages?.path ?? ""]: conversation.messages };
+      let outcome: TrainerOutcome | undefined;
+      const ofTemplate = watching.watcher.needlesOf(() => {
+        watching.isOn = true;
+        try {
+          outcome = started.encodeRow({ value, record: conversation, shape }, { spans: true });
+        } finally {
+          watching.isOn = false;
+        }
+      });
+      if (!ofTemplate || !outcome || "problem" in outcome || renames.length > 0) return undefined;
+      const plainRows = profile.plainRows(trainer.settings, context, conversation.messages);
+      if (!plainRows) return undefined;
+      const { needles, minLength = 0 } = plainRows;
+      const outline = outlineOfOutcome(outcome, conversation, [...ofTemplate, ...needles], tokenizer);
+      return (
+        outline && {
+          ...outline,
+          maskSource: "trainer",
+          lengths: { min: minLength, max: (trainer.plan.maxLength ?? Infinity) - 1 },
+        }
+      );
+    },
     encodeRow({ value, record, shape }, options = {}) {
       const encode = encoders.get(shape) ?? encoderOf(trainer.datasets[shape.trainerDataset ?? 0]?.settings, shape);
       encoders.set(shape, encode);
@@ -87,6 +130,7 @@ export async function startTrainer(
     },
     encodeConversation,
   };
+  return started;
 }
 
 /** A record with one example for each side. Where no reading has that, the trainer's own text stands in. */
@@ -108,10 +152,21 @@ function renamed(row: Json, renames: [field: string, column: string][]): Json {
   return objectOf([...others, ...given]);
 }
 
-function chatTemplateOf(templates: TemplateSource[], shared: JsonObject, nowInMs: number): ChatTemplate {
+function chatTemplateOf(
+  templates: TemplateSource[],
+  shared: JsonObject,
+  nowInMs: number,
+  watching: Watching,
+): ChatTemplate {
   const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
     const source = templates.find((template) => template.name === name);
-    return source && { source, template: compileSource(source, { now: () => new Date(nowInMs) }) };
+    return (
+      source && {
+        source,
+        template: compileSource(source, { now: () => new Date(nowInMs) }),
+        watched: undefined as Template | undefined,
+      }
+    );
   });
   return {
     hasGenerationBlocks: plain?.template.hasGenerationBlocks ?? false,
@@ -120,8 +175,13 @@ function chatTemplateOf(templates: TemplateSource[], shared: JsonObject, nowInMs
       const chosen = conversation.tools ? withTools : plain;
       if (!chosen) crash("The tokenizer has no chat template.", "Give one, or use the instruct model.");
       const variables = options.variables ? { ...shared, ...options.variables } : shared;
+      if (watching.isOn) chosen.watched ??= chosen.template.watchedBy(watching.watcher);
       try {
-        return renderChat(chosen.template, { kind: "conversation", ...conversation }, { ...options, variables });
+        return renderChat(
+          (watching.isOn && chosen.watched) || chosen.template,
+          { kind: "conversation", ...conversation },
+          { ...options, variables },
+        );
       } catch (error) {
         throw new RowFailure(failureOf(error, chosen.source));
       }

@@ -12,7 +12,7 @@ import { warningsOf } from "../../pass/row";
 import { imageLengths, measureRow, type RowLengths } from "../../pass/row-lengths";
 import { fastRows } from "./fast-path";
 import { addToGroups, columnReader, type Groups } from "./groups";
-import { addRow, noFigures } from "./kept-tally";
+import { addRow, addWholeRow, noFigures } from "./kept-tally";
 
 export const NUM_LONGEST = 100;
 
@@ -54,6 +54,7 @@ export function tallyChunk(rows: ChunkRows, tokenizer: Tokenizer, encoder?: Enco
     const quick = fast?.(index);
     const read = quick ? undefined : rows.record(index);
     if (quick) measured.push({ row: quick, index, line: block.jsonl?.lines[index] });
+    if (quick && kept) addWholeRow(kept, quick.lengths);
     if (!read) continue;
     const { measured: lengths, row } = measureRow(read, tokenizer, encoder);
     namesFiles ||= Boolean(row.sides?.some(readsFiles));

@@ -8,6 +8,7 @@ import { rowId } from "../../core/records/content";
 import { mediaKindOfColumn } from "../../core/records/media";
 import type { Shape } from "../../core/records/shape";
 import { KNOWN_ROLES } from "../../core/records/turns";
+import type { Instance } from "../../core/tokenizer/fast/wasm";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
@@ -63,11 +64,19 @@ class FastRow implements RowLengths {
   }
 }
 
-const outlinePaths = new WeakMap<Encoder, OutlinePath>();
+const outlinePaths = new WeakMap<Encoder, Map<Shape | undefined, OutlinePath>>();
+
+/** A trainer reads each dataset by settings of its own. */
+function outlinePathOf(encoder: Encoder, shape: Shape, instance: Instance): OutlinePath {
+  const paths = outlinePaths.get(encoder) ?? new Map();
+  const key = encoder.trainer && shape;
+  if (!paths.has(key)) outlinePaths.set(encoder, paths.set(key, new OutlinePath(encoder, shape, instance, roles)));
+  return paths.get(key);
+}
 
 /** With no encoder, contents alone are counted. The function serves until the next call for the same tokenizer. */
 export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer, encoder?: Encoder): FastRows | undefined {
-  if (encoder && (encoder.trainer || shape.name !== "messages")) return undefined;
+  if (encoder && shape.name !== "messages") return undefined;
   const meanings = meaningsOfShape[shape.name];
   const hasOwnTurnKeys = shape.turnKeys.role !== undefined || shape.turnKeys.content !== undefined;
   const hasNoKey = Object.values(shape.columns).some(({ steps }) => typeof steps[0] !== "string");
@@ -84,16 +93,17 @@ export function fastRows(block: RowBlock, shape: Shape, tokenizer: Tokenizer, en
   const resultAt = exports.startRows(hasNormalizer) >>> 0;
   const result = instance.words(resultAt, resultWords);
   const turnWords = result.subarray(word.turns);
-  const outlines = encoder?.hasTemplate
-    ? (outlinePaths.get(encoder) ?? new OutlinePath(encoder, instance, roles))
-    : undefined;
-  if (encoder && outlines) outlinePaths.set(encoder, outlines);
+  const outlines = encoder?.hasTemplate || encoder?.trainer ? outlinePathOf(encoder, shape, instance) : undefined;
   // A template may read any key of a turn.
   const ofOtherKeys = outlines ? meaning.unusual : meaning.ignored;
   const idBit = 1 << meaning.id;
   const required = Object.values(meanings).reduce((bits, field) => bits | (1 << field), idBit);
   const meaningIn = [
-    (key: string): number => (encoder && mediaKindOfColumn(key) ? meaning.unusual : meaningInRow(key, shape, meanings)),
+    (key: string): number => {
+      const found = meaningInRow(key, shape, meanings);
+      const mayBeRead = encoder?.trainer ? !encoder.trainer.ignoresColumn(key) : encoder && mediaKindOfColumn(key);
+      return mayBeRead && found !== meaning.turns ? meaning.unusual : found;
+    },
     (key: string): number => meaningInTurn(key) ?? ofOtherKeys,
     meaningOfRole,
   ];

@@ -2,6 +2,7 @@
 import type { KeptFigures } from "../../contracts/trainers";
 import { countTrained, cut } from "../../core/encode/cut";
 import type { EncodedRow } from "../../pass/row";
+import type { RowLengths } from "../../pass/row-lengths";
 
 export const noFigures = (): KeptFigures => ({
   num_rows: 0,
@@ -34,6 +35,13 @@ export function addRow(figures: KeptFigures, { sides = [], dropped }: Partial<En
   figures.num_rows++;
   figures.num_rows_cut += Number(isCut);
   figures.num_rows_losing_all_trained += Number(losesAll);
+}
+
+export function addWholeRow(figures: KeptFigures, { sequence = 0, trained = 0 }: RowLengths["lengths"]): void {
+  figures.num_rows++;
+  figures.num_sequences++;
+  figures.total_tokens += sequence;
+  figures.total_trained_tokens += trained;
 }
 
 export function sumOf(all: KeptFigures[]): KeptFigures {

@@ -2,18 +2,21 @@
 // assembly/outlines.ts does the work.
 import type { Encoder, MaskSource } from "../../core/encode/encoder";
 import { MAX_OUTLINED_TURNS, type MaskedOutline, SequenceCache, type SequenceNode } from "../../core/encode/outlines";
+import type { Shape } from "../../core/records/shape";
 import type { Instance } from "../../core/tokenizer/fast/wasm";
 import type { RowLengths } from "../../pass/row-lengths";
 
 // As in assembly/rows.ts and assembly/outlines.ts.
 export const turnWord = { role: 0, length: 1, edges: 2, size: 5 };
 const ODD_EDGES = 0xffffffff;
-const ROOM_IN_BYTES = 4 << 20;
+const ROOM_IN_BYTES = 2 << 20;
 
 interface Placed {
   address: number;
   numPlaces: number;
   maskSource: MaskSource;
+  minLength: number;
+  maxLength: number;
 }
 
 /** A 1, then a bit for each character: 1 for a line feed. */
@@ -30,6 +33,7 @@ export class OutlinePath {
 
   constructor(
     private readonly encoder: Encoder,
+    private readonly shape: Shape,
     private readonly instance: Instance,
     private readonly roles: string[],
   ) {
@@ -51,7 +55,7 @@ export class OutlinePath {
     const placed = node && (node.value ?? this.cache.valueAt(node, () => this.outlineOf(turns, numTurns)));
     if (!placed) return false;
     const length = this.instance.exports.measureOutlined(placed.address, turnsAt, this.placesAt, this.mayCut);
-    if (length < 0) return false;
+    if (length < placed.minLength || length > placed.maxLength) return false;
 
     const { places } = this;
     const isAll = placed.maskSource === "row";
@@ -75,20 +79,21 @@ export class OutlinePath {
   }
 
   private outlineOf(turns: Uint32Array, numTurns: number): Placed | undefined {
-    const outline = this.encoder.outline(
-      Array.from({ length: numTurns }, (_, turn) => {
-        const [role, , edges] = turns.subarray(turn * turnWord.size);
-        return {
-          role: this.roles[role - 1],
-          before: edgeOf(edges >> 8).join(""),
-          after: edgeOf(edges & 255)
-            .reverse()
-            .join(""),
-        };
-      }),
-    );
+    const plainTurns = Array.from({ length: numTurns }, (_, turn) => {
+      const [role, , edges] = turns.subarray(turn * turnWord.size);
+      return {
+        role: this.roles[role - 1],
+        before: edgeOf(edges >> 8).join(""),
+        after: edgeOf(edges & 255)
+          .reverse()
+          .join(""),
+      };
+    });
+    const outline = (this.encoder.trainer ?? this.encoder).outline(plainTurns, this.shape);
     const address = outline && this.place(outline);
-    return address ? { address, numPlaces: outline.stretches.length * 2, maskSource: outline.maskSource } : undefined;
+    if (!address) return undefined;
+    const { maskSource, stretches, lengths: { min = 0, max = Infinity } = {} } = outline;
+    return { address, numPlaces: stretches.length * 2, maskSource, minLength: min, maxLength: max };
   }
 
   private place({ texts, turns, needles, stretches }: MaskedOutline): number | undefined {

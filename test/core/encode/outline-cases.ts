@@ -32,7 +32,7 @@ const ROLES = ["ua", "sua", "uaua", "suaua", "u", "uau", "uata", "uua", "uaa", "
 const NAMES = { u: "user", a: "assistant", s: "system", t: "tool" };
 
 /** Contents are words, now and then with odd characters or a text from the template itself, at either end too. */
-function conversations(source, count) {
+export function conversations(source, count) {
   const literals = [...source.matchAll(/'([^'\n]{1,30})'|"([^"\n]{1,30})"|(<[^<>\s]{1,28}>)/g)].map((found) =>
     (found[1] ?? found[2] ?? found[3]).replaceAll("\\n", "\n"),
   );

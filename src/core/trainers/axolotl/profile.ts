@@ -4,6 +4,7 @@ import { plan } from "./plan";
 import { readDatasets } from "./read-datasets";
 import { rowEncoder } from "./row-encoder";
 import type { DatasetSettings, Settings } from "./settings";
+import { THINKING_TAGS } from "./turns";
 
 export default defineProfile<Settings, DatasetSettings>({
   package: { folder: "axolotl", distribution: "axolotl", testedVersion: "0.19.0" },
@@ -15,5 +16,6 @@ export default defineProfile<Settings, DatasetSettings>({
   isHarmless,
   datasets: async (context) => readDatasets(context),
   plan,
+  plainRows: ({ eotTokens = [], minLength }) => ({ needles: [...eotTokens, ...THINKING_TAGS.flat()], minLength }),
   start: (settings, context) => (dataset, shape) => rowEncoder(settings, dataset ?? settings.otherRows, shape, context),
 });

@@ -114,7 +114,7 @@ function withParsed(items: Json[], key: string, path: string): Json[] {
   });
 }
 
-const THINKING_TAGS = [
+export const THINKING_TAGS = [
   ["<think>", "</think>"],
   ["<reasoning>", "</reasoning>"],
   ["<|begin_of_thought|>", "<|end_of_thought|>"],

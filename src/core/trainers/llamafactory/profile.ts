@@ -29,6 +29,14 @@ export default defineProfile<Settings, Entry>({
   plan: async (context) => (await import("./plan")).planOf(context),
   timesTrained: ({ selection }, numRows) => timesTrained(selection as Selection, numRows),
   start,
+  plainRows: ({ template, overrides, openAi }) => ({
+    needles: [
+      ...{ ...template, ...overrides }.thoughtWords.map((word) => word.trim()),
+      ...MEDIA.map((medium) => `<${medium}>`),
+      "{{idx}}",
+      ...(openAi?.modes ?? []),
+    ],
+  }),
 });
 
 function start(settings: Settings, context: StartContext): (entry: Entry | undefined, shape: Shape) => RowEncoder {

@@ -95,6 +95,17 @@ export default defineProfile<MlxSettings, Columns | undefined>({
     };
   },
 
+  plainRows({ masksPrompt, hasThinking }, { chatTemplate }, messages) {
+    const textOf = (count: number, generationPrompt: boolean): string =>
+      chatTemplate().render(
+        { messages: messages.slice(0, count) },
+        { generationPrompt, variables: { enable_thinking: hasThinking } },
+      ).text;
+    const prompt = (): string => textOf(messages.length - 1, messages.at(-1)?.role === "assistant");
+    // The length of another text than the row's start would end wherever the contents put it.
+    return masksPrompt && !textOf(messages.length, false).startsWith(prompt()) ? undefined : { needles: [] };
+  },
+
   start(settings, context) {
     const variables = { enable_thinking: settings.hasThinking };
     const outcome = (piece: Piece, start: number, record: DataRecord): TrainerOutcome => {

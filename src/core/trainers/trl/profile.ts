@@ -99,6 +99,8 @@ export default defineProfile<TrlSettings, TrlDataset>({
       encode({ ...row, value: objectOf(entriesOf(row.value).filter(([key]) => columns.includes(key))) }, options);
   },
 
+  plainRows: () => ({ needles: [] }),
+
   timesTrained({ fractions = [] }, numRows) {
     const sum = fractions.reduce((total, fraction) => total + fraction, 0);
     const shares = fractions.map((fraction) => fraction / sum);

@@ -101,6 +101,11 @@ export default defineProfile<UnslothSettings, TrlDataset>({
     };
   },
 
+  plainRows({ markers, masksPrompts, maskedOut }, { chatTemplate, tokenizer }) {
+    const found = masksPrompts === false ? {} : (markers ?? findMarkers(chatTemplate(), tokenizer));
+    return { needles: [...Object.values<string>(found), ...maskedOut].map((text) => text.trim()) };
+  },
+
   start: (settings, context) => (_, shape) =>
     hasColumn({}, "chosen", shape) && hasColumn({}, "rejected", shape)
       ? dpoEncoder({ ...settings, assistantOnly: false, paddingFree: false }, context, shape)
