@@ -3,6 +3,9 @@ import { join } from "node:path";
 import type { FromJob, ToJob } from "../contracts/process";
 import { distFolder } from "./environment";
 
+/** glibc would learn to keep freed blocks of up to 32 MB, which is the size of a page of images. */
+const ALLOCATOR = { MALLOC_MMAP_THRESHOLD_: String(8 << 20), MALLOC_TRIM_THRESHOLD_: String(16 << 20) };
+
 const STDERR_KEPT = 4000;
 
 export interface ProcessOptions {
@@ -29,7 +32,7 @@ export class JobProcess {
     this.child = fork(join(distFolder, "jobs", "child.js"), {
       cwd,
       // In desktop VS Code the executable is Electron, and the host's own flags (--inspect) must not be inherited.
-      env: { ...env, ELECTRON_RUN_AS_NODE: "1" },
+      env: { ...ALLOCATOR, ...env, ELECTRON_RUN_AS_NODE: "1" },
       execArgv: [],
       serialization: "advanced",
       stdio: [stdin ? "inherit" : "ignore", "ignore", "pipe", "ipc"],

@@ -2,6 +2,7 @@
 import { brotliDecompressSync, crc32, gunzipSync } from "node:zlib";
 import type { CompressionCodec } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
+import { snappyUncompress } from "hyparquet/src/snappy.js";
 import { readVarInt } from "hyparquet/src/thrift.js";
 import { snappyUncompressor } from "hysnappy";
 import { asBuffer } from "../../../io/bytes";
@@ -27,6 +28,8 @@ export interface LeafData {
 /** A longer array ends the process. */
 const MAX_VALUES = 100e6;
 const MAX_SNAPPY_RATIO = 32;
+/** WebAssembly is faster, but keeps the memory of its largest page twice over. */
+const MAX_WASM_PAGE_IN_BYTES = 16 << 20;
 let snappy: ReturnType<typeof snappyUncompressor> | undefined;
 
 const CODECS: Partial<Record<CompressionCodec, Decompress>> = {
@@ -34,6 +37,11 @@ const CODECS: Partial<Record<CompressionCodec, Decompress>> = {
   SNAPPY(input, size) {
     const isSound = readVarInt(readerOf(input)) === size && size <= input.length * MAX_SNAPPY_RATIO;
     check(isSound, "a page has the wrong size");
+    if (size > MAX_WASM_PAGE_IN_BYTES) {
+      const output = Buffer.alloc(size);
+      snappyUncompress(input, output);
+      return output;
+    }
     snappy ??= snappyUncompressor();
     return asBuffer(snappy(input, size));
   },
