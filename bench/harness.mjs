@@ -85,16 +85,19 @@ export class Bench {
     return results.sort((a, b) => a.seconds - b.seconds)[results.length >> 1];
   }
 
-  /** Times each `{name, command, runs?, before?, env?}` and prints a table of ratios to the first, which is ours. */
-  async compare(title, contenders) {
-    const results = [];
-    // In turn, so that a slow minute of the machine falls on all alike.
+  /** As `time` for several commands, which take turns so that a slow minute of the machine falls on all alike. */
+  async timeInTurn(contenders) {
     const samples = contenders.map(() => []);
     for (let run = 0; run < (this.quick ? 1 : Math.max(...contenders.map(({ runs = 1 }) => runs))); run++) {
       for (const [index, { runs = 1, ...contender }] of contenders.entries())
         if (run < runs) samples[index].push(await this.time(contender));
     }
-    for (const times of samples) results.push(times.sort((a, b) => a.seconds - b.seconds)[times.length >> 1]);
+    return samples.map((times) => times.sort((a, b) => a.seconds - b.seconds)[times.length >> 1]);
+  }
+
+  /** Times each `{name, command, runs?, before?, env?}` and prints a table of ratios to the first, which is ours. */
+  async compare(title, contenders) {
+    const results = await this.timeInTurn(contenders);
     this.table(
       title,
       ["what", "seconds", "× our time", "peak MB"],
