@@ -13,10 +13,6 @@ export const PROMPT_KEY = 2;
 export const FIRST_BAND = 4;
 const NUM_KEYS = FIRST_BAND + NUM_BANDS;
 
-const EMPTY_BIN = 0x7fffffff;
-const HASH_BITS = 20;
-const LAST_ROUND = (EMPTY_BIN >>> HASH_BITS) - 1;
-
 export interface RepeatSettings {
   /** Absent when only exact repeats are wanted. */
   near?: { threshold: number; gramLength: number };
@@ -60,6 +56,8 @@ export class Fingerprinter {
   private readonly words = new Words();
   private readonly seen = new GramSet();
   private readonly minima: Int32Array;
+  /** For each bin, the first round that reached it. */
+  private readonly rounds: Int32Array;
   private grams = new Int32Array(1 << 16);
   private gramsEnd = 0;
   private keys = new Int32Array(0);
@@ -67,6 +65,7 @@ export class Fingerprinter {
 
   constructor(private readonly settings: RepeatSettings) {
     this.minima = new Int32Array(settings.near ? NUM_BANDS * bandSize(settings.near.threshold) : 0);
+    this.rounds = new Int32Array(this.minima.length);
   }
 
   start(numRows: number): void {
@@ -138,20 +137,22 @@ export class Fingerprinter {
    * grams into bins, and a bin keeps the least hash of the first round that reaches it.
    */
   private sketch(start: number): void {
-    const { grams, gramsEnd, minima } = this;
+    const { grams, gramsEnd, minima, rounds } = this;
     const numBins = minima.length;
-    minima.fill(EMPTY_BIN);
-    // The round stands above the hash, and the least is taken with no branch, which could not be predicted.
+    minima.fill(2 ** 31 - 1);
+    rounds.fill(0);
     for (let round = 1, firstEmpty = 0; firstEmpty < numBins; round++) {
       const seed = Math.imul(round, 0x9e3779b1);
-      const high = Math.min(round, LAST_ROUND) << HASH_BITS;
+      // Masks of all ones stand in for branches, which could not be predicted.
       for (let index = start; index < gramsEnd; index++) {
         const hash = mix(grams[index] ^ seed);
-        const bin = ((hash & 0xfff) * numBins) >>> 12;
-        const excess = (minima[bin] - (high | (hash >>> (32 - HASH_BITS)))) | 0;
-        minima[bin] -= excess & ~(excess >> 31);
+        const bin = ((hash & 0xffff) * numBins) >>> 16;
+        const first = rounds[bin] | (round & ((rounds[bin] - 1) >> 31));
+        const least = minima[bin];
+        rounds[bin] = first;
+        minima[bin] = least ^ ((least ^ hash) & (((hash >> 1) - (least >> 1)) >> 31) & ~((first - round) >> 31));
       }
-      while (firstEmpty < numBins && minima[firstEmpty] !== EMPTY_BIN) firstEmpty++;
+      while (firstEmpty < numBins && rounds[firstEmpty] !== 0) firstEmpty++;
     }
   }
 }
