@@ -11,7 +11,7 @@ const MAX_HEAP_GROWTH_IN_BYTES = 256 * 2 ** 20;
 const STEPS_PER_CHECK = 8192;
 
 let steps = 0;
-let timeLimitInMs = TIME_LIMIT_IN_MS;
+let timeLimitInMs: number | undefined;
 /** Taken at the first check, which an ordinary row never reaches. */
 let usage: { time: number; cpuTime: number; spentInMs: number; firstHeap: number } | undefined;
 
@@ -19,6 +19,11 @@ export function startBudget(limitInMs: number): void {
   steps = 0;
   timeLimitInMs = limitInMs;
   usage = undefined;
+}
+
+/** Outside a rendering, as where a trainer's profile prints a row's values, only the limits on size hold. */
+export function endBudget(): void {
+  timeLimitInMs = undefined;
 }
 
 export function spend(count: number): void {
@@ -33,6 +38,7 @@ export function spendOn(value: unknown): void {
 
 function check(): void {
   steps = 0;
+  if (timeLimitInMs === undefined) return;
   const { user, system } = process.cpuUsage();
   const [time, cpuTime, heap] = [performance.now(), (user + system) / 1000, getHeapStatistics().used_heap_size];
   usage ??= { time, cpuTime, spentInMs: 0, firstHeap: heap };

@@ -1,4 +1,4 @@
-import { startBudget, TIME_LIMIT_IN_MS } from "./budget";
+import { endBudget, startBudget, TIME_LIMIT_IN_MS } from "./budget";
 import { RUNAWAY, SYNTAX, TemplateError } from "./errors";
 import { globalsAt } from "./globals";
 import { parseTemplate } from "./parse";
@@ -41,6 +41,8 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
     throw error instanceof RangeError
       ? new TemplateError(SYNTAX, "the template is nested too deeply", scope.line)
       : error;
+  } finally {
+    endBudget();
   }
   for (const finish of table.afterCompiling) finish();
   const globals = globalsAt(now);
@@ -78,6 +80,8 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
           error instanceof RangeError ? new TemplateError(RUNAWAY, "it made a value too large or too deep") : error;
         if (known instanceof TemplateError) known.line ??= run.line;
         throw known;
+      } finally {
+        endBudget();
       }
       return { text: run.output, turns: run.turns, generated: run.generated };
     },

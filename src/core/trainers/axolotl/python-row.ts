@@ -2,7 +2,6 @@
 import { JsonSyntaxError, parseJson } from "../../../json/parse";
 import { field, type Json, type JsonObject, kindOf } from "../../../json/value";
 import type { Shape } from "../../records/shape";
-import { startBudget, TIME_LIMIT_IN_MS } from "../../templates/budget";
 import { TemplateError, UNSUPPORTED } from "../../templates/errors";
 import { braceFormat } from "../../templates/format";
 import { str } from "../../templates/print";
@@ -32,16 +31,11 @@ export function textIn(value: Json | undefined, path: string): string {
 }
 
 /** As an f-string prints it. */
-export function printed(value: Json): string {
-  if (typeof value === "string") return value;
-  startBudget(TIME_LIMIT_IN_MS);
-  return str(value as Value);
-}
+export const printed = (value: Json): string => str(value as Value);
 
 /** As `format.format(**values)`. */
 export function formatted(format: string, values: Record<string, Json>): string {
   try {
-    startBudget(TIME_LIMIT_IN_MS);
     return braceFormat(format, [], new Map(Object.entries(values as Record<string, Value>)));
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;

@@ -3,6 +3,8 @@ import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { checkJob } from "../../../../src/contracts/check";
 import { renderJob } from "../../../../src/contracts/render";
+import { compileTemplate } from "../../../../src/core/templates/template";
+import { dumps } from "../../../../src/core/trainers/llamafactory/python-values";
 import { jsonl, packagedTokenizer, scratchFile, scratchFolder } from "../../../support/files";
 import { runJobHere } from "../../../support/job";
 import { standIn, TEMPLATES } from "./stand-in";
@@ -35,6 +37,12 @@ const refusal = (options: object) =>
     ({ problem }) => problem,
   );
 const findings = async (options: object) => (await runJobHere(checkJob, options)).result.problems;
+
+it("writes tools for as long as a job runs, whatever the time limit of the last template", () => {
+  compileTemplate("", { timeLimitInMs: 0 }).render(() => undefined);
+  const tools = Array.from({ length: 20_000 }, () => ({ name: "f" }));
+  expect(dumps(tools)).toBe(`[${tools.map(() => '{"name": "f"}').join(", ")}]`);
+});
 
 describe("LLaMA-Factory's rows", () => {
   it("fill the slots that its source declares", async () => {
