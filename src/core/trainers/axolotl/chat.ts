@@ -1,7 +1,7 @@
 // `type: chat_template`.
 import { InputError } from "../../../contracts/errors";
 import type { Json } from "../../../json/value";
-import type { Encoded, RowNote, TokenRange } from "../../encode/encoder";
+import type { RowNote, TokenRange } from "../../encode/encoder";
 import type { TemplateSource } from "../../encode/spec";
 import type { Message } from "../../records/record";
 import type { Shape } from "../../records/shape";
@@ -51,7 +51,6 @@ export function chatEncoder(
     const mask = new Uint8Array(ids.length);
     let untrainedEnd: number | undefined;
     const lastEnds = endRules.map(() => -1);
-    const trainedTurns: NonNullable<Encoded["trainedTurns"]> = [];
     const pathOf = (index: number): string => `${messagesColumn}[${Math.max(index + shift, 0)}]`;
 
     const find = (index: number, standIn: (placeholder: string) => Message): TokenRange | undefined => {
@@ -105,12 +104,10 @@ export function chatEncoder(
         end = Math.max(end, at + 1);
       }
       if (isTrained && range && role === "assistant" && end === range.end && trainsEnds) untrainedEnd ??= end;
-      if (isTrained && range) trainedTurns.push({ message: Math.max(index + shift, 0), start: range.start, end });
     }
     for (const [rule, at] of lastEnds.entries()) if (at >= 0 && endRules[rule].choice === "last") mask[at] = 1;
 
     const sequence = sequenceOf({ text, ids, spans: wantsSpans ? spans : undefined }, mask, keepFirst(ids.length));
-    sequence.trainedTurns = trainedTurns;
     const outcome = fitted(sequence, settings, record ? undefined : { kind: "conversation", messages, tools });
     return untrainedEnd === undefined ? outcome : { ...outcome, notes: [endUntrained(tokenizer, ids[untrainedEnd])] };
   };

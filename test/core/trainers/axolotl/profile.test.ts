@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { checkJob } from "../../../../src/contracts/check";
 import { renderJob } from "../../../../src/contracts/render";
+import { statsJob } from "../../../../src/contracts/stats";
 import { messageKeysOf } from "../../../../src/core/trainers/axolotl/message-keys";
 import { jsonl, packagedTokenizer, scratchFile, scratchFolder } from "../../../support/files";
 import { runJobHere } from "../../../support/job";
@@ -59,6 +60,15 @@ describe("axolotl's conversations", () => {
     ],
   ])("are masked by %j and %j", async (dataset, keys, text) => {
     expect(await shown(rows, dataset, keys)).toEqual([text]);
+  });
+
+  it.each([
+    ["none", 2],
+    ["last", 3],
+    ["all", 6],
+  ])("have as many trained tokens as labels with train_on_eos %s", async (choice, count) => {
+    const { result } = await runJobHere(statsJob, project(rows, { train_on_eos: choice }));
+    expect(result.length_tables.trained).toEqual([[count, 1]]);
   });
 
   it("train neither an empty answer nor its end", async () => {
