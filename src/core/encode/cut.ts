@@ -47,20 +47,8 @@ function cutTo(encoded: Encoded, ranges: TokenRange[]): Encoded {
 /** What the trainer keeps, or nothing when it drops the row. The mask was made first, so both are cut alike. */
 export function cut(encoded: Encoded, options: LengthOptions): Encoded | undefined {
   if (encoded.kept) return cutTo(encoded, encoded.kept);
-  const { ids, mask, spans, trainedTurns } = encoded;
-  const { start, end } = keptRange(ids.length, options);
-  if (end - start === ids.length) return encoded;
-  if (options.overflow === "drop") return undefined;
-  return {
-    ...encoded,
-    images: undefined,
-    ids: ids.subarray(start, end),
-    mask: mask?.subarray(start, end),
-    spans: spans && { starts: spans.starts.subarray(start, end), ends: spans.ends.subarray(start, end) },
-    trainedTurns: trainedTurns
-      ?.map((turn) => ({ ...turn, start: Math.max(turn.start - start, 0), end: Math.min(turn.end, end) - start }))
-      .filter((turn) => turn.start < turn.end),
-  };
+  const range = keptRange(encoded.ids.length, options);
+  return options.overflow === "drop" && range.end < encoded.ids.length ? undefined : cutTo(encoded, [range]);
 }
 
 /** As `cut`, for a trainer that may make several sequences of one. */

@@ -119,6 +119,11 @@ describe("a mask from generation blocks", () => {
     expect(cut(encoded, { maxLength: 5, overflow: "drop" })).toBeUndefined();
     expect(cut(encoded, { maxLength: 6, overflow: "drop" })).toBe(encoded);
   });
+
+  test("is cut with a row's own labels", () => {
+    const encoded = encoderOf(qwen, BARE).encode({ kind: "tokenized", inputIds: [1, 2, 3], labels: [2, 3, 4] });
+    expect([...cut(encoded, { maxLength: 2, overflow: "left" }).labels]).toEqual([3, 4]);
+  });
 });
 
 describe.each([
