@@ -6,8 +6,6 @@ import { messageOf } from "../contracts/errors";
 import type { ImageSettings } from "../core/encode/spec";
 import { FAMILIES } from "../core/media/families";
 import type { Watch } from "../core/tokenizer/locate";
-import { parseJson } from "../json/parse";
-import { stringifyJson } from "../json/stringify";
 
 type Settings = Record<string, unknown>;
 
@@ -19,14 +17,10 @@ export async function processorIn(folder: string, watch: Watch): Promise<ImageSe
     readFile(watch(join(folder, name)), "utf8").catch(() => undefined);
   const files: (Settings | undefined)[] = [];
   for (const name of FILES) {
-    const text = await textOf(name);
+    const text = (await textOf(name)) ?? "null";
     try {
-      // Python writes NaN and Infinity, and `1.0` for a count.
-      const value = text === undefined ? undefined : parseJson(text.replace(/^\ufeff/, ""));
-      files.push(
-        (value && (JSON.parse(stringifyJson(value).replace(/: ?(NaN|-?Infinity)\b/g, ":null")) as Settings)) ||
-          undefined,
-      );
+      // Python writes NaN and Infinity, which are not JSON. No string that is read here holds them.
+      files.push(JSON.parse(text.replace(/^\ufeff/, "").replace(/\bNaN\b|-?\bInfinity\b/g, "null")) ?? undefined);
     } catch (error) {
       return { cause: `${name} is not valid JSON (${messageOf(error)})` };
     }

@@ -1,5 +1,6 @@
 // What a job that follows a trainer goes over: DATA or the config's datasets, and the model as the trainer sets it up.
 import { InputError } from "../contracts/errors";
+import type { Problem } from "../contracts/problem";
 import { hasTrainer } from "../contracts/trainer-names";
 import { TEXT_ONLY } from "../core/encode/images";
 import type { EncoderSpec } from "../core/encode/spec";
@@ -8,7 +9,6 @@ import { loadModel } from "../model/load";
 import type { TrainingOptions } from "../model/trainer/config";
 import type { JobContext } from "../worker/context";
 import { openSource, type Source } from "./source";
-
 import type { OpenTrainingOptions, Training, TrainingNeeds, TrainingSource } from "./training-data";
 
 export type { Training, TrainingNeeds, TrainingSource };
@@ -32,25 +32,32 @@ async function opened(options: OpenTrainingOptions, context: JobContext, needs: 
   const model = await loadModel(options, context);
   return {
     model,
-    sources: [{ ...withMediaColumns(source, model, where.data), name: where.data, where }],
+    sources: [{ ...withMediaColumns(source, model, where.data, context.warn), name: where.data, where }],
     data: where.data,
   };
 }
 
 /** A table's media are large, so they are decoded only for a model whose images can be counted. */
-export function withMediaColumns(source: Source, { processor }: EncoderSpec, data: string): Source {
+export function withMediaColumns(
+  source: Source,
+  { processor }: EncoderSpec,
+  data: string,
+  warn?: JobContext["warn"],
+): Source {
   const { columns, dataset } = source;
   const isTable = dataset.format === "parquet" || dataset.format === "arrow";
   if (!columns || source.reading.name === "tokenized") return source;
   if (!isTable || (processor && "name" in processor)) return { ...source, columns: [...columns, ...MEDIA_COLUMNS] };
   const unread = dataset.columns?.find((name) => mediaKindOfColumn(name) && !columns.includes(name.toLowerCase()));
   if (unread !== undefined) {
-    dataset.warnings.push({
+    const warning: Problem = {
       code: "media-not-counted",
       severity: "warning",
       message: `The media in the column "${unread}" are not counted: ${processor?.cause ?? TEXT_ONLY}.`,
       at: { file: data },
-    });
+    };
+    dataset.warnings.push(warning);
+    warn?.(warning);
   }
   return source;
 }

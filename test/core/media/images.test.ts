@@ -129,6 +129,14 @@ test("a table's images are counted, or named as not counted", async () => {
   expect((await run(statsJob, out)).total_image_tokens).toBe(393);
   const textOnly = await run(statsJob, out, { tokenizer: packagedTokenizer("qwen3") });
   expect(answerOf(textOnly, undefined)).toContain("too low");
+  const { warnings } = await runJobHere(renderJob, { data: out, tokenizer: packagedTokenizer("qwen3") });
+  expect(warnings.map(({ code }) => code)).toContain("media-not-counted");
+});
+
+test("a config.json may hold Python's Infinity in a list", async () => {
+  const tokenizer = visionModel("qwen2_5_vl", plainTemplate("<|vision_start|><|image_pad|><|vision_end|>"));
+  scratchFile("config.json", '{"model_type": "qwen2_5_vl", "time_step_limit": [0.0, Infinity]}', tokenizer);
+  expect((await run(statsJob, dataset(tagged(["a.png"])), { tokenizer })).total_image_tokens).toBe(393);
 });
 
 describe("check", () => {
