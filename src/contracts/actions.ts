@@ -37,6 +37,7 @@ export const JOB_COMMANDS: Record<string, { command: string; title: string }> = 
   clean: { command: "tokenloom.cleanDataset", title: "Clean Dataset…" },
   convert: { command: "tokenloom.convertDataset", title: "Convert Dataset…" },
   pairs: { command: "tokenloom.buildPairs", title: "Build Preference Pairs…" },
+  plan: { command: "tokenloom.planRun", title: "Plan a Run…" },
   stats: { command: "tokenloom.computeStatistics", title: "Compute Token Statistics" },
   tokenize: { command: "tokenloom.exportTrainingData", title: "Export Training Data…" },
   "train-tokenizer": { command: "tokenloom.trainTokenizer", title: "Train Tokenizer…" },

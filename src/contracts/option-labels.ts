@@ -28,6 +28,7 @@ const LABELS: Record<string, string> = {
   maxLength: "Maximum length",
   maxNewTokens: "Longest generation",
   maxNumTokens: "Maximum tokens",
+  maxRepeats: "Most repeats",
   maxRows: "Rows to compare",
   maxProblems: "Problems to list",
   minFrequency: "Minimum frequency",

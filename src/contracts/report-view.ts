@@ -53,7 +53,7 @@ export interface LengthRange {
   max?: number;
 }
 
-export type NextCommand = "previewTemplate" | "checkDataset" | "trainTokenizer" | "exportTrainingData";
+export type NextCommand = "previewTemplate" | "checkDataset" | "planRun" | "trainTokenizer" | "exportTrainingData";
 
 /** An `index` is a dataset's place among the entries, which the failures follow. */
 export interface ReportRequests extends Record<"saveLimit" | "saveRecipe" | "export", (limit: Limit) => void> {

@@ -7,6 +7,7 @@ import * as exported from "./exported";
 import type { Jobs } from "./jobs";
 import * as options from "./options";
 import * as pairs from "./pairs";
+import * as plan from "./plan";
 import * as prepare from "./prepare";
 import * as preview from "./preview";
 import * as recipes from "./recipes";
@@ -37,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     preview,
     check,
     prepare,
+    plan,
     pairs,
     bundle,
     exported,

@@ -17,8 +17,11 @@ export function toStored(value: string, folder: string): string {
 
 /** The same options with every path inside the folder shortened. */
 export function withStoredPaths<Options extends object>(options: Options, folder: string): Options {
+  // An object in a list is a source of a mix.
+  const shortenItem = (item: unknown): unknown =>
+    typeof item === "object" && item !== null ? withStoredPaths(item, folder) : shorten(item);
   const shorten = (value: unknown): unknown =>
-    typeof value === "string" ? toStored(value, folder) : Array.isArray(value) ? value.map(shorten) : value;
+    typeof value === "string" ? toStored(value, folder) : Array.isArray(value) ? value.map(shortenItem) : value;
   return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, shorten(value)])) as Options;
 }
 

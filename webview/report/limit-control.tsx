@@ -30,6 +30,7 @@ export function LimitControl(props: {
       <label for="max-length">Maximum length</label>
       <input
         id="max-length"
+        class="slider"
         type="range"
         min={0}
         max={stops.length - 1}

@@ -10,6 +10,7 @@ import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
 import { LeftOut, numLeftOut } from "./left-out";
 import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
+import { Mixer } from "./mixer";
 import { TrainerLink } from "./trainer";
 
 const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value));
@@ -107,6 +108,7 @@ export function Mix(props: ViewProps): VNode {
         )}
         <Table label="Shares of the mix" columns={mix} rows={entries} />
       </section>
+      {send && hasOneTokenizer && <Mixer isWorking={props.isWorking} />}
       {all.length > 0 && (
         <Section title={`At ${formatCount(limit.maxLength, "token")}`}>
           <LimitControl table={all} limit={limit} onLimit={onLimit} />

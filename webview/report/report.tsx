@@ -48,6 +48,7 @@ const CHARTED: Measure[] = [
 const NEXT_STEPS: { command: NextCommand; icon: string; title: string }[] = [
   { command: "previewTemplate", icon: "eye", title: "Preview Rows" },
   { command: "checkDataset", icon: "checklist", title: "Check Dataset" },
+  { command: "planRun", icon: "watch", title: "Plan a Run" },
   { command: "trainTokenizer", icon: "symbol-key", title: "Train Tokenizer" },
   { command: "exportTrainingData", icon: "save", title: "Export Training Data" },
 ];

@@ -16,10 +16,9 @@ import { tokenizerInManifest, tokenizerNamed } from "./manifest-tokenizer";
 import { activeDataset, pickDataset } from "./pick-dataset";
 import { pickMapping } from "./pick-mapping";
 import { pickTokenizer } from "./pick-tokenizer";
-import { configOf, type DatasetTarget, keyOf, labelOf, refOf } from "./ref";
+import { configOf, type DatasetOptions, type DatasetTarget, keyOf, labelOf, refOf } from "./ref";
 
-/** A dataset with its settings, ready to spread into any job's options. */
-export type DatasetOptions = DatasetRef & Omit<DatasetSettings, "tokenizer"> & { tokenizer?: string };
+export type { DatasetOptions };
 
 /** These belong to one tokenizer, so a dataset with its own tokenizer does not take the workspace's. */
 const OF_THE_TOKENIZER = ["template", "templateName"];

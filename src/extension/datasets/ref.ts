@@ -9,6 +9,9 @@ import { editorSpelling } from "../paths";
 /** What a dataset command may be called with: a file, a tree item, a reference, or nothing. */
 export type DatasetTarget = vscode.Uri | DatasetRef | { dataset: DatasetRef } | undefined;
 
+/** A dataset with its settings, ready to spread into any job's options. */
+export type DatasetOptions = DatasetRef & Omit<DatasetSettings, "tokenizer"> & { tokenizer?: string };
+
 export function refOf(target: DatasetTarget): DatasetRef | undefined {
   if (target instanceof vscode.Uri) return target.scheme === "untitled" ? undefined : { data: target.fsPath };
   if (typeof target !== "object" || target === null) return undefined;

@@ -7,6 +7,8 @@ import { orCancel } from "../failures";
 export async function confirmSecrets(options: object): Promise<void> {
   const addresses = Object.values(options)
     .flat()
+    // A source of a mix is an object.
+    .map((value) => value?.data ?? value)
     .filter((value) => typeof value === "string" && withoutSecrets(value) !== value);
   if (addresses.length === 0) return;
   const question = `Write an address with a password or a query into ${PROJECT_FILE}?`;

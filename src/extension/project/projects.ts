@@ -137,7 +137,7 @@ export class Projects {
 
   /** Asks for a name, and saves the job with these options as a recipe. */
   async saveRecipe<J extends Job>(job: J, options: JobInput<J>, suggestedName: string = job.name): Promise<void> {
-    const folder = this.folderFor(options.data ?? options.out);
+    const folder = this.folderFor(typeof options.data === "string" ? options.data : options.out);
     // Leave to replace an output is given for one run, and is not stored.
     const stored = withStoredPaths({ ...optionsOf(job, options), force: undefined }, folder);
     await this.assertReadable(folder);

@@ -23,19 +23,21 @@ export function register(services: Services, store: ReportStore): void {
   command("tokenloom.showReport", async (target: DatasetTarget) =>
     ReportPanel.of(services, store, [await datasets.resolveTraining(target)]).showStored(),
   );
-  command("tokenloom.compareDatasets", async (target: DatasetTarget, selection?: unknown) => {
+  const showSeveral = (title: string) => async (target: DatasetTarget, selection?: unknown) => {
     const selected = selectedRefs(selection);
-    await show(selected.length > 1 ? selected : await pickSeveral(await datasets.all(), refOf(target)), false);
-  });
+    await show(selected.length > 1 ? selected : await pickSeveral(await datasets.all(), refOf(target), title), false);
+  };
+  command("tokenloom.compareDatasets", showSeveral("Compare Datasets"));
+  command("tokenloom.mixDatasets", showSeveral("Mix Datasets"));
   restorePanels(services, REPORT_VIEW_TYPE, (panel, state: ReportState) =>
     ReportPanel.of(services, store, state.datasets).adopt(panel),
   );
 }
 
-async function pickSeveral(known: DatasetRef[], first: DatasetRef | undefined): Promise<DatasetRef[]> {
+async function pickSeveral(known: DatasetRef[], first: DatasetRef | undefined, title: string): Promise<DatasetRef[]> {
   const others = known.filter((ref) => !first || keyOf(ref) !== keyOf(first)).map(datasetItem);
   const items = first ? [{ ...datasetItem(first), picked: true }, ...others] : others;
-  const options = { title: "Compare Datasets", placeHolder: "Choose two or more", canPickMany: true } as const;
+  const options = { title, placeHolder: "Choose two or more", canPickMany: true } as const;
   const picked = items.length < 2 ? [] : orCancel(await vscode.window.showQuickPick(items, options));
   if (picked.length > 1) return picked.map(({ ref }) => ref);
   const steps = [

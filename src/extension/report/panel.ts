@@ -3,6 +3,7 @@ import { setTimeout as letOthersRun } from "node:timers/promises";
 import * as vscode from "vscode";
 import { isRemote } from "../../contracts/address";
 import { InputError } from "../../contracts/errors";
+import type { MixerRequests } from "../../contracts/mixer-view";
 import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportEntry, ReportEvent, ReportFailure, ReportRequests } from "../../contracts/report-view";
@@ -12,6 +13,7 @@ import { baseFolder } from "../choose-output";
 import { showsDataset } from "../datasets/pick-dataset";
 import { keyOf, labelOf, modelLabel, placeOf, tokenizerLabel } from "../datasets/ref";
 import { InputWatcher, saveEdits, watchSource } from "../files";
+import type { Mixer } from "../mix/mixer";
 import { openPosition } from "../open-position";
 import type { Services } from "../services";
 import { chooseTrainer } from "../trainers/pick-trainer";
@@ -71,7 +73,15 @@ export class ReportPanel {
   }
 
   adopt(panel: vscode.WebviewPanel): View<ReportEvent> {
-    const view = attachView<ReportRequests, ReportEvent>(this.services, panel, "report", this.handlers());
+    const view: View<ReportEvent> = attachView<ReportRequests & MixerRequests, ReportEvent>(
+      this.services,
+      panel,
+      "report",
+      {
+        ...this.handlers(),
+        ...this.mixerHandlers(() => view.signal),
+      },
+    );
     const update = (): void => void this.services.guard(() => this.update());
     const updateFor = (ref: DatasetRef): unknown => this.refs.some((own) => keyOf(own) === keyOf(ref)) && update();
     const inputs = new InputWatcher(update);
@@ -167,6 +177,19 @@ export class ReportPanel {
     this.shown?.view.post(
       entries ? { type: "show", datasets: this.refs, entries, failures: this.failures, isWorking } : waiting,
     );
+  }
+
+  private mixerHandlers(signal: () => AbortSignal): Omit<Handlers<MixerRequests>, "ready"> {
+    const mixer = async (): Promise<Mixer> => {
+      const sources = await Promise.all(this.usable.map((ref) => this.store.optionsOf(ref)));
+      return new (await import("../mix/mixer")).Mixer(this.services, sources);
+    };
+    return {
+      measureMix: async () => (await mixer()).measure(signal()),
+      keepMix: async (settings) => (await mixer()).keep(settings),
+      mixOptions: async (action) => (await mixer()).changeOptions(action),
+      writeMix: async (settings) => (await mixer()).write(settings),
+    };
   }
 
   private handlers(): Handlers<ReportRequests> {

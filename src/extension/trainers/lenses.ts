@@ -43,6 +43,7 @@ export function lensesOf(state: ConfigState, { uri, isDirty }: vscode.TextDocume
     figures(state, isDirty),
     { title: "Preview", tooltip: "A row as the trainer makes it", command: "tokenloom.previewTemplate" },
     { title: "Check", tooltip: "Find the faults of the rows and of the set-up", command: "tokenloom.checkDataset" },
+    { title: "Plan", tooltip: "The steps of the run", command: "tokenloom.planRun" },
     ...(name ? [{ title: name, ...settings }] : []),
   ].map((command) => ({ ...command, arguments: [uri] }));
 }

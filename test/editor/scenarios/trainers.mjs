@@ -113,4 +113,11 @@ learning_rate: 2.0e-5
     await view.getByText(/^mlx-lm \d/).waitFor();
     assert.equal(JSON.parse(editor.read("tokenloom.json")).defaults.trainer, "mlx-lm");
   },
+  "a config can serve the whole workspace": async (editor) => {
+    await editor.rightClick(CONFIG, "Tokenloom", "Use This Config for the Workspace");
+    await editor.notification("sft.yaml now gives");
+    assert.deepEqual(JSON.parse(editor.read("tokenloom.json")).defaults, { trainerConfig: `./${CONFIG}` });
+    await editor.command("tokenloom.previewTemplate", "data/long.jsonl");
+    await (await editor.webview("preview")).getByText("at most 64 tokens").waitFor();
+  },
 };
