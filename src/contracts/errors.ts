@@ -26,6 +26,10 @@ export function setOption(option: string, value?: unknown): Action {
   return { kind: "set-option", option, ...(value === undefined ? {} : { value }) };
 }
 
+export function refuseOption(message: string, fix?: string, action?: Action): never {
+  throw new InputError({ code: "bad-option", message, fix, action });
+}
+
 /** The caller cancelled the job. It is no failure. */
 export class CancelledError extends Error {
   constructor() {

@@ -1,5 +1,11 @@
 // How much each source gives to a mix. All amounts are in one unit: rows, tokens or trained tokens.
 
+export const UNITS = {
+  tokens: { key: "total_tokens", noun: "token" },
+  "trained-tokens": { key: "total_trained_tokens", noun: "trained token" },
+  rows: { key: "num_rows", noun: "row" },
+} as const;
+
 export interface MixSupply {
   /** What the source has for training, counted once. */
   size: number;

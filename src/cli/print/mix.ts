@@ -1,12 +1,11 @@
 import type { MixResult } from "../../contracts/mix";
 import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
+import { UNITS } from "../../measures/mix-shares";
 import type { Printers } from "./printer";
 import { rowProblemLines, sections, table } from "./table";
 
-const KEYS = { tokens: "total_tokens", "trained-tokens": "total_trained_tokens", rows: "num_rows" } as const;
-
 function shares(result: MixResult): string {
-  const key = KEYS[result.by];
+  const { key } = UNITS[result.by];
   const rows = [...result.sources, { ...result, name: "All", repeats: undefined }].map((source) => [
     source.name,
     formatShare((source[key] ?? 0) / (result[key] ?? 1)),

@@ -1,4 +1,6 @@
 // The narrowest schema from which rows read back exactly. What no type can hold exactly is stored as JSON text.
+import type { Problem } from "../../contracts/problem";
+import { formatList } from "../../contracts/wording";
 import { Bytes, entriesOf, isObject, type Json, type JsonObject, mayBeReordered } from "../../json/value";
 import type { ColumnType, Field } from "./schema";
 
@@ -83,9 +85,21 @@ function typeOf(seen: Seen): ColumnType {
 }
 
 /** The places that are stored as JSON text, such as `messages[].tool_calls`. */
-export function jsonPathsOf(type: ColumnType, path = ""): string[] {
+function jsonPathsOf(type: ColumnType, path = ""): string[] {
   if (typeof type === "string") return type === "json" ? [path] : [];
   if ("stored" in type) return [];
   if ("list" in type) return jsonPathsOf(type.list, `${path}[]`);
   return type.struct.flatMap((child) => jsonPathsOf(child.type, path ? `${path}.${child.name}` : child.name));
+}
+
+export function storedAsJsonWarning(schema: Field[], file: string): Problem | undefined {
+  const paths = jsonPathsOf({ struct: schema });
+  if (paths.length === 0) return undefined;
+  return {
+    code: "stored-as-json",
+    severity: "warning",
+    message: `No one type holds these exactly, so they are stored as JSON: ${formatList(paths, 20)}.`,
+    fix: "datasets 5 decodes such columns, and 3.6 refuses them: for that version, write JSONL.",
+    at: { file },
+  };
 }

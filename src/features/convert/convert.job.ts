@@ -5,7 +5,7 @@ import type { JobOptions } from "../../contracts/job";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import { formatList } from "../../contracts/wording";
 import type { Dataset } from "../../core/datasets/dataset";
-import { joinSeen, jsonPathsOf, NOTHING_SEEN, schemaOf } from "../../core/datasets/infer-schema";
+import { joinSeen, NOTHING_SEEN, schemaOf, storedAsJsonWarning } from "../../core/datasets/infer-schema";
 import { keptMetadata, placesBeyondJson, type TypedColumn } from "../../core/datasets/kept-types";
 import { openDataset } from "../../core/datasets/open";
 import { TableWriter } from "../../core/datasets/write";
@@ -144,16 +144,8 @@ async function writeParquet(
   if (schema.length === 0) {
     throw new InputError({ code: "no-usable-row", message: "The rows have no fields.", at: { file: options.data } });
   }
-  const jsonPaths = jsonPathsOf({ struct: schema });
-  if (jsonPaths.length > 0) {
-    context.warn({
-      code: "stored-as-json",
-      severity: "warning",
-      message: `No one type holds these exactly, so they are stored as JSON: ${formatList(jsonPaths, 20)}.`,
-      fix: "datasets 5 decodes such columns, and 3.6 refuses them: for that version, write JSONL.",
-      at: { file: options.out },
-    });
-  }
+  const warning = storedAsJsonWarning(schema, options.out);
+  if (warning) context.warn(warning);
   const names = kept.map(({ name }) => name);
   const work = {
     task: parquetTask,

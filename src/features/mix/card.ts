@@ -1,7 +1,7 @@
 // The dataset card of a mix. Like the manifest, it holds no time, machine or folder.
 import type { MixResult } from "../../contracts/mix";
 import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
-import { UNITS } from "./draw";
+import { UNITS } from "../../measures/mix-shares";
 import type { MixOutputs } from "./outputs";
 
 /** Users' text stays text in Markdown. */

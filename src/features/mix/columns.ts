@@ -1,5 +1,5 @@
 // Which of the sources' other columns go into the mix. Loaders fail on a column that changes its type or comes late.
-import { setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { MixOptions } from "../../contracts/mix";
 import { formatList } from "../../contracts/wording";
 import { describeColumns, kindsOfColumns } from "../../core/records/describe-columns";
@@ -10,7 +10,7 @@ import { entriesOf, type Json, type JsonObject, objectOf } from "../../json/valu
 import type { RecordRow } from "../../pass/row";
 import { readingOf } from "../../pass/source";
 import type { JobContext } from "../../worker/context";
-import { type OpenSource, refuse } from "./open-sources";
+import type { OpenSource } from "./open-sources";
 import { isMediaColumn, modelColumns, PROMPTS } from "./output-row";
 
 /** Gives the columns to carry over, and has each source decode them. */
@@ -22,12 +22,20 @@ export function chooseColumns(sources: OpenSource[], kind: string, options: MixO
   const stray = keepColumns.find((name) => !names.includes(name));
   if (stray !== undefined) {
     const columns = describeColumns(sources.flatMap((source) => source.sample.map((row) => otherColumns(row, source))));
-    refuse(`No source has a column "${stray}" beside those that the model sees.`, columns, "keepColumns");
+    refuseOption(
+      `No source has a column "${stray}" beside those that the model sees.`,
+      columns,
+      setOption("keepColumns"),
+    );
   }
   // A trainer takes a column such as "prompt" for a sign of another shape.
   const telling = new Set(columnsToDetect());
   if (/^(messages|text|prompt|completion|chosen|rejected|labels?|tools|input_ids|attention_mask)$/.test(sourceColumn))
-    refuse(`Trainers read the column "${sourceColumn}".`, "Put the source in another.", "sourceColumn");
+    refuseOption(
+      `Trainers read the column "${sourceColumn}".`,
+      "Put the source in another.",
+      setOption("sourceColumn"),
+    );
   const isShared = (name: string): boolean => {
     const kinds = new Set(others.flatMap((columns) => [...(columns.get(name) ?? ["nothing"])]));
     return kinds.size === 1 && /string|number|boolean/.test([...kinds][0]) && !telling.has(name);

@@ -2,7 +2,7 @@
 import { InputError, setOption } from "../../contracts/errors";
 import type { MixOptions, MixTotals } from "../../contracts/mix";
 import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
-import { type MixShares, shareOut } from "../../measures/mix-shares";
+import { type MixShares, shareOut, UNITS } from "../../measures/mix-shares";
 import { Fate, type RowStore } from "./held-rows";
 import type { NamedSource } from "./open-sources";
 import { drawInto, randomOf } from "./random";
@@ -16,12 +16,6 @@ export interface Drawn {
   copies: Uint16Array;
   sources: Record<"available" | "train" | "validation", Totals>[];
 }
-
-export const UNITS = {
-  tokens: { key: "total_tokens", noun: "token" },
-  "trained-tokens": { key: "total_trained_tokens", noun: "trained token" },
-  rows: { key: "num_rows", noun: "row" },
-} as const;
 
 export function draw(
   sources: (NamedSource & Span)[],

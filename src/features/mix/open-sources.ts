@@ -1,5 +1,5 @@
 // Opens a mix's sources, and refuses those that cannot go together before any row is counted.
-import { InputError, setOption, withoutSecrets } from "../../contracts/errors";
+import { InputError, refuseOption, setOption, withoutSecrets } from "../../contracts/errors";
 import type { MixOptions, MixSource } from "../../contracts/mix";
 import { formatCount } from "../../contracts/wording";
 import type { Dataset } from "../../core/datasets/dataset";
@@ -22,10 +22,6 @@ export interface OpenSource extends Source {
   sample: RecordRow[];
 }
 
-export function refuse(message: string, fix: string, option?: string): never {
-  throw new InputError({ code: "bad-option", message, fix, action: option ? setOption(option) : undefined });
-}
-
 export async function openSources(
   options: MixOptions,
   context: JobContext,
@@ -38,7 +34,7 @@ export async function openSources(
   const given: MixSource[] =
     ofTrainer?.sources.map(({ name, where }) => ({ name, ...where })) ??
     options.data.map((source) => ({ config, split, ...(typeof source === "string" ? { data: source } : source) }));
-  if (given.length === 0) refuse("DATA is missing.", "Name the sources.", "data");
+  if (given.length === 0) refuseOption("DATA is missing.", "Name the sources.", setOption("data"));
   const named = withNames(withWeights(given, options.weight));
 
   const datasets = ofTrainer?.sources.map(({ dataset }) => dataset) ?? [];
@@ -65,16 +61,17 @@ export async function openSources(
 function withWeights(sources: MixSource[], weights: number[]): MixSource[] {
   if (weights.length > 0 && weights.length !== sources.length) {
     const message = `There ${weights.length === 1 ? "is" : "are"} ${formatCount(weights.length, "weight")} for ${formatCount(sources.length, "source")}.`;
-    refuse(message, "Give one for each source, in their order.", "weight");
+    refuseOption(message, "Give one for each source, in their order.", setOption("weight"));
   }
   const weighted = sources.map((source, index) => ({ ...source, weight: weights[index] ?? source.weight }));
   const lacking = weighted.filter(({ weight }) => weight === undefined);
   if (lacking.length > 0 && lacking.length < sources.length)
-    refuse(
+    refuseOption(
       `${withoutSecrets(lacking[0].data)} has no weight, and other sources have.`,
       "Give one to each, or to none.",
     );
-  if (weighted.every(({ weight }) => weight === 0)) refuse("Every weight is 0.", "Raise one.", "weight");
+  if (weighted.every(({ weight }) => weight === 0))
+    refuseOption("Every weight is 0.", "Raise one.", setOption("weight"));
   return weighted;
 }
 
@@ -94,7 +91,7 @@ function withNames(sources: MixSource[]): NamedSource[] {
       candidates.every((names, other) => other === index || !names.includes(name));
     const name = source.name ?? candidates[index].find(isOwn) ?? "";
     if (sources.slice(0, index).some((other) => other.name === name))
-      refuse(`Two sources have the name "${name}".`, "Give each its own.");
+      refuseOption(`Two sources have the name "${name}".`, "Give each its own.");
     return { ...source, name };
   });
 }

@@ -1,13 +1,13 @@
 // Where a mix puts its splits and their companions.
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { MixOptions } from "../../contracts/mix";
 import { SAVED_DATA_FILE } from "../../core/datasets/write";
 import { isReadAs } from "../../io/outputs/read-as";
 import { MANIFEST_NAME, savedDatasetFiles } from "../../pass/manifest";
 import { warnOfStaleSplit } from "../../pass/stale-split";
 import type { JobContext } from "../../worker/context";
-import { refuse } from "./open-sources";
 
 export type MixFormat = "jsonl" | "gzip" | "parquet" | "arrow" | "saved";
 
@@ -44,7 +44,11 @@ export function formatOf({ out, tokenize, pack }: MixOptions): { format: MixForm
   const format = formats.find(([pattern, , isAllowed]) => isAllowed && pattern.test(extension))?.[1];
   const endings = isTokenized ? ".parquet, .arrow or .jsonl" : ".jsonl, .jsonl.gz or .parquet";
   if (!format)
-    refuse(`A mix cannot be written as ${extension}.`, `End the name in ${endings}, or name a folder.`, "out");
+    refuseOption(
+      `A mix cannot be written as ${extension}.`,
+      `End the name in ${endings}, or name a folder.`,
+      setOption("out"),
+    );
   return { format, extension };
 }
 

@@ -1,6 +1,6 @@
 // The first half of `mix`: all that needs the sources.
 import { type CheckCode, withImplied } from "../../contracts/check-codes";
-import { withoutSecrets } from "../../contracts/errors";
+import { refuseOption, setOption, withoutSecrets } from "../../contracts/errors";
 import type { MixOptions, MixResult } from "../../contracts/mix";
 import { repeatSettings } from "../../core/checks/repeats/findings";
 import { digestOf } from "../../io/digest";
@@ -13,7 +13,7 @@ import type { ChunkWork } from "../../worker/pool";
 import { chooseColumns } from "./columns";
 import type { GatherPlan } from "./gather";
 import { type MixChunk, type MixSetup, mixPass } from "./mix-pass";
-import { openSources, refuse } from "./open-sources";
+import { openSources } from "./open-sources";
 import { PROMPTS } from "./output-row";
 
 /** It is stored in parts. */
@@ -35,20 +35,21 @@ export async function planMix(
   // An evaluation set is given in order to be kept out.
   const codes = [...new Set<CheckCode>([...withImplied(drop), ...(against.length > 0 ? (["overlap"] as const) : [])])];
   if (codes.includes("overlap") && against.length === 0)
-    refuse("Dropping overlap needs an evaluation set.", "Name one.", "against");
+    refuseOption("Dropping overlap needs an evaluation set.", "Name one.", setOption("against"));
   const { model, sources, kind } = await openSources(options, context);
   for (const warning of model.warnings) context.warn(warning);
   const { tokenizer, trainer } = model;
   const maxLength = trainer ? trainer.plan.maxLength : options.maxLength;
   const longest = trainer ? maxLength : (maxLength ?? tokenizer.config.modelMaxLength);
-  if (options.pack && maxLength === undefined) refuse("Packing needs a maximum length.", "Give one.", "maxLength");
+  if (options.pack && maxLength === undefined)
+    refuseOption("Packing needs a maximum length.", "Give one.", setOption("maxLength"));
   if ([...drop, ...fix].includes("too-long") && longest === undefined)
-    refuse("No row is too long without a maximum length.", "Give one.", "maxLength");
+    refuseOption("No row is too long without a maximum length.", "Give one.", setOption("maxLength"));
   const isTokenized = options.tokenize || options.pack;
   if (isTokenized && kind !== "texts or conversations")
-    refuse(`The sources hold ${kind}, which cannot be written as one sequence a row.`, "Write them as messages.");
+    refuseOption(`The sources hold ${kind}, which cannot be written as one sequence a row.`, "Write them as messages.");
   if (kind === PROMPTS && options.by === "trained-tokens")
-    refuse("Prompts with no answer have no trained tokens.", "Weigh them by tokens or rows.", "by");
+    refuseOption("Prompts with no answer have no trained tokens.", "Weigh them by tokens or rows.", setOption("by"));
 
   const keptColumns = chooseColumns(sources, kind, options, context);
   const evaluation = await indexEvaluationSets({ ...options, data: undefined }, context);

@@ -3,9 +3,8 @@ import { rm, writeFile } from "node:fs/promises";
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import type { MixOptions } from "../../contracts/mix";
-import { formatList } from "../../contracts/wording";
 import type { RowBlock } from "../../core/datasets/dataset";
-import { joinSeen, jsonPathsOf, NOTHING_SEEN, schemaOf, seenIn } from "../../core/datasets/infer-schema";
+import { joinSeen, NOTHING_SEEN, schemaOf, seenIn, storedAsJsonWarning } from "../../core/datasets/infer-schema";
 import { openDataset } from "../../core/datasets/open";
 import { columnsOfRows, type Field } from "../../core/datasets/schema";
 import { encodeBatch, TableWriter } from "../../core/datasets/write";
@@ -118,16 +117,8 @@ export async function writeParquet(
     waiting.push({ path, dataset, file: split.file });
   }
   const schema = schemaOf(seen);
-  const jsonPaths = jsonPathsOf({ struct: schema });
-  if (jsonPaths.length > 0) {
-    context.warn({
-      code: "stored-as-json",
-      severity: "warning",
-      message: `No one type holds these exactly, so they are stored as JSON: ${formatList(jsonPaths)}.`,
-      fix: "datasets 5 decodes such columns, and 3.6 refuses them: for that version, write JSONL.",
-      at: { file: splits[0].file.path },
-    });
-  }
+  const warning = storedAsJsonWarning(schema, splits[0].file.path);
+  if (warning) context.warn(warning);
   for (const { path, dataset, file } of waiting) {
     const writer = await TableWriter.open(file.staged, "parquet", schema);
     try {

@@ -2,10 +2,9 @@
 
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
-import { InputError, setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { tokenizeJob } from "../../contracts/prepare";
-import type { Action } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
 import { SAVED_DATA_FILE } from "../../core/datasets/write";
 import type { SequenceFormat } from "../../core/sequences/sequence-file";
@@ -28,23 +27,24 @@ const FILE_FORMATS = ["parquet", "arrow", "jsonl", "bin"] as const;
 
 export function sequenceFormatOf({ out, pack, dtype }: Options, numIds: number): SequenceFormat {
   const format = FILE_FORMATS.find((name) => extname(out).toLowerCase() === `.${name}`) ?? "saved";
-  const refuse = (message: string, fix: string, action: Action): never => {
-    throw new InputError({ code: "bad-option", message, fix, action });
-  };
   if (format !== "bin") {
     return dtype
-      ? refuse("A dtype is only for a .bin file.", "Leave it out, or end the output's name in .bin.", setOption("out"))
+      ? refuseOption(
+          "A dtype is only for a .bin file.",
+          "Leave it out, or end the output's name in .bin.",
+          setOption("out"),
+        )
       : { format, packed: pack };
   }
   if (pack)
-    refuse(
+    refuseOption(
       "A .bin file is one flat run of ids, so it has no rows to pack.",
       "Turn packing off.",
       setOption("pack", false),
     );
   const fitsShort = numIds <= 2 ** 16;
   if (dtype === "uint16" && !fitsShort) {
-    refuse(
+    refuseOption(
       `The tokenizer has ${formatNumber(numIds)} ids, and uint16 holds 65,536.`,
       "Use the wider type.",
       setOption("dtype", "uint32"),
