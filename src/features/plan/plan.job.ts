@@ -1,10 +1,10 @@
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { LengthOptions } from "../../contracts/options";
 import type { planJob } from "../../contracts/plan";
 import { hasTrainer, trainerLabel } from "../../contracts/trainer-names";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
-import { countTrained, cut } from "../../core/encode/cut";
+import { countTrained, cut, cutIntoSequences } from "../../core/encode/cut";
 import { paddedSize, stepsOf } from "../../measures/steps";
 import { noteIfBuiltIn } from "../../model/load-tokenizer";
 import { readTrainerConfig, type TrainerConfig } from "../../model/trainer/config";
@@ -26,7 +26,7 @@ const noTotals = (): Record<"tokens" | "trained" | "cut" | "sides", number> => (
 const planPass = definePass({
   job: "plan",
   phase: "Measuring rows",
-  async start({ model, length }: { model: EncoderSpec; length: LengthOptions }) {
+  async start({ model, length, packs }: { model: EncoderSpec; length: LengthOptions; packs: boolean }) {
     const encoder = await createEncoder(model);
     return {
       chunk(rows) {
@@ -42,20 +42,19 @@ const planPass = definePass({
             totals.tokens += side.ids.length;
             totals.trained += countTrained(side) ?? 0;
           }
-          totals.sides += kept.length;
           totals.cut += Number(kept.some((side, index) => side.ids.length < sides[index].ids.length));
+          // Packing splits a long row by itself, within its batch of rows.
+          const pieces = sides[0].isSplit && !packs ? cutIntoSequences(sides[0], length) : undefined;
+          totals.sides += (pieces ?? kept).length;
+          if (pieces) for (const { ids } of pieces) lengths.push(ids.length);
           // A pair's sides are padded together.
-          lengths.push(Math.max(...kept.map(({ ids }) => ids.length)));
+          else lengths.push(Math.max(...kept.map(({ ids }) => ids.length)));
         }
         return { totals, lengths: Uint32Array.from(lengths) };
       },
     };
   },
 });
-
-function refuse(message: string, option: string, value?: unknown): never {
-  throw new InputError({ code: "bad-option", message, action: setOption(option, value) });
-}
 
 /** Loading the model gives the config's warnings, and notes its files. */
 async function configOf(options: Options, { environment }: JobContext): Promise<TrainerConfig | undefined> {
@@ -92,20 +91,25 @@ async function withPackingKey(options: Options, context: JobContext): Promise<Op
 export const run: JobHandler<typeof planJob> = async (given, context) => {
   const { devices, tokensPerSecond, pricePerHour } = given;
   if (pricePerHour !== undefined && tokensPerSecond === undefined)
-    refuse("A cost needs your rate in tokens a second.", "tokensPerSecond");
+    refuseOption("A cost needs your rate in tokens a second.", "Give it.", setOption("tokensPerSecond"));
   const options = await withPackingKey(given, context);
   const { model, sources, data } = await openTraining(options, context);
   const { trainer } = model;
   const { maxLength, packs = false } = trainer?.plan ?? { maxLength: options.maxLength, packs: options.pack };
   if (trainer && options.pack && !packs)
-    refuse(`Tokenloom follows no packing of these rows by ${trainerLabel(trainer.info)}.`, "pack", false);
-  if (packs && maxLength === undefined) refuse("Packing needs a maximum length.", "maxLength");
+    refuseOption(
+      `Tokenloom follows no packing of these rows by ${trainerLabel(trainer.info)}.`,
+      "Turn packing off.",
+      setOption("pack", false),
+    );
+  if (packs && maxLength === undefined)
+    refuseOption("Packing needs a maximum length.", "Give one.", setOption("maxLength"));
   if (packs && sources.some(({ reading }) => reading.name === "preference"))
-    refuse("Preference pairs cannot be packed.", "pack", false);
+    refuseOption("Preference pairs cannot be packed.", "Turn packing off.", setOption("pack", false));
   const settings = await settingsOf(options, packs, context);
   noteIfBuiltIn(model.tokenizer, context);
 
-  const setup = { model, length: { maxLength, overflow: options.overflow } };
+  const setup = { model, packs, length: { maxLength, overflow: options.overflow } };
   const rows = runPass(planPass, { sources, setup }, { ...options, data }, context);
   const totals = noTotals();
   const chunks: Uint32Array[] = [];
@@ -117,11 +121,12 @@ export const run: JobHandler<typeof planJob> = async (given, context) => {
     const message = "Every row is dropped, so there is nothing to train on.";
     throw new InputError({ code: "no-usable-row", message, action: setOption("maxLength"), at: { file: data } });
   }
-  const ofRows = new Uint32Array(rows.numUsed);
-  chunks.reduce((offset, chunk) => {
+  const ofRows = new Uint32Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
     ofRows.set(chunk, offset);
-    return offset + chunk.length;
-  }, 0);
+    offset += chunk.length;
+  }
   const lengths = (packs && maxLength ? packedLengths(ofRows, maxLength, settings.packing) : ofRows).sort();
   const { stepsPerEpoch, steps } = stepsOf(lengths.length, { ...settings, devices });
   const sidesOfRow = totals.sides / ofRows.length;

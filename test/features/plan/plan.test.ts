@@ -62,3 +62,12 @@ test.each([
 ])("%j is refused, with the option that is missing", async (options, option) => {
   await expect(plan({ data: ofLengths(4), ...options })).rejects.toMatchObject({ problem: { action: { option } } });
 });
+
+test("a text that the trainer splits counts as several sequences", async () => {
+  const data = scratchFile("long.jsonl", jsonl([{ text: "a b c d e f g h i j k" }]));
+  const config = { sequence_len: 4, datasets: [{ path: data, type: "completion" }] };
+  const trainerConfig = scratchFile("axolotl.yaml", JSON.stringify(config));
+  const result = await plan({ trainer: "axolotl", trainerConfig });
+  // Eleven words and the end token.
+  expect(result).toMatchObject({ num_rows: 1, total_tokens: 12, num_sequences: 3, steps: 3, padding_share: 0 });
+});
