@@ -2,7 +2,7 @@
 import type { z } from "zod";
 import { describeProblem } from "../contracts/errors";
 import { jobs } from "../contracts/jobs";
-import { flagOf, layersOf } from "../contracts/parse-options";
+import { defaultOf, flagOf, layersOf } from "../contracts/parse-options";
 import { type Action, type Problem, problem } from "../contracts/problem";
 
 /** Users' text stays one word of a shell's command. */
@@ -13,7 +13,8 @@ function flagsFor(option: string, value: unknown): string {
     .map((job): z.ZodType | undefined => (job.options.shape as z.ZodRawShape)[option] as z.ZodType)
     .find(Boolean);
   const flag = flagOf(option, schema);
-  if (value === false) return `--no-${flag}`;
+  // Only a switch that is on by default has a `--no-` flag.
+  if (value === false) return defaultOf(schema) === true ? `--no-${flag}` : `without --${flag}`;
   if (value === undefined || layersOf(schema).at(-1)?.def.type === "boolean") return `--${flag}`;
   const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
   const words = isMapping ? Object.entries(value).map((pair) => pair.join("=")) : [value].flat().map(String);

@@ -2,17 +2,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
 import type { Job } from "../contracts/job";
-import { flagOf, layersOf, metaOf, negated } from "../contracts/parse-options";
+import { defaultOf, flagOf, layersOf, metaOf, negated } from "../contracts/parse-options";
 import { ListOption } from "./lists";
 
 /** A job's options, and those that the CLI handles itself. */
 export type CliOptions = Record<string, unknown> & { json?: boolean; shard?: string };
 
 const coreOf = (schema: z.ZodType): z.ZodType => layersOf(schema).at(-1) ?? schema;
-
-function defaultOf(schema: z.ZodType): unknown {
-  return (layersOf(schema).find((layer) => layer.def.type === "default") as z.ZodDefault | undefined)?.def.defaultValue;
-}
 
 /** Flags that the CLI handles itself. */
 function extraFlags(job: Job): Option[] {

@@ -17,6 +17,10 @@ export function layersOf(schema: z.ZodType | undefined): z.ZodType[] {
   return schema ? [schema, ...layersOf((schema.def as { innerType?: z.ZodType }).innerType)] : [];
 }
 
+export function defaultOf(schema: z.ZodType | undefined): unknown {
+  return (layersOf(schema).find((layer) => layer.def.type === "default") as z.ZodDefault | undefined)?.def.defaultValue;
+}
+
 export function metaOf(schema: z.ZodType | undefined): OptionMeta {
   const meta: OptionMeta = Object.assign(
     {},

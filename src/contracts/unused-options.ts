@@ -1,7 +1,6 @@
 // Options that have no effect beside, or without, another one.
-import type { z } from "zod";
 import type { Job } from "./job";
-import { layersOf } from "./parse-options";
+import { defaultOf } from "./parse-options";
 import type { Problem } from "./problem";
 
 type Options = Record<string, unknown>;
@@ -64,11 +63,6 @@ const RULES: Rule[] = [
     because: "no server is asked",
   },
 ];
-
-const defaultOf = (schema: z.ZodType): unknown =>
-  layersOf(schema)
-    .find(({ def }) => def.type === "default")
-    ?.parse(undefined);
 
 export function unusedOptions(job: Job, options: Options): Problem[] {
   const isSet = (name: string): boolean =>

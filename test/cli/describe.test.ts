@@ -6,6 +6,7 @@ test.each([
   [setOption("maxLength"), "--max-length"],
   [setOption("pack", true), "--pack"],
   [setOption("check", false), "--no-check"],
+  [setOption("pack", false), "without --pack"],
   [setOption("stopTokens", ["<|end|>", "it's"]), `--stop-token '<|end|>' --stop-token 'it'\\''s'`],
   [setOption("map", { user: "my question" }), "--map 'user=my question'"],
   [{ kind: "run-job", job: "convert", options: { foldSystem: true } }, "tokenloom convert --fold-system"],
