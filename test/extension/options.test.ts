@@ -13,6 +13,7 @@ const fieldOf = (name: string): Field =>
 
 test("a count may have separators or a k, and nothing else counts as one", () => {
   expect(["2048", " 2,048 ", "2 048", "2k", "2K", "0.5k"].map(readCount)).toEqual([2048, 2048, 2048, 2048, 2048, 512]);
+  expect(["10M", "1.1m", "2B"].map(readCount)).toEqual([10_000_000, 1_100_000, 2_000_000_000]);
   expect(["", "-5", "1.5", "2,5", "0.3k", "long"].map(readCount)).toEqual(Array(6).fill(undefined));
 });
 
