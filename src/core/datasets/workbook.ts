@@ -16,8 +16,7 @@ export async function sheetAsCsv(source: SeekableSource, wanted: string | undefi
   const { name: file } = source;
   const sheets = (await sheetsOf(source)).filter(({ data }) => data.length > 0);
   const names = sheets.map(({ sheet }) => sheet);
-  const named = (split: string): number =>
-    names.findIndex((name) => standardSplit(name.toLowerCase()) === standardSplit(split.toLowerCase()));
+  const named = (split: string): number => sheetOfSplit(names, split);
   const index = wanted === undefined || wanted === "train" ? Math.max(named("train"), 0) : named(wanted);
   if (index < 0) throw unknownSplit(wanted as string, names, file);
   const others = names.filter((_, other) => other !== index);
@@ -40,6 +39,12 @@ export async function sheetAsCsv(source: SeekableSource, wanted: string | undefi
     warnings: isSaid ? [splitWarning("files-left-out", message, file)] : [],
     linesInFile,
   };
+}
+
+/** Its index, or -1. The split's own name beats another word for it, such as `test` for `eval`. */
+export function sheetOfSplit(sheets: string[], split: string): number {
+  const [names, wanted] = [sheets.map((name) => name.toLowerCase()), split.toLowerCase()];
+  return names.includes(wanted) ? names.indexOf(wanted) : names.map(standardSplit).indexOf(standardSplit(wanted));
 }
 
 async function sheetsOf(source: SeekableSource): ReturnType<typeof readWorkbook<number>> {

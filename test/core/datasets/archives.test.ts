@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { openDataset } from "../../../src/core/datasets/open";
+import { sheetOfSplit } from "../../../src/core/datasets/workbook";
 import { decompress } from "../../../src/io/decompress";
 import { fileSource } from "../../../src/io/local";
 import { readJsonl, scratchFile } from "../../support/files";
@@ -95,4 +96,9 @@ test("Parquet with 40,000 pages is read", async () => {
   for await (const piece of decompress(piped(bytesOf("many-pages.parquet.zst")).stream(), "zstd", "a"))
     pieces.push(Buffer.from(piece));
   expect((await readFile("a.parquet", Buffer.concat(pieces))).values).toHaveLength(40_000);
+});
+
+test("a sheet with the split's own name beats one with another word for it", () => {
+  const sheets = ["Test", "Eval", "dev"];
+  expect(["eval", "test", "validation", "train"].map((split) => sheetOfSplit(sheets, split))).toEqual([1, 0, 2, -1]);
 });
