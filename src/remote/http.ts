@@ -1,4 +1,5 @@
 // One retry policy, one rule for credentials and one use of proxies, for every request that we make.
+import { unescape as unescaped } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../contracts/errors";
 import type { Control } from "../contracts/job";
@@ -48,6 +49,9 @@ export interface Reply {
 /** A failure that another try may not meet. */
 export class ConnectionLost extends Error {}
 
+/** A lost connection with no try left. */
+export class ConnectionFailed extends InputError {}
+
 /** Counts the failures of one request or one transfer, and waits between them. */
 export class Retries {
   private numFailures = 0;
@@ -73,7 +77,7 @@ export class Retries {
     this.options.signal?.throwIfAborted();
     if (!(error instanceof ConnectionLost)) throw error;
     if (await this.wait(error.message)) return;
-    throw new InputError({
+    throw new ConnectionFailed({
       code: "network",
       message: `The connection failed: ${error.message}.`,
       fix: "Check the address, the network and any proxy (HTTPS_PROXY, NO_PROXY), and try again.",
@@ -205,9 +209,8 @@ async function send(url: URL, options: RequestOptions): Promise<Reply> {
 
 function authorization(url: URL, { bearer }: RequestOptions): { authorization?: string } {
   if (url.username) {
-    return {
-      authorization: `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`,
-    };
+    const login = unescaped(`${url.username}:${url.password}`);
+    return { authorization: `Basic ${Buffer.from(login).toString("base64")}` };
   }
   if (!bearer?.token || new URL(bearer.origin).origin !== url.origin) return {};
   // Checked here, because the error that `fetch` raises would quote the token.

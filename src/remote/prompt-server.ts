@@ -4,7 +4,7 @@ import { parseJson } from "../json/parse";
 import { stringifyJson } from "../json/stringify";
 import { isObject, type Json, type JsonObject } from "../json/value";
 import { apiMessages, apiTools } from "./chat-messages";
-import { type Caller, requestText } from "./http";
+import { type Caller, ConnectionFailed, requestText } from "./http";
 
 /** Earlier versions ignore the request to render only, and would generate. */
 const FIRST_RENDERING_OLLAMA = "0.11.5";
@@ -83,7 +83,7 @@ function callsTo(options: ServerOptions, { signal, environment }: Caller): Call 
       timeoutInMs,
       retries: 0,
     }).catch((error) => {
-      if (!(error instanceof InputError) || !error.message.startsWith("The connection failed")) throw error;
+      if (!(error instanceof ConnectionFailed)) throw error;
       const fix = "Start the server, or check its address. For one that is slow to load the model, wait longer.";
       throw new InputError({ ...error.problem, fix, action: setOption("timeout"), at: { file: options.url } });
     });

@@ -94,3 +94,9 @@ test("past 10 GB a download removes the oldest ones, but none that is in use", a
   const second = await fetched("second");
   expect(readdirSync(folder).sort()).toEqual([basename(first), basename(second), "running.incomplete"].sort());
 });
+
+test("a password in an address may hold a bare percent sign", async () => {
+  const server = await listen((request, response) => response.end(request.headers.authorization));
+  const { text } = await requestText(server.url.replace("//", "//ann:100%%40@"), { network });
+  expect(text).toBe(`Basic ${btoa("ann:100%@")}`);
+});
