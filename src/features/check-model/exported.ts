@@ -59,7 +59,7 @@ export async function openFiles(path: string, context: LoadContext): Promise<Mod
 }
 
 export async function openExported(model: string, context: LoadContext): Promise<Exported> {
-  const modelfile = isGguf(model) ? undefined : readModelfile(model);
+  const modelfile = isGguf(model) ? undefined : await readModelfile(model);
   if (modelfile) return openModelfile(modelfile, context);
   const files = await openFiles(model, context);
   if (files.gguf) return { kind: "gguf", files };

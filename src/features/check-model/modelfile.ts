@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { Position } from "../../contracts/problem";
+import { decodeText } from "../../io/encoding";
 
 const MAX_SIZE_IN_BYTES = 1e6;
 const NAMES = "FROM LICENSE TEMPLATE SYSTEM ADAPTER DRAFT RENDERER PARSER PARAMETER MESSAGE REQUIRES".split(" ");
@@ -35,10 +36,9 @@ export function pathOf({ value, at }: Command): string {
 }
 
 /** Nothing for a file that is neither named nor begins like one. */
-export function readModelfile(file: string): Modelfile | undefined {
+export async function readModelfile(file: string): Promise<Modelfile | undefined> {
   if (!existsSync(file) || !statSync(file).isFile() || statSync(file).size > MAX_SIZE_IN_BYTES) return undefined;
-  const bytes = readFileSync(file);
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  const text = await decodeText(readFileSync(file));
   const firstLine = text.split("\n").find((line) => /^\s*[^\s#]/.test(line)) ?? "";
   const isOne = /modelfile[^/\\]*$/i.test(file) || NAMES.includes(firstLine.trim().split(/\s/)[0].toUpperCase());
   return isOne ? parseModelfile(text, file) : undefined;

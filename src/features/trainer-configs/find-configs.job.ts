@@ -4,6 +4,7 @@ import type { FoundConfig, findConfigsJob } from "../../contracts/trainer-config
 import { mayBeTrainerConfig, type TrainerName } from "../../contracts/trainer-names";
 import { parseConfig } from "../../core/trainers/parse-config";
 import { trainerOf } from "../../core/trainers/profiles";
+import { decodeText } from "../../io/encoding";
 import type { JobHandler } from "../../worker/context";
 
 const MAX_SIZE_IN_BYTES = 1e6;
@@ -13,8 +14,8 @@ export const run: JobHandler<typeof findConfigsJob> = async ({ files }, { signal
   for (const file of files) {
     signal.throwIfAborted();
     const size = (await stat(file).catch(() => undefined))?.size ?? Infinity;
-    const text = size <= MAX_SIZE_IN_BYTES ? await readFile(file, "utf8").catch(() => "") : "";
-    const trainer = trainerIn(text.replace(/^\ufeff/, ""), file);
+    const text = size <= MAX_SIZE_IN_BYTES ? await readFile(file).then(decodeText, () => "") : "";
+    const trainer = trainerIn(text, file);
     if (trainer) configs.push({ file, trainer });
   }
   return { configs };

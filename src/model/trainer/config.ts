@@ -13,6 +13,7 @@ import type { Section } from "../../core/trainers/config";
 import { parseConfig, setTyped } from "../../core/trainers/parse-config";
 import type { ConfigContext, Profile, TextFile, TrainerFiles } from "../../core/trainers/profile";
 import { loadProfile, trainerOf } from "../../core/trainers/profiles";
+import { decodeText } from "../../io/encoding";
 import { findTrainerFiles, foldersUp, usualPlaces } from "./files";
 
 const MAX_TEXT_SIZE_IN_BYTES = 16e6;
@@ -130,9 +131,7 @@ async function textFile(file: string): Promise<TextFile | undefined> {
   if (!existsSync(file) || statSync(file).isDirectory()) return undefined;
   try {
     if (statSync(file).size > MAX_TEXT_SIZE_IN_BYTES) throw new Error("it is too large for a config");
-    const bytes = await readFile(file);
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return { file, text: new TextDecoder(encoding, { fatal: true }).decode(bytes) };
+    return { file, text: await decodeText(await readFile(file), { fatal: true }) };
   } catch (error) {
     const message = `The file cannot be read: ${messageOf(error)}.`;
     throw new InputError({ code: "bad-trainer-config", message, fix: "Give a text file in UTF-8.", at: { file } });
