@@ -1,8 +1,8 @@
 import { format, parse, resolve } from "node:path";
 import type { CleanOptions, cleanJob } from "../../contracts/check";
 import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES, withImplied } from "../../contracts/check-codes";
-import { InputError, setOption } from "../../contracts/errors";
-import type { Action } from "../../contracts/problem";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
+import { isPacked } from "../../contracts/file-names";
 import { filtered } from "../../pass/filter";
 import { loadTrainingModel } from "../../pass/training";
 import type { JobHandler } from "../../worker/context";
@@ -24,7 +24,7 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   const hold = { fix, errorsOnly: drop.length > 0 ? [] : DEFAULT_DROPS.filter((code) => code !== "duplicate") };
   const plan = await planScan({ codes, named: drop, hold }, options, context);
   if (fix.includes("too-long") && plan.settings.maxLength === undefined)
-    refuse("Cutting long rows needs a maximum length.", "Give one.", setOption("maxLength"));
+    refuseOption("Cutting long rows needs a maximum length.", "Give one.", setOption("maxLength"));
   if (plan.sources.length > 1) {
     const message = `The config names ${plan.sources.length} datasets, and clean writes one.`;
     const fix = "Name one of them as the data. It keeps its settings.";
@@ -58,15 +58,11 @@ function defaultDrops({ maxLength, against }: CleanOptions): CheckCode[] {
   return codes;
 }
 
-function refuse(message: string, fix: string, action?: Action): never {
-  throw new InputError({ code: "bad-option", message, fix, action });
-}
-
 function refuseBadUsage({ drop, against }: CleanOptions, extension: string, outputs: string[]): void {
-  if (/^\.(parquet|arrow|csv|tsv|gz|zst)$/i.test(extension))
-    refuse(`clean writes JSONL, not ${extension}.`, "Name a .jsonl file, and convert it afterwards.");
+  if (/^\.(parquet|arrow|csv|tsv)$/i.test(extension) || isPacked(extension))
+    refuseOption(`clean writes JSONL, not ${extension}.`, "Name a .jsonl file, and convert it afterwards.");
   if (new Set(outputs.map((path) => resolve(path))).size < outputs.length)
-    refuse("Two of the outputs name the same file.", "Give each its own name.");
+    refuseOption("Two of the outputs name the same file.", "Give each its own name.");
   if (drop.includes("overlap") && against.length === 0)
-    refuse("Dropping overlap needs an evaluation set.", "Name one.", setOption("against"));
+    refuseOption("Dropping overlap needs an evaluation set.", "Name one.", setOption("against"));
 }

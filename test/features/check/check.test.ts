@@ -277,3 +277,8 @@ describe("clean", () => {
     expect([readJsonl(data), readJsonl(against), existsSync(spare)]).toEqual([[plain], [plain], false]);
   });
 });
+
+it.each(["a.jsonl.xz", "a.jsonl.bz2", "a.zip", "a.xlsx"])("clean writes no plain text as %s", async (name) => {
+  const options = { data: scratchFile("a.jsonl", '{"text":"a"}\n'), out: join(scratchFolder(), name) };
+  await expect(runJobHere(cleanJob, options)).rejects.toThrow("clean writes JSONL");
+});
