@@ -111,3 +111,14 @@ test("a part of format 1 still merges", async () => {
   const stored = JSON.parse(readFileSync(join(repository, "test/stored/report-v1.json"), "utf8"));
   expect(report).toMatchObject(stored);
 });
+
+// Their rows were "the cat and the hat" and "the bat". The mix had "the bat" and "a rat" too, and dropped duplicates.
+test.each([
+  ["stats-v2.part", "report.json", { num_instances: 2 }],
+  ["tokenize-v2.part", "ids.jsonl", { num_rows: 2, num_tokens: 9 }],
+  ["train-tokenizer-v2.part", "tokenizer", { vocab_size: 264 }],
+  ["mix-v1.part", "mix.jsonl", { num_rows: 3, total_tokens: 12, sources: [{}, { dropped: { duplicate: 1 } }] }],
+])("the stored %s merges", async (name, out, expected) => {
+  const part = join(repository, "test/stored", name);
+  expect(await cliJson(["merge", part, "--out", join(scratchFolder(), out)])).toMatchObject(expected);
+});
