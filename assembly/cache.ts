@@ -9,6 +9,8 @@ import { copyRoughly, hashOf, longHead, longTail, SHORT, sameBytes, shortHead, s
 import { reserve } from "./memory";
 import { mergePiece, mergeQueued, MOST_QUEUED, queue, takeIds } from "./merge";
 import { pieceEnd, stretchEnd } from "./split";
+import { Pattern, pattern } from "./tables";
+import { writeWordPieces } from "./word-pieces";
 
 const FRONT_BITS = 15;
 const FIRST_BACK_BITS = 18;
@@ -201,8 +203,8 @@ function longValueOf(ids: usize, count: u32, at: usize, length: u32): u32 {
   const tail = shortTail(at, length);
   const value = load<u32>(findInBack(head, tail, at, 0), 12);
   store<u32>(valueAt, value);
-  if (value == 0) enqueue(at, length, valueAt);
-  else fill(frontSlot(front, hash), head, tail, value);
+  if (value != 0) fill(frontSlot(front, hash), head, tail, value);
+  else if (pattern != Pattern.Bert) enqueue(at, length, valueAt);
 }
 
 function enqueue(at: usize, length: u32, valueAt: usize): void {
@@ -307,6 +309,10 @@ function resolveLong(at: usize, length: u32, wantsIds: bool): u32 {
 /** Merges a piece. A clause of Chinese seldom comes twice, but it falls into fragments that do. */
 function mergeInFragments(start: usize, end: usize): u32 {
   const ids = out;
+  if (pattern == Pattern.Bert) {
+    out += writeWordPieces(start, end, ids) << 2;
+    return <u32>(out - ids) >> 2;
+  }
   // A word in Latin letters has no safe cut worth looking for.
   if (end - start <= 32 && (load<i8>(end - 1) | load<i8>(start + ((end - start) >> 1))) >= 0) {
     out += mergePiece(start, end, ids) << 2;

@@ -65,7 +65,8 @@ export function findCuts(from: usize, to: usize, list: usize): usize {
       const ink = bits(visible(a), visible(b), visible(c), visible(d));
       const apostrophe = bits(equal(a, 39), equal(b, 39), equal(c, 39), equal(d, 39));
       const punctuation = ink & ~letter & ~digit & ~bits(equal(a, 127), equal(b, 127), equal(c, 127), equal(d, 127));
-      cuts =
+      if (pattern == Pattern.Bert) cuts = ((space | newline | punctuation) & ~(space << 1)) | (punctuation << 1);
+      else cuts =
         (space & ((ink << 1) | ((ink & ~digit) >> 1))) |
         (ascii & (((letter << 1) & ~letter & ~apostrophe) | ((digit << 1) & ~digit))) |
         (letter & (((newline << 1) & cutsAfterNewline) | ((punctuation << 1) & (space << 2))));

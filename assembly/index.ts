@@ -9,4 +9,5 @@ export { buildPairs, usePairs } from "./pairs";
 export { answer, measureRow, startRows } from "./rows";
 export { useSplitter, useTables } from "./tables";
 export { encodePlain, encodeText, endsAt, idsAt, startEngine, startsAt } from "./text";
+export { useWordPieces } from "./word-pieces";
 export { countWords, numWords, readCounts, startCounting, wordBytesAt, wordEndsAt } from "./words";

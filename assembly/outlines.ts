@@ -86,6 +86,8 @@ function numUnits(start: usize, end: usize): u32 {
  * Gives the number of tokens, or -1 where the outline does not hold, and writes each place's token to `out`.
  */
 export function measureOutlined(outline: usize, turns: usize, out: usize, mayCut: bool): i32 {
+  // Its tokens do not spell the text, so they have no spans here.
+  if (pattern == Pattern.Bert) return -1;
   const numTurns = load<usize>(outline);
   const numPlaces = load<usize>(outline, 8);
   const first = load<usize>(turns, 12);

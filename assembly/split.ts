@@ -1,6 +1,7 @@
 // The split patterns of src/core/tokenizer/patterns.ts, by hand over UTF-8. Those expressions are the obvious twins.
 import { codePointAt, LETTER, LOWER, NUMBER, NUMERIC, read, SPACE, SYMBOL, UPPER } from "./characters";
 import { Pattern, pattern, Rule, rules } from "./tables";
+import { bertWordEnd } from "./word-pieces";
 
 const NOT_PUNCTUATION = LETTER | NUMBER | SPACE;
 
@@ -234,6 +235,7 @@ export function stretchEnd(at: usize, end: usize): usize {
   if (pattern == Pattern.Llama3) return llama3(start, end);
   if (pattern == Pattern.O200k) return o200k(start, end);
   if (pattern == Pattern.SentencePiece) return end;
+  if (pattern == Pattern.Bert) return bertWordEnd(start, end);
   if (pattern == Pattern.Falcon) return falcon(start, end);
   if (pattern == Pattern.Bloom) return bloom(start, end);
   return pattern == Pattern.DeepSeek ? deepSeek(start, end) : gpt2(start, end);

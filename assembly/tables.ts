@@ -1,6 +1,6 @@
 // Where the shared tables are. src/core/tokenizer/fast/tables.ts builds them and describes each.
 
-export const enum Pattern { Gpt2, Llama3, O200k, DeepSeek, DigitsThenGpt2, Falcon, Bloom, SentencePiece }
+export const enum Pattern { Gpt2, Llama3, O200k, DeepSeek, DigitsThenGpt2, Falcon, Bloom, SentencePiece, Bert }
 
 /** How a tokenizer departs from its pattern: see `RULES` in src/core/tokenizer/fast/splitters.ts. */
 export const enum Rule { SingleDigits = 1, NoContractions = 2, NoLongS = 4, NoTrailingNewlines = 8, NoSpaceBeforeNumbers = 16 }

@@ -76,3 +76,13 @@ test.each(Object.keys(files))("%s gives the reference's ids on real text, code a
   expect(general.info.engine).toBe("general");
   expect(short.filter((text, index) => general.encode(text).join() !== expected[index].join())).toEqual([]);
 });
+
+test.each(["BERT", "multilingual BERT", "T5", "XLM-R", "qwen3"])(
+  "%s gives the ids of tokenizers 1 too",
+  async (name) => {
+    const tokenizer = await load(files[name]);
+    const texts = [...realTexts, ...awkwardTexts(500, someAddedTokens(tokenizer), 6)];
+    const expected = await askPeer(reference, { file: files[name], texts }, "bench-tokenizers1");
+    expect(mismatches(tokenizer, texts, expected)).toEqual([]);
+  },
+);

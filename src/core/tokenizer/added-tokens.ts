@@ -46,6 +46,7 @@ export class AddedTokenFinder {
 
   /** No section is empty. */
   sections(text: string): Section[] {
+    if (this.root.next.size === 0) return text === "" ? [] : [{ start: 0, end: text.length }];
     const sections: Section[] = [];
     const { firstUnits } = this;
     let done = 0;

@@ -2,7 +2,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Description, Loaded } from "./compiled";
+import { type Description, type Loaded, runsInWasm } from "./compiled";
 import { imageMemory } from "./fast/wasm";
 import type { TableOffsets } from "./image";
 
@@ -50,10 +50,9 @@ export function readCached(path: string, builder: string): { loaded: Loaded; sta
     const headerBytes = fill(Buffer.allocUnsafe(headerSize));
     const { format_version, description, layout, contentHash, ...source }: Header = JSON.parse(headerBytes.toString());
     if (format_version !== formatVersion || source.builder !== builder) return undefined;
-    const { memory, bytes } =
-      description.plan.kind === "fast"
-        ? imageMemory(imageSize)
-        : { bytes: new Uint8Array(new SharedArrayBuffer(imageSize)) };
+    const { memory, bytes } = runsInWasm(description)
+      ? imageMemory(imageSize)
+      : { bytes: new Uint8Array(new SharedArrayBuffer(imageSize)) };
     fill(bytes);
     if (!checksumOf(headerBytes, bytes).equals(fill(Buffer.alloc(checksumSize)))) return undefined;
     return { loaded: { description, image: { bytes, layout }, memory, contentHash }, stamp: source.stamp };

@@ -1,10 +1,12 @@
 import { parseGgufHeader, startsAsGguf } from "../../io/gguf";
 import { readVocabulary, type VocabularyFiles } from "./auto/read-vocabulary";
 import { type Compiled, type Description, matchedTokens } from "./compiled";
+import { bertTables } from "./fast/bert-tables";
 import { type BytePairModel, recognizeJson, recognizeModel, recognizeScores } from "./fast/recognize";
 import { fastTables } from "./fast/tables";
 import { readGgufTokenizer } from "./gguf/read";
 import { packImage, type Tables } from "./image";
+import { trieOf } from "./models/trie";
 import { unigramTables } from "./models/unigram";
 import { CharacterMap } from "./sentencepiece/character-map";
 import { pieceTypes, type SentencePieceModel } from "./sentencepiece/model-proto";
@@ -91,12 +93,11 @@ function describeJson(json: TokenizerJson, notes: Partial<Description>): Descrip
 
 function compileJson(json: TokenizerJson, notes: Partial<Description>, engine: WebAssembly.Module): Compiled {
   const description = describeJson(json, notes);
-  return (
-    compileFast(description, recognizeJson(json), engine) ?? {
-      description,
-      image: packImage({ ...vocabularyTables(json.tokens), ...stepsTables(json) }),
-    }
-  );
+  const fast = compileFast(description, recognizeJson(json), engine);
+  if (fast) return fast;
+  const bert = bertTables(json, matchedTokens(description), engine);
+  if (bert && description.plan.kind === "steps") description.plan.isBert = true;
+  return { description, image: packImage({ ...vocabularyTables(json.tokens), ...stepsTables(json), ...bert }) };
 }
 
 function compileFast(
@@ -122,6 +123,7 @@ function stepsTables(json: TokenizerJson): Tables {
     if (!scores.every(Number.isFinite)) throw new Error("one of its pieces has no score");
     return unigramTables(json.tokens, scores, lowest(scores));
   }
+  if (json.model.type === "WordPiece") return { trie: trieOf(json.tokens) };
   const stray = merges.find((merge) => mergedPair(merge).some((token) => json.idOf(token) === undefined));
   if (stray) throw new Error(`its merge ${JSON.stringify(stray)} names a token that is not in its vocabulary`);
   return { merges: Buffer.from(JSON.stringify(merges)) };

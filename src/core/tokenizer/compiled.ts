@@ -20,6 +20,8 @@ export interface StepsPlan {
   normalizers: Step[];
   preTokenizers: Step[];
   model: ModelSettings;
+  /** The steps are BERT's, which the WebAssembly engine also knows. */
+  isBert?: boolean;
 }
 
 export type SentencePiecePlan = { kind: "sentencepiece" } & Omit<
@@ -59,6 +61,10 @@ export interface Description {
   /** For a GGUF file: its `tokenizer.ggml.model` and `.pre`, and all the ids at which llama.cpp stops. */
   gguf?: { model: string; pre?: string; stopIds: number[] };
 }
+
+/** Whether the tables have to lie in a memory of WebAssembly. */
+export const runsInWasm = ({ plan }: Description): boolean =>
+  plan.kind === "fast" || (plan.kind === "steps" && plan.isBert === true);
 
 /** The added tokens that are looked for in a text. */
 export function matchedTokens({ addedTokens, splitsSpecialTokens }: Description): AddedTokenRule[] {

@@ -151,6 +151,7 @@ async function createEngine(parts: EngineParts, machine: Machine | undefined): P
     case "fast":
       return createFastEngine(plan, machine as Machine, parts);
     case "steps":
+      if (plan.isBert) return (await import("./fast/bert-engine")).createBertEngine(plan, machine as Machine, parts);
       return (await import("./steps/engine")).createStepsEngine(plan, parts);
     case "scores":
       return (await import("./gguf/engine")).createScoresEngine(plan, parts);

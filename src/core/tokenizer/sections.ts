@@ -7,6 +7,8 @@ export interface SectionSteps extends Alignment {
   normalize(text: string): string;
   /** Appends the ids of normalized text that holds no added token. `isFirst` says that the whole text begins with it. */
   append(ids: number[], text: string, isFirst: boolean): void;
+  /** Wraps what appends the ids of raw text between added tokens. */
+  withCache?(append: SectionSteps["append"]): SectionSteps["append"];
 }
 
 /** Rust's outer loop: it cuts out added tokens, normalizes the rest, and cuts out the normalized added tokens. */
@@ -17,13 +19,15 @@ export function createSectionEngine({ description, tokenBytes }: EngineParts, st
     matched.filter((token) => token.normalized).map((token) => ({ ...token, content: steps.normalize(token.content) })),
   );
 
-  function appendSection(ids: number[], section: string, isFirst: boolean): void {
+  function appendNormalized(ids: number[], section: string, isFirst: boolean): void {
     const text = steps.normalize(section);
     for (const { start, end, id } of inNormalizedText.sections(text)) {
       if (id === undefined) steps.append(ids, text.slice(start, end), isFirst && start === 0);
       else ids.push(id);
     }
   }
+
+  const appendSection = steps.withCache?.(appendNormalized) ?? appendNormalized;
 
   function run(raw: string, wanted?: SpanLists): { ids: number[]; spans?: SpanLists } {
     const text = raw.toWellFormed();

@@ -7,7 +7,7 @@ import { readGgufHeader } from "../../io/gguf";
 import type { VocabularyFiles } from "./auto/read-vocabulary";
 import type { AutoSettings } from "./auto/settings";
 import { cachePath, readCached, writeCached } from "./cache";
-import type { Loaded } from "./compiled";
+import { type Loaded, runsInWasm } from "./compiled";
 import { engineModule, placeImage } from "./fast/wasm";
 import { type Location, unreadableTokenizer } from "./locate";
 
@@ -22,7 +22,7 @@ const hashOf = (bytes: Uint8Array | string): string => createHash("sha256").upda
 export async function tablesOfBytes(files: VocabularyFiles, folders: Folders): Promise<Loaded> {
   const { compileTokenizer } = await import("./compile");
   const { description, image } = compileTokenizer(files, engineModule(folders.assetsFolder));
-  const placed = description.plan.kind === "fast" ? placeImage(image) : undefined;
+  const placed = runsInWasm(description) ? placeImage(image) : undefined;
   return {
     description,
     image: { ...image, bytes: placed?.bytes ?? image.bytes },

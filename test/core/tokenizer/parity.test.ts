@@ -86,8 +86,36 @@ const fastKinds = {
 
 const otherKinds = {
   "an uncased WordPiece": ["wordpiece", normalizing(bert(true))],
+  "an uncased WordPiece that keeps accents and joins Chinese": [
+    "wordpiece",
+    normalizing({ ...bert(true), strip_accents: false, handle_chinese_chars: false }),
+  ],
+  "a WordPiece with added tokens with rules": [
+    "wordpiece",
+    { ...normalizing(bert(true)), added_tokens: ruledTokens.slice(0, 3) },
+  ],
   "a cased WordPiece": ["wordpiece", { ...normalizing(bert(false)), model: { max_input_chars_per_word: 12 } }],
   "a unigram model after NFKC": ["unigram", normalizing({ type: "NFKC" }, { type: "Nmt" })],
+  ...Object.fromEntries(
+    ["always", "never"].flatMap((scheme) =>
+      [" ", "▁"].map((content) => [
+        `a unigram model that makes ${JSON.stringify(content)} of runs of spaces and prepends ${scheme}`,
+        [
+          "unigram",
+          {
+            ...normalizing(
+              { type: "Nmt" },
+              { type: "NFKD" },
+              { type: "StripAccents" },
+              { type: "Strip", strip_left: false, strip_right: true },
+              { type: "Replace", pattern: { Regex: " {2,}" }, content },
+            ),
+            ...metaspace(scheme, true),
+          },
+        ],
+      ]),
+    ),
+  ),
   "a word-level model": ["wordpiece", { model: ({ vocab }) => ({ type: "WordLevel", vocab, unk_token: "[UNK]" }) }],
   "BPE with a prefix and a suffix": [
     "affixed",

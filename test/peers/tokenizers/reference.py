@@ -16,7 +16,12 @@ else:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(request["file"])
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    answer = [encoding.ids for encoding in tokenizer.encode_batch_fast(request["texts"], add_special_tokens=False)]
+    if hasattr(tokenizer, "compile"):  # Version 1.
+        options = dict(add_special_tokens=False, padding=None, truncation=None)
+        encodings = tokenizer.compile().encode_batch(request["texts"], **options)
+    else:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        encodings = tokenizer.encode_batch_fast(request["texts"], add_special_tokens=False)
+    answer = [[int(id) for id in encoding.ids] for encoding in encodings]
 print(json.dumps(answer, separators=(",", ":")))

@@ -58,3 +58,18 @@ export function classTable(variant: ClassVariant = "usual", unstable: [start: nu
   mark(unstable, unstableBit);
   return table;
 }
+
+/** A `symbol` is a word by itself. The table's last entry stands for all that lies beyond it, which is unstable. */
+export function bertClassTable(splitsChinese: boolean, unstable: [start: number, end: number][]): Uint8Array {
+  const table = new Uint8Array(0x40000);
+  const mark = (ranges: [number, number][], bits: number): void => {
+    for (const [start, end] of ranges) table.fill(bits, start, end);
+  };
+  mark(rangesOf("space"), space);
+  mark([...rangesOf("bertPunctuation"), ...(splitsChinese ? rangesOf("bertChinese") : [])], symbol);
+  // These are dropped, even the ones that are white space.
+  mark(rangesOf("bertControl"), 0);
+  for (const [start, end] of [...unstable, [0x3f000, table.length]])
+    for (let code = start; code < Math.min(end, table.length); code++) table[code] |= unstableBit;
+  return table;
+}

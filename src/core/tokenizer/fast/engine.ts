@@ -4,16 +4,24 @@ import { createSectionEngine } from "../sections";
 import type { Engine } from "../tokenizer";
 import { normalizerOf, unmarked } from "./normalize";
 import { useSplitter } from "./splitters";
-import { Instance, imageOffset, type Machine, outOfMemory, placeImage, prefixes } from "./wasm";
+import { type Exports, Instance, imageOffset, type Machine, outOfMemory, placeImage, prefixes } from "./wasm";
 
 /** `Want` in assembly/text.ts. */
-const want = { count: 0, ids: 1, spans: 2 };
+export const want = { count: 0, ids: 1, spans: 2 };
 
 /** Memory is never given back, so a thread starts one instance on each, however many tokenizers it asks for. */
 const started = new WeakMap<WebAssembly.Memory, Instance>();
 
-/** This thread's instance over the tokenizer's shared tables. */
-function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EngineParts, "image">): Instance {
+/** Where a table lies in the memory, and its size in bytes. */
+type Locate = (name: string) => [at: number, size: number];
+
+/** This thread's instance over the tokenizer's shared tables. `useModel` gives it those of the model. */
+export function instanceFor(
+  plan: Pick<FastPlan, "pattern" | "prefix">,
+  machine: Machine,
+  { image }: Pick<EngineParts, "image">,
+  useModel: (exports: Exports, locate: Locate) => void,
+): Instance {
   const known = started.get(machine.memory);
   if (known) return known;
   const usedInBytes = machine.memory.buffer.byteLength;
@@ -21,23 +29,30 @@ function instanceFor(plan: FastPlan, machine: Machine, { image }: Pick<EnginePar
   const memory = usedInBytes < 3e9 ? machine.memory : placeImage(image).memory;
   const instance = new Instance({ module: machine.module, memory });
   const { exports } = instance;
-  const at = (name: string): number => imageOffset + image.layout[name][0];
-  const size = (name: string): number => image.layout[name][1];
-  useSplitter(exports, plan.pattern, at("classes"));
-  exports.useTables(at("byteIds"), at("joins"), at("joinFilter"), at("tokenUnits"));
-  exports.usePairs(at("pairSeeds"), size("pairSeeds"), at("pairSlots"), size("pairSlots"));
-  exports.useAddedTokens(at("addedTokens"), size("addedTokens"));
-  exports.startEngine(prefixes.indexOf(plan.prefix), usedInBytes < 5e8 ? 20 : 19, at("wholeWords"), size("wholeWords"));
+  const locate: Locate = (name) => [imageOffset + image.layout[name][0], image.layout[name][1]];
+  useSplitter(exports, plan.pattern, locate("classes")[0]);
+  useModel(exports, locate);
+  exports.useAddedTokens(...locate("addedTokens"));
+  exports.startEngine(prefixes.indexOf(plan.prefix), usedInBytes < 5e8 ? 20 : 19, ...locate("wholeWords"));
   started.set(machine.memory, instance);
   return instance;
 }
+
+function useMerges(exports: Exports, locate: Locate): void {
+  const at = (name: string): number => locate(name)[0];
+  exports.useTables(at("byteIds"), at("joins"), at("joinFilter"), at("tokenUnits"));
+  exports.usePairs(...locate("pairSeeds"), ...locate("pairSlots"));
+}
+
+export const textTooLong = (error: unknown): unknown =>
+  outOfMemory(error, "A text is too long to tokenize in one piece.", "Split it into rows of under 100 MB.");
 
 /**
  * Nearly every text goes to WebAssembly whole. The few that the normalizer changes, or that hold an added token with
  * rules, are cut into sections here first.
  */
 export function createFastEngine(plan: FastPlan, machine: Machine, parts: EngineParts): Engine {
-  const instance = instanceFor(plan, machine, parts);
+  const instance = instanceFor(plan, machine, parts, useMerges);
   const { exports } = instance;
   const isSentencePiece = plan.pattern === "sentencepiece";
   const hasNormalizer = isSentencePiece || plan.normalizer === "nfc";
@@ -53,7 +68,7 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
       }
       return exports.encodeText(instance.input, end, wanted);
     } catch (error) {
-      throw outOfMemory(error, "A text is too long to tokenize in one piece.", "Split it into rows of under 100 MB.");
+      throw textTooLong(error);
     }
   }
 

@@ -11,7 +11,17 @@ import type { ClassVariant } from "./classes";
 import type { Exports } from "./wasm";
 
 /** In the order of `Pattern` in assembly/tables.ts. */
-const KINDS = ["gpt2", "llama3", "o200k", "deepseek", "digits-gpt2", "falcon", "bloom", "sentencepiece"] as const;
+const KINDS = [
+  "gpt2",
+  "llama3",
+  "o200k",
+  "deepseek",
+  "digits-gpt2",
+  "falcon",
+  "bloom",
+  "sentencepiece",
+  "bert",
+] as const;
 /** In the order of the bits of `Rule` there. */
 const RULES = ["singleDigits", "noContractions", "noLongS", "noTrailingNewlines", "noSpaceBeforeNumbers"] as const;
 
@@ -48,6 +58,7 @@ const named = {
   unnamed: { patterns: unnamedPatterns, kind: "falcon", rules: ["noSpaceBeforeNumbers"], classes: "unnamed" },
   bloom: { patterns: [bloom], kind: "bloom", classes: "bloom" },
   viking: { patterns: [bloom, eachDigit], kind: "bloom", rules: ["singleDigits"], classes: "bloom" },
+  bert: { patterns: [], kind: "bert" },
   sentencepiece: { patterns: [], kind: "sentencepiece" },
 } satisfies Record<string, Splitter>;
 

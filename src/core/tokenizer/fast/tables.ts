@@ -178,7 +178,7 @@ function tokenUnitsOf({ bytes, ends }: TokenBytes, added: AddedTokenRule[]): Uin
   return table;
 }
 
-function addedTokenTable(instance: Instance, plan: FastPlan, added: AddedTokenRule[]): Uint8Array {
+export function addedTokenTable(instance: Instance, plan: FastPlan, added: AddedTokenRule[]): Uint8Array {
   const isModel = plan.normalizer === "model";
   const tokens = isModel ? added.filter(({ special }) => !special) : added;
   const normalize = normalizerOf(plan);

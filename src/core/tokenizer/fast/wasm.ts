@@ -20,6 +20,14 @@ export interface Exports {
   useTables(byteIds: Address, joins: Address, joinFilter: Address, tokenUnits: Address): void;
   usePairs(seeds: Address, seedsSize: number, slots: Address, slotsSize: number): void;
   useAddedTokens(table: Address, size: number): void;
+  useWordPieces(
+    trie: Address,
+    size: number,
+    continuing: number,
+    unknownId: number,
+    limit: number,
+    foldsCase: boolean,
+  ): void;
   startMerging(): void;
   buildPairs(records: Address, count: number): void;
   rankOfToken(start: Address, end: Address, id: number): number;

@@ -3,6 +3,7 @@ import { fallbackByte, fallbackToken } from "../byte-spelling";
 import { bytesOf, type Image } from "../image";
 import { type Model, type ModelSettings, mergedPair } from "../tokenizer-json";
 import { mergeSymbols } from "./merge";
+import { nodeOf, root, slotOf, trieIn } from "./trie";
 import { createViterbi } from "./unigram";
 
 /** The ids of one word. */
@@ -16,7 +17,7 @@ export function createWordModel(model: ModelSettings, image: Image, idOf: IdOf, 
     case "WordLevel":
       return (word) => [idOf(word) ?? unknown].flat();
     case "WordPiece":
-      return (word) => longestPieces(word, model, idOf) ?? unknown;
+      return wordPieces(model, trieIn(image), unknown);
     case "Unigram":
       return unigram(model, image, idOf, unknown);
     case "BPE":
@@ -30,20 +31,26 @@ export function fallbackIds(text: string, idOf: IdOf): number[] | undefined {
   return ids.every((id) => id !== undefined) ? ids : undefined;
 }
 
-function longestPieces(word: string, model: ModelSettings, idOf: IdOf): number[] | undefined {
+function wordPieces(model: ModelSettings, trie: Int32Array, unknown: number[]): WordModel {
   const limit = model.max_input_chars_per_word ?? 100;
-  if (word.length > limit && [...word].length > limit) return undefined;
-  const ids: number[] = [];
-  for (let start = 0, end = word.length; start < word.length; ) {
-    if (end === start) return undefined;
-    const id = idOf((start > 0 ? (model.continuing_subword_prefix ?? "##") : "") + word.slice(start, end));
-    if (id === undefined) end--;
-    else {
-      ids.push(id);
-      [start, end] = [end, word.length];
+  const continuing = nodeOf(trie, model.continuing_subword_prefix ?? "##");
+  return (word) => {
+    if (word.length > limit && [...word].length > limit) return unknown;
+    const ids: number[] = [];
+    for (let start = 0; start < word.length; ) {
+      let longest = 0;
+      for (let at = start, node = start === 0 ? root : continuing; at < word.length; ) {
+        node = slotOf(trie, node, word.charCodeAt(at++));
+        if (trie[node + 1] === 0) break;
+        if (trie[node + 2] === 0) continue;
+        longest = trie[node + 2];
+        start = at;
+      }
+      if (longest === 0) return unknown;
+      ids.push(longest - 1);
     }
-  }
-  return ids;
+    return ids;
+  };
 }
 
 function unigram(model: ModelSettings, image: Image, idOf: IdOf, unknown: number[]): WordModel {

@@ -1,7 +1,9 @@
-import type { EngineParts, StepsPlan } from "../compiled";
+import { type EngineParts, matchedTokens, type StepsPlan } from "../compiled";
 import { createWordModel } from "../models/word-models";
 import { createSectionEngine } from "../sections";
 import type { Engine } from "../tokenizer";
+import { rememberingChunks } from "./chunk-cache";
+import { rolesFor } from "./chunks";
 import { createNormalizer, unicodeForms } from "./normalizers";
 import { createPreTokenizer } from "./pre-tokenizers";
 
@@ -13,9 +15,15 @@ export function createStepsEngine(plan: StepsPlan, parts: EngineParts): Engine {
   const { description, image, vocabulary } = parts;
   const preTokenize = createPreTokenizer(plan.preTokenizers);
   const model = createWordModel(plan.model, image, (token) => vocabulary.id(token), description.unknownId);
+  const normalize = createNormalizer(plan.normalizers);
+  const roleOf = rolesFor(plan, matchedTokens(description), { normalize, preTokenize });
+  const startDiffers = plan.preTokenizers.some((step) => step.prepend_scheme === "first");
+  // With chunks remembered, a unigram model seldom sees a word twice, and the other models are as quick as a look-up.
+  const remembersWords = !roleOf || plan.model.type === "BPE";
   const remembered = new Map<string, number[]>();
 
   function idsOfWord(word: string): number[] {
+    if (!remembersWords) return model(word);
     let ids = remembered.get(word);
     if (!ids) {
       ids = model(word);
@@ -29,7 +37,8 @@ export function createStepsEngine(plan: StepsPlan, parts: EngineParts): Engine {
 
   return createSectionEngine(parts, {
     form: plan.normalizers.find(({ type }) => unicodeForms.includes(type))?.type,
-    normalize: createNormalizer(plan.normalizers),
+    normalize,
+    withCache: roleOf && ((append) => rememberingChunks(append, roleOf, startDiffers)),
     append(ids, text, isFirst) {
       for (const word of preTokenize(text, isFirst)) for (const id of idsOfWord(word)) ids.push(id);
     },

@@ -63,8 +63,11 @@ function createStep(step: Step): Normalize {
       const map = new CharacterMap(Buffer.from(step.precompiled_charsmap, "base64"));
       return (text) => map.normalizeAsRust(text);
     }
-    case "BertNormalizer":
-      return chain(bertSteps(step));
+    case "BertNormalizer": {
+      const inFull = chain(bertSteps(step));
+      const inAscii = (run: string): string => (step.lowercase ? run.toLowerCase() : run);
+      return (text) => (/[^ -~]/.test(text) ? inFull(text) : inAscii(text));
+    }
     default:
       throw new Error(`its normalizer ${step.type} is not supported`);
   }
