@@ -82,7 +82,12 @@ test.each(["BERT", "multilingual BERT", "T5", "XLM-R", "qwen3"])(
   async (name) => {
     const tokenizer = await load(files[name]);
     const texts = [...realTexts, ...awkwardTexts(500, someAddedTokens(tokenizer), 6)];
-    const expected = await askPeer(reference, { file: files[name], texts }, "bench-tokenizers1");
-    expect(mismatches(tokenizer, texts, expected)).toEqual([]);
+    const ask = (environment) => askPeer(reference, { file: files[name], texts }, environment);
+    const [newer, older] = [await ask("bench-tokenizers1"), await ask("core")];
+    // The versions differ on a few rare characters. There the one that transformers uses counts.
+    const disputed = texts.flatMap((_, index) => (newer[index].join() === older[index].join() ? [] : [index]));
+    expect(disputed.filter((index) => index < realTexts.length)).toEqual([]);
+    expect(disputed.length).toBeLessThan(texts.length / 4);
+    expect(mismatches(tokenizer, texts, older)).toEqual([]);
   },
 );
