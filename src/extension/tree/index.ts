@@ -88,7 +88,7 @@ export function register(services: Services, reports: ReportStore): void {
     };
     await projects.add("bundles", orCancel(await vscode.window.showOpenDialog(options))[0].fsPath);
   });
-  command("tokenloom.removeItem", async (clicked: Node, selected: Node[] = [clicked]) => {
+  command("tokenloom.removeItem", async (clicked?: Node, selected: Node[] = [orCancel(clicked)]) => {
     const selection = selected.filter((node) => !("fact" in node));
     const recipes = selection.flatMap((node) => ("recipe" in node ? [node.recipe] : []));
     if (recipes.length > 0) {

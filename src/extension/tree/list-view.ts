@@ -21,8 +21,10 @@ interface Source<Node> {
 
 /** A view of the Tokenloom container. It looks at the workspace only once it has been shown. */
 export class ListView<Node extends object> {
-  private readonly changed = new vscode.EventEmitter<Node | undefined>();
+  private readonly changed = new vscode.EventEmitter<Node | Node[] | undefined>();
   private readonly view: vscode.TreeView<Node | Fact>;
+  /** The nodes that VS Code has, with their JSON from before any item was made of them. */
+  private shown?: { nodes: Node[]; json: string };
   private watcher?: vscode.FileSystemWatcher;
   private timer?: NodeJS.Timeout;
 
@@ -58,7 +60,14 @@ export class ListView<Node extends object> {
 
   /** One node, or the whole list. */
   refresh(node?: Node): void {
-    this.changed.fire(node);
+    if (node || !this.shown || !this.view.visible) this.changed.fire(node);
+    else void this.services.guard(() => this.refreshAll());
+  }
+
+  /** While VS Code replaces a list, an open context menu loses its item. So the same nodes are only drawn again. */
+  private async refreshAll(): Promise<void> {
+    const json = JSON.stringify(await this.source.list());
+    this.changed.fire(json === this.shown?.json && this.shown.nodes.length > 0 ? this.shown.nodes : undefined);
   }
 
   refreshSoon(): void {
@@ -68,7 +77,7 @@ export class ListView<Node extends object> {
     }, SETTLING_IN_MS);
   }
 
-  private list(): Promise<Node[]> {
+  private async list(): Promise<Node[]> {
     if (this.source.pattern && !this.watcher) {
       this.watcher = vscode.workspace.createFileSystemWatcher(this.source.pattern);
       for (const event of [this.watcher.onDidCreate, this.watcher.onDidChange, this.watcher.onDidDelete]) {
@@ -76,6 +85,8 @@ export class ListView<Node extends object> {
       }
       this.services.context.subscriptions.push(this.watcher);
     }
-    return this.source.list();
+    const nodes = await this.source.list();
+    this.shown = { nodes, json: JSON.stringify(nodes) };
+    return nodes;
   }
 }
