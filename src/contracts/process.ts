@@ -26,12 +26,13 @@ export interface JobEnvironment {
 }
 
 export type ToJob =
-  | { type: "run"; job: string; options: unknown; environment: JobEnvironment }
+  | { type: "run"; job: string; options: unknown; environment: JobEnvironment; wantsPartials?: boolean }
   | { type: "cancel" }
   | { type: "reply"; id: number; paths: string[] };
 
 export type FromJob =
   | { type: "progress"; progress: Progress }
+  | { type: "partial"; result: unknown }
   | { type: "warning"; problem: Problem }
   | { type: "outputs"; id: number; declaration: Declaration }
   | { type: "scratch"; id: number }

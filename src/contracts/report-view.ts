@@ -18,6 +18,8 @@ export interface ReportEntry {
   warnings?: Problem[];
   /** The data or its settings have changed since the report was made. */
   isStale: boolean;
+  /** The job is still running, and the report is of the rows so far. */
+  isPartial?: boolean;
   /** What the dataset's settings say, for the other jobs. */
   saved: Partial<Limit>;
 }

@@ -18,7 +18,7 @@ import { selectedPython } from "./trainers/python";
 
 export const HUB_TOKEN_SECRET = "hubToken";
 
-type Listeners = Pick<RunOptions, "signal" | "onProgress" | "onWarning" | "onLines" | "onInputs">;
+type Listeners = Pick<RunOptions, "signal" | "onProgress" | "onPartial" | "onWarning" | "onLines" | "onInputs">;
 
 interface Request extends Listeners {
   /** Takes a model from the Hub's cache or not at all: for work that the user did not ask for. */
@@ -100,6 +100,7 @@ export class Jobs implements vscode.Disposable {
           environment: this.environment(apiKey, folder, request.isOffline),
           signal: AbortSignal.any([cancel.signal, this.shutdown.signal, ...(signal ? [signal] : [])]),
           onLines,
+          onPartial: request.onPartial,
           onInputs,
           replace: request.replace,
           confirmReplace,

@@ -15,6 +15,8 @@ const CANCEL_GRACE_IN_MS = 2000;
 export interface RunOptions extends Pick<OutputOptions, "onWarning" | "replace" | "confirmReplace"> {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+  /** The result so far, now and then, from a job that has one. */
+  onPartial?(result: unknown): void;
   /** Takes whole lines. The job waits for a returned promise. */
   onLines?(lines: string): void | Promise<void>;
   /** On success: each file that the job read or looked for, as it was then. */
@@ -51,7 +53,7 @@ export async function execute<J extends Job>(
   const requests: Promise<unknown>[] = [];
   try {
     const outcome = converse(child, run, outputs, requests);
-    child.send({ type: "run", job: job.name, options, environment });
+    child.send({ type: "run", job: job.name, options, environment, wantsPartials: Boolean(run.onPartial) });
     // Whatever ended a cancelled job, the cancel is the cause.
     const result = await outcome.finally(() => {
       if (run.signal?.aborted) throw new CancelledError();
@@ -86,6 +88,8 @@ function converse(
       switch (message.type) {
         case "progress":
           return run.onProgress?.(message.progress);
+        case "partial":
+          return run.onPartial?.(message.result);
         case "warning":
           return run.onWarning?.(message.problem);
         case "lines":

@@ -18,6 +18,8 @@ export interface JobContext extends Control {
   reads(paths: string[]): void;
   /** Sends whole lines to the caller, and waits until the caller has taken them. */
   emit(lines: string): Promise<void>;
+  /** Offers the result so far, as often as is convenient. It is made only now and then, and only if the caller shows it. */
+  partial?(make: () => unknown): void;
   /** Tells the user something now, outside the result. */
   warn(problem: Problem): void;
 }

@@ -11,6 +11,8 @@ import { endSpareThread } from "./threads";
 
 const PROGRESS_INTERVAL_IN_MS = 100;
 
+const PARTIAL_INTERVAL_IN_MS = 1500;
+
 const send = (message: FromJob): void => parentPort?.postMessage(message);
 const awaitedReplies = new Map<number, (paths: string[]) => void>();
 let numRequests = 0;
@@ -52,10 +54,22 @@ function contextOf(environment: JobEnvironment, signal: AbortSignal, inputs: Inp
   };
 }
 
-async function run({ job, options, environment }: ToJob & { type: "run" }): Promise<FromJob> {
+/** Takes at most a twentieth of the job's time. */
+function partialSender(): JobContext["partial"] {
+  let due = performance.now() + PARTIAL_INTERVAL_IN_MS;
+  return (make) => {
+    const start = performance.now();
+    if (start < due) return;
+    send({ type: "partial", result: make() });
+    due = start + Math.max(PARTIAL_INTERVAL_IN_MS, 20 * (performance.now() - start));
+  };
+}
+
+async function run({ job, options, environment, wantsPartials }: ToJob & { type: "run" }): Promise<FromJob> {
   running = new AbortController();
   const inputs = new InputsRead();
   const context = contextOf(environment, running.signal, inputs);
+  if (wantsPartials) context.partial = partialSender();
   const writeProfile = await startProfile();
   try {
     const handler = await (job === "part"

@@ -112,9 +112,13 @@ export function Actions({ send, limit, isWorking, entries }: ViewProps): VNode |
 
 export function Freshness(props: ViewProps): VNode | null {
   if (props.isWorking) {
+    const partial = props.entries.find(({ isPartial }) => isPartial)?.report;
     return (
       <p class="muted working" role="status">
-        <Icon name="loading" spin /> Counting again. These figures are from the last run.
+        <Icon name="loading" spin />{" "}
+        {partial
+          ? `Still counting. These figures are partial: they are of the first ${formatCount(partial.num_instances, "row")}.`
+          : "Counting again. These figures are from the last run."}
       </p>
     );
   }

@@ -7,6 +7,7 @@ import type { MixerRequests } from "../../contracts/mixer-view";
 import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportEntry, ReportEvent, ReportFailure, ReportRequests } from "../../contracts/report-view";
+import type { StatsReport } from "../../contracts/stats";
 import { hasTrainer } from "../../contracts/trainer-names";
 import type { Handlers } from "../../contracts/view";
 import { baseFolder } from "../choose-output";
@@ -33,6 +34,7 @@ export class ReportPanel {
   /** Of several datasets, those that could not be counted. */
   private readonly failed = new Map<DatasetRef, Problem>();
   private working?: Promise<void>;
+  private partial?: ReportEntry;
   private numUpdates = 0;
 
   static of(services: Services, store: ReportStore, refs: DatasetRef[]): ReportPanel {
@@ -58,10 +60,11 @@ export class ReportPanel {
     try {
       await this.working;
     } catch (error) {
+      this.partial = undefined;
       if (!(await this.entries())) this.shown?.panel.dispose();
       throw error;
     } finally {
-      this.working = undefined;
+      this.working = this.partial = undefined;
       await this.update();
     }
   }
@@ -122,7 +125,8 @@ export class ReportPanel {
     this.failed.clear();
     for (const ref of this.refs) {
       const isFresh = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
-      const count = (): Promise<void> => this.store.compute(ref, signal);
+      const onPartial = this.refs.length === 1 ? await this.partialsOf(ref) : undefined;
+      const count = (): Promise<void> => this.store.compute(ref, signal, { onPartial });
       try {
         if (!isFresh) await (this.refs.length > 1 ? count() : datasets.use(ref, count));
       } catch (error) {
@@ -130,6 +134,22 @@ export class ReportPanel {
         this.failed.set(ref, error.problem);
       }
     }
+  }
+
+  private async partialsOf(ref: DatasetRef): Promise<(result: unknown) => void> {
+    const { maxLength, overflow } = await this.services.datasets.options(ref);
+    return (result) => {
+      const report = withRelativePaths(result as StatsReport, baseFolder(ref.data));
+      this.partial = {
+        label: labelOf(ref),
+        tokenizerLabel: tokenizerLabel(report.tokenizer.name),
+        report,
+        isStale: false,
+        isPartial: true,
+        saved: { maxLength: report.trainer?.max_length ?? maxLength, overflow },
+      };
+      void this.services.guard(() => this.update());
+    };
   }
 
   private get usable(): DatasetRef[] {
@@ -169,7 +189,7 @@ export class ReportPanel {
 
   private async update(): Promise<void> {
     const turn = ++this.numUpdates;
-    const entries = this.shown && (await this.entries());
+    const entries = this.shown && (this.partial ? [this.partial] : await this.entries());
     if (turn !== this.numUpdates) return;
     const isWorking = this.working !== undefined;
     const title = `Counting the tokens of ${this.refs.map(labelOf).join(", ")}`;

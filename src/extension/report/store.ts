@@ -29,7 +29,7 @@ interface Digest
   warnings?: Problem[];
 }
 
-type Manner = Pick<RunRequest, "quiet" | "isOffline">;
+type Manner = Pick<RunRequest, "quiet" | "isOffline" | "onPartial">;
 
 /** The last report of each dataset, so that one survives a reload and can be told to be stale. */
 export class ReportStore {

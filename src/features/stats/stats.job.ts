@@ -86,11 +86,14 @@ export const sharded: ShardedJob<typeof statsJob, Plan, PassSetup<StatsSetup>, C
     const rows = new PassRun(read(), { ...options, data: head.data.name });
     const tally = new Tally();
     for (const warning of warnings) rows.add(warning);
+    const reportSoFar = (): StatsReport =>
+      trainer ? buildTrainerReport(head, tally, rows, trainer) : buildReport(head, tally, rows, options);
     for await (const { result, origin, source } of rows) {
       if (!result.tally) throw new Error("A chunk came with no tally.");
       tally.add(result.tally, origin, source);
+      if (rows.numUsed > 0) context.partial?.(reportSoFar);
     }
-    const report = trainer ? buildTrainerReport(head, tally, rows, trainer) : buildReport(head, tally, rows, options);
+    const report = reportSoFar();
     const { where, groupBy } = options;
     if (where !== undefined) Object.assign(report, { where, num_filtered: rows.numFiltered });
     if (groupBy !== undefined) {
