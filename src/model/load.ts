@@ -65,8 +65,8 @@ export async function loadModel(
     const processor = tokenizer.folder === undefined ? undefined : await processorIn(tokenizer.folder, watch);
     const images = { processor, mediaDir };
     if (source === undefined) {
-      const isProcessors = processor !== undefined && "name" in processor;
-      return modelOf(tokenizer, await findTemplates(template, tokenizer, isProcessors, watch), images, options);
+      const hasProcessor = processor !== undefined && "name" in processor;
+      return modelOf(tokenizer, await findTemplates(template, tokenizer, hasProcessor, watch), images, options);
     }
     const templates = [{ name: "default", source, file: template ?? "", isWholeFile: true }];
     return modelOf(tokenizer, { templates, warnings: [] }, images, { ...options, templateName: undefined });
@@ -82,14 +82,14 @@ async function existingFolder(path: string): Promise<string> {
 async function findTemplates(
   template: string | undefined,
   { info, folder, file, description }: TokenizerSpec,
-  isProcessors: boolean,
+  hasProcessor: boolean,
   watch: Watch,
 ): Promise<FoundTemplates> {
   if (template !== undefined) return templatesAt(template, watch);
   if (info.built_in)
     return { templates: [{ name: "default", source: CHATML, file: "", isWholeFile: false }], warnings: [] };
   if (description.gguf && file) return { templates: templatesInGguf(watch(file)), warnings: [] };
-  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch, isProcessors);
+  return folder === undefined ? { templates: [], warnings: [] } : templatesInFolder(folder, watch, hasProcessor);
 }
 
 function modelOf(

@@ -75,7 +75,7 @@ export function templatesInGguf(file: string): TemplateSource[] {
 }
 
 /** As in transformers, .jinja files come before the config's templates. A processor reads `chat_template.json` first. */
-export async function templatesInFolder(folder: string, watch: Watch, isProcessors = false): Promise<FoundTemplates> {
+export async function templatesInFolder(folder: string, watch: Watch, hasProcessor = false): Promise<FoundTemplates> {
   const more = watch(join(folder, "additional_chat_templates"));
   const names = (await readdir(more).catch(() => [])).filter((name) => name.endsWith(".jinja")).sort();
   const [inConfig, inJson, ...inFiles] = await Promise.all([
@@ -85,7 +85,7 @@ export async function templatesInFolder(folder: string, watch: Watch, isProcesso
     ...names.map((name) => fromJinja(watch(join(more, name)), basename(name, ".jinja"))),
   ]);
   // A processor's template is meant to differ from the tokenizer's.
-  const inOrder = isProcessors && inJson.length > 0 ? [inJson, inFiles.flat()] : [inFiles.flat(), inConfig, inJson];
+  const inOrder = hasProcessor && inJson.length > 0 ? [inJson, inFiles.flat()] : [inFiles.flat(), inConfig, inJson];
   const [templates = [], ...hidden] = inOrder.filter((found) => found.length > 0);
   const warnings = templates.flatMap(({ name, source, file }): Problem[] => {
     const other = hidden.flat().find((template) => template.name === name && template.source.trim() !== source.trim());

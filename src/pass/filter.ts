@@ -42,12 +42,12 @@ export async function filtered<Given extends Source<Shape | undefined>>(
     const file = dataset.files[0].name;
     const sample = await sampleOf(dataset, filter.columns);
     // In a table's sample, only the filter's columns have values. An error shows the types of all.
-    await Promise.resolve()
-      .then(() => filter.requireFit(sample, file))
-      .catch(async (error) => {
-        filter.requireFit(await sampleOf(dataset), file);
-        throw error;
-      });
+    try {
+      filter.requireFit(sample, file);
+    } catch (error) {
+      filter.requireFit(await sampleOf(dataset), file);
+      throw error;
+    }
     const shaped = filter.figures.length > 0 ? ((await needs.shaped?.(source)) ?? (source as Source)) : undefined;
     const shapes = shaped && { reading: shaped.reading, readingByFile: shaped.readingByFile };
     const used = [

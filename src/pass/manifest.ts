@@ -9,7 +9,7 @@ import { hashFile } from "../io/outputs/earlier-run";
 
 export { MANIFEST_NAME } from "../io/outputs/earlier-run";
 
-/** Past this size a pass of its own over the files is too dear, above all when every part of a job repeats it. */
+/** Past this size a pass of its own over the files costs too much, above all when every part of a job repeats it. */
 const MOST_BYTES_TO_HASH = 2 ** 30;
 
 /** What `save_to_disk` writes for one split. */

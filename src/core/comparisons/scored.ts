@@ -1,7 +1,8 @@
 import { InputError, setOption } from "../../contracts/errors";
 import { parseCell } from "../../json/cell";
-import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
+import { isObject, type Json, type JsonObject } from "../../json/value";
 import { valueAt as columnValue, nestedColumn, spellingOf } from "../records/column";
+import { namesIn } from "../records/mapping";
 import { RowFault } from "../records/row-fault";
 import {
   type Item,
@@ -21,8 +22,8 @@ export interface ScoredColumns {
   prompt: string;
   answers: string;
   /** `scores`: higher is better. `ranks`: lower is. `choice`: the winner's place, from 0. */
-  judge: "scores" | "ranks" | "choice";
-  judgement: string;
+  ratedBy: "scores" | "ranks" | "choice";
+  ratings: string;
   /** Whether a row is one answer, to be compared with the other rows of its prompt. */
   isOnePerRow: boolean;
 }
@@ -31,7 +32,7 @@ const PROMPTS = ["prompt", "instruction", "question", "query"];
 const LISTS = ["answers", "responses", "completions", "candidates", "generations"];
 const TEXTS = ["answer", "response", "completion", "text", "content"];
 const SCORES = ["score", "overall_score", "rating", "reward"];
-const JUDGES = { scores: "scores", score: "scores", ranks: "ranks", rank: "ranks", choice: "choice" } as const;
+const RATING_KINDS = { scores: "scores", score: "scores", ranks: "ranks", rank: "ranks", choice: "choice" } as const;
 
 /** In the row's own spelling. */
 function firstOf(row: JsonObject, names: string[]): string | undefined {
@@ -42,12 +43,14 @@ const usual = (key: string | undefined): string | undefined => key?.trim().toLow
 
 /** The columns that `--map` names, if it names any of scored answers. */
 export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): ScoredColumns | undefined {
-  const judges = Object.keys(map).filter((name): name is keyof typeof JUDGES => Object.hasOwn(JUDGES, name));
+  const ratingFields = Object.keys(map).filter((name): name is keyof typeof RATING_KINDS =>
+    Object.hasOwn(RATING_KINDS, name),
+  );
   const answers = map.answers ?? map.answer;
-  if (judges.length === 0 && map.answers === undefined) return undefined;
+  if (ratingFields.length === 0 && map.answers === undefined) return undefined;
   const prompt = map.prompt ?? firstOf(rows[0] ?? {}, PROMPTS);
   const isOnePerRow = map.answers === undefined;
-  if (judges.length !== 1 || !answers || !prompt || (isOnePerRow && judges[0] === "choice")) {
+  if (ratingFields.length !== 1 || !answers || !prompt || (isOnePerRow && ratingFields[0] === "choice")) {
     throw new InputError({
       code: "bad-map",
       message: "Scored answers need a prompt, the answers, and one of scores, ranks and choice.",
@@ -55,13 +58,19 @@ export function mappedColumns(map: Record<string, string>, rows: JsonObject[]): 
       action: setOption("map"),
     });
   }
-  const columns = { prompt, answers, judge: JUDGES[judges[0]], judgement: map[judges[0]], isOnePerRow };
-  for (const path of [prompt, answers, columns.judgement]) requireColumns(path, rows);
+  const columns = {
+    prompt,
+    answers,
+    ratedBy: RATING_KINDS[ratingFields[0]],
+    ratings: map[ratingFields[0]],
+    isOnePerRow,
+  };
+  for (const path of [prompt, answers, columns.ratings]) requireColumns(path, rows);
   return columns;
 }
 
 function requireColumns(paths: string, rows: JsonObject[]): void {
-  const names = [...new Set(rows.flatMap(keysOf))];
+  const names = namesIn(rows);
   if (names.includes(paths)) return;
   const has = (path: string): boolean => names.some((name) => usual(name) === usual(path));
   const missing = paths.split(",").find((path) => !has(path) && !has(path.split(/[.[]/)[0]));
@@ -80,15 +89,15 @@ export function usualColumns(row: Json): ScoredColumns | undefined {
   const items = typeof cell === "string" ? parseCell(cell) : cell;
   const first = Array.isArray(items) ? items[0] : undefined;
   if (typeof first === "string") {
-    const judgement = firstOf(row, ["scores", "ratings", "rewards", "ranks"]);
-    const judge = usual(judgement) === "ranks" ? "ranks" : "scores";
-    return list && judgement ? { prompt, answers: list, judge, judgement, isOnePerRow: false } : undefined;
+    const ratings = firstOf(row, ["scores", "ratings", "rewards", "ranks"]);
+    const ratedBy = usual(ratings) === "ranks" ? "ranks" : "scores";
+    return list && ratings ? { prompt, answers: list, ratedBy, ratings, isOnePerRow: false } : undefined;
   }
   const [holder, prefix] = isObject(first) ? [first, `${list}[].`] : [row, ""];
   const [text, score] = [firstOf(holder, TEXTS), firstOf(holder, [...SCORES, "rank"])];
   if (!text || !score) return undefined;
-  const judge = usual(score) === "rank" ? "ranks" : "scores";
-  return { prompt, answers: prefix + text, judge, judgement: prefix + score, isOnePerRow: holder === row };
+  const ratedBy = usual(score) === "rank" ? "ranks" : "scores";
+  return { prompt, answers: prefix + text, ratedBy, ratings: prefix + score, isOnePerRow: holder === row };
 }
 
 /** A column, a path such as `a.b` or `list[].b`, or several of those with commas between them. */
@@ -112,29 +121,29 @@ export function readScoredRow(value: Json, columns: ScoredColumns, rules: Source
   const promptValue = valueAt(row, columns.prompt) ?? undefined;
   if (promptValue === undefined) throw new NoContext(columns.prompt);
   const prompt = sideAt(promptValue, columns.prompt);
-  const judgement = valueAt(row, columns.judgement);
-  const sign = columns.judge === "ranks" ? -1 : 1;
+  const ratings = valueAt(row, columns.ratings);
+  const sign = columns.ratedBy === "ranks" ? -1 : 1;
   if (columns.isOnePerRow) {
     const answer = sideAt(valueAt(row, columns.answers), columns.answers);
-    return [{ kind: "scored", prompt, answer, score: sign * numberAt(judgement, columns.judgement) }];
+    return [{ kind: "scored", prompt, answer, score: sign * numberAt(ratings, columns.ratings) }];
   }
 
   const answers = listAt(valueAt(row, columns.answers), columns.answers).map((answer, place) =>
     sideAt(answer, pathOfItem(columns.answers, place)),
   );
-  if (columns.judge !== "choice") {
-    const scores = listAt(judgement, columns.judgement, answers.length).map(
-      (score, place) => sign * numberAt(score, pathOfItem(columns.judgement, place)),
+  if (columns.ratedBy !== "choice") {
+    const scores = listAt(ratings, columns.ratings, answers.length).map(
+      (score, place) => sign * numberAt(score, pathOfItem(columns.ratings, place)),
     );
     if (!rules.drawsPairs || answers.length < 2) return pairsOf(prompt, answers, scores, rules);
     requireAtMost(MAX_ANSWERS_TO_DRAW_FROM, answers);
     return answers.map((answer, place) => ({ kind: "listed", prompt, answer, score: scores[place] }));
   }
-  const choice = numberAt(judgement, columns.judgement);
+  const choice = numberAt(ratings, columns.ratings);
   const chosen = answers[choice];
   if (chosen === undefined) {
-    const message = `"${columns.judgement}" is ${choice}, not a number from 0 to ${answers.length - 1}.`;
-    throw new RowFault(columns.judgement, message, "Mend it, or drop the row.");
+    const message = `"${columns.ratings}" is ${choice}, not a number from 0 to ${answers.length - 1}.`;
+    throw new RowFault(columns.ratings, message, "Mend it, or drop the row.");
   }
   return answers.filter((_, place) => place !== choice).map((rejected) => ({ kind: "pair", prompt, chosen, rejected }));
 }

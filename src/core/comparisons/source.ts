@@ -58,9 +58,9 @@ function shapeWithAnswers(sample: Json[], map: Record<string, string>): Shape {
   } catch (error) {
     if (!(error instanceof InputError) || error.problem.code !== "unknown-shape") throw error;
     const { action = advice.action } = error.problem;
-    // A suggestion stands only if it names two answers.
-    const stands = action.kind !== "set-option" || (isObject(action.value) && "chosen" in action.value);
-    throw stands ? error : new InputError({ ...error.problem, ...advice });
+    // A suggested mapping is kept only if it names two answers.
+    const isUseful = action.kind !== "set-option" || (isObject(action.value) && "chosen" in action.value);
+    throw isUseful ? error : new InputError({ ...error.problem, ...advice });
   }
   if (!["text", "tokenized", "prompt_only"].includes(shape.name)) return shape;
   const message = "The rows have no prompt with answers to compare.";

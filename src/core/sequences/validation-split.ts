@@ -1,5 +1,5 @@
 /**
- * Whether a row (from 0) goes to the validation split. The rows are dealt into runs of `1 / share`, and the seed
+ * Whether a row (from 0) goes to the validation split. The rows are divided into runs of `1 / share`, and the seed
  * picks one of each run: the split has its size to within one row, and no row's side depends on another's.
  */
 export function isValidationRow(row: number, share: number, seed: number): boolean {

@@ -120,11 +120,16 @@ function locate(path: string, configFile: string | undefined, watch: Watch): str
   const given = path.replace(/^~(?=[\\/])/, () => homedir());
   const folders = configFile === undefined || isAbsolute(given) ? [] : foldersUp(dirname(configFile));
   const shown = (folder: string): string => (isAbsolute(configFile ?? "") ? folder : relative(".", folder));
-  // Only a missing path is watched: a folder's stamp changes with every output that is written into it.
-  return [
+  const candidates = [
     isAbsolute(configFile ?? "") ? resolve(given) : given,
     ...folders.map((folder) => join(shown(folder), given)),
-  ].find((candidate) => existsSync(candidate) || !watch(candidate));
+  ];
+  for (const candidate of candidates) {
+    if (existsSync(candidate)) return candidate;
+    // Only a missing path is watched: a folder's stamp changes with every output that is written into it.
+    watch(candidate);
+  }
+  return undefined;
 }
 
 async function textFile(file: string): Promise<TextFile | undefined> {
