@@ -6,9 +6,10 @@ import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
 import { columnAt } from "../core/records/column";
+import { namesIn } from "../core/records/mapping";
 import type { DataRecord } from "../core/records/record";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
-import { isObject, type Json, keysOf } from "../json/value";
+import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
 import { startSpareThread } from "../worker/threads";
 import { openInput } from "./input";
@@ -146,7 +147,7 @@ export async function sourceOrProblem(
 
 /** A trainer reads rows by rules of its own, so it needs no known shape. */
 export function trainerShape(shape: Shape | undefined, sample: Json[], trainerDataset = 0): Shape {
-  const sampleKeys = [...new Set(sample.filter(isObject).flatMap(keysOf))];
+  const sampleKeys = namesIn(sample);
   return { name: "text", columns: { text: columnAt("text") }, turnKeys: {}, ...shape, trainerDataset, sampleKeys };
 }
 

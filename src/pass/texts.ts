@@ -1,9 +1,11 @@
 // For jobs that read plain texts: where a row's text is.
+
 import { InputError, setOption } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
 import { columnAt, nestedColumn, valueAt } from "../core/records/column";
+import { namesIn } from "../core/records/mapping";
 import { columnsToDetect, type Shape } from "../core/records/shape";
-import { isObject, type Json, keysOf } from "../json/value";
+import { isObject, type Json } from "../json/value";
 import { type ShapeOptions, sampleOf, shapeOf } from "./source";
 
 export type TextOptions = ShapeOptions & { field?: string };
@@ -19,7 +21,7 @@ export function textColumnIn(sample: Json[], options: TextOptions): Shape {
     (column) => sample.length === 0 || rows.some((row) => valueAt(row, column) !== undefined),
   );
   if (text) return { name: "text", columns: { text }, turnKeys: {} };
-  const names = [...new Set(rows.flatMap(keysOf))].slice(0, 30);
+  const names = namesIn(rows).slice(0, 30);
   throw new InputError({
     code: "missing-column",
     message: `There is no column "${name}". ${names.length > 0 ? `The columns are: ${names.join(", ")}.` : "The rows have no columns."}`,

@@ -1,7 +1,8 @@
 import { InputError } from "../../contracts/errors";
-import { isObject, type Json, keysOf } from "../../json/value";
+import { isObject, type Json } from "../../json/value";
 import { type Column, columnAt, nestedColumn, spellingOf, valueAt } from "../records/column";
 import { contentText } from "../records/content";
+import { listed, namesIn } from "../records/mapping";
 import { toRecord } from "../records/read";
 import { examplesOf, type Message } from "../records/record";
 import { detectShape, type Shape } from "../records/shape";
@@ -32,11 +33,10 @@ export function promptReader(sample: Json[], file: string, field?: string): (row
   const column: Column | undefined =
     key !== undefined ? columnAt(key) : field === undefined ? undefined : nestedColumn(field);
   if (column && rows.some((row) => textOf(valueAt(row, column))?.trim())) return (row) => textOf(valueAt(row, column));
-  const names = [...new Set(rows.flatMap(keysOf))].slice(0, 30).map((name) => JSON.stringify(name));
   const looked = field ?? key;
   throw new InputError({
     code: "unknown-shape",
-    message: `The evaluation set has no prompts${looked === undefined ? "" : ` in "${looked}"`}. Its columns are ${names.join(", ") || "none"}.`,
+    message: `The evaluation set has no prompts${looked === undefined ? "" : ` in "${looked}"`}. Its columns are ${listed(namesIn(rows))}.`,
     fix: "Name the column of the prompts.",
     action: { kind: "set-option", option: "againstField" },
     at: { file },

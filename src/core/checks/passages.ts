@@ -72,10 +72,6 @@ export function isSystem(role: string): boolean {
   return role === "system" || role === "developer";
 }
 
-export function isToolResult(role: string): boolean {
-  return role === "tool" || role === "function" || role === "ipython";
-}
-
 /** The order of turns and the answers cannot be judged until the roles are known. */
 export function hasKnownRoles({ messages }: Conversation): boolean {
   return messages.every(({ role }) => KNOWN_ROLES.has(role));

@@ -1,11 +1,10 @@
 // What a generation holds beside its text, and how it ended.
+
 import { isDeepStrictEqual } from "node:util";
 import { tryParseJson } from "../../json/cell";
 import { entriesOf, isObject, type Json, type JsonObject, objectOf } from "../../json/value";
+import { REASONING_KEYS } from "../records/content";
 import { plainText, type Side } from "./pair";
-
-/** The names under which chat templates look for a turn's reasoning. */
-export const REASONING_FIELDS = ["reasoning_content", "reasoning", "thinking"];
 
 /** The server gave up, so the same request may well succeed later. */
 const INTERRUPTED = /^(abort|error|insufficient_system_resource)$/i;
@@ -20,7 +19,9 @@ export function isCutOff(finishReason: Json | undefined): boolean {
 
 /** The reasoning and the calls that a line of a journal has beside its completion. */
 export function turnFieldsOf(line: JsonObject): JsonObject {
-  return objectOf(entriesOf(line).filter(([key]) => key === "tool_calls" || REASONING_FIELDS.includes(key)));
+  return objectOf(
+    entriesOf(line).filter(([key]) => key === "tool_calls" || REASONING_KEYS.some((name) => name === key)),
+  );
 }
 
 export function answerOf(text: string, fields: JsonObject): Side {

@@ -3,7 +3,7 @@
 // The engine notes what each turn of a loop over the messages wrote, so one rendering of the whole conversation is
 // enough, and a template that rewrites earlier turns cannot mislead it. A template with no such loop takes one more.
 // Shorter renderings are left only for its calls and reasoning.
-import { callsOf } from "../records/calls";
+import { callsOf, isToolResult } from "../records/calls";
 import { REASONING_KEYS } from "../records/content";
 import type { Conversation, Message } from "../records/record";
 import type { ChatRendering } from "../templates/chat";
@@ -25,8 +25,6 @@ export interface Derivation {
   /** The special tokens that may end a turn from outside it, longest first. */
   endTokens: readonly string[];
 }
-
-const RESULT_ROLES: ReadonlySet<string> = new Set(["tool", "function", "ipython"]);
 
 /** For each message, the longest stretch that a loop wrote for it. */
 export function turnsByMessage({ turns, messages }: ChatRendering): (Stretch | undefined)[] {
@@ -115,7 +113,7 @@ function firstMessages(
 }
 
 export function headerBefore({ messages }: ChatRendering, style: TurnStyle, index: number): string {
-  return RESULT_ROLES.has(messages[index - 1]?.role) ? style.headerAfterResult : style.header;
+  return isToolResult(messages[index - 1]?.role) ? style.headerAfterResult : style.header;
 }
 
 function headerLength(rendering: ChatRendering, style: TurnStyle, turn: Stretch, index: number): number {

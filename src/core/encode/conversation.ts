@@ -1,8 +1,10 @@
 // Encodes conversations with one template.
+
 import { stringifyJson } from "../../json/stringify";
-import { entriesOf, type JsonObject, objectOf } from "../../json/value";
+import type { JsonObject } from "../../json/value";
 import { contentText, partText } from "../records/content";
 import type { Conversation, Message } from "../records/record";
+import { withField } from "../records/rewrite";
 import { type ChatRendering, renderChat } from "../templates/chat";
 import { Outliner } from "../templates/outline";
 import type { Template } from "../templates/template";
@@ -214,9 +216,7 @@ export class ConversationEncoder {
       );
     if (!conversation.messages.some(needsJoining)) return conversation;
     const messages = conversation.messages.map((message) =>
-      needsJoining(message)
-        ? (objectOf([...entriesOf(message), ["content", contentText(message)]]) as Message)
-        : message,
+      needsJoining(message) ? withField(message, "content", contentText(message)) : message,
     );
     return { ...conversation, messages };
   }

@@ -1,6 +1,6 @@
 // Each place in a conversation's turns that holds content.
 import { isObject, type Json, type JsonObject, keysOf } from "../../json/value";
-import { callKey, callsOf, functionOf } from "../records/calls";
+import { callKey, callsOf, functionOf, isToolResult } from "../records/calls";
 import { REASONING_KEYS } from "../records/content";
 import type { Message } from "../records/record";
 
@@ -27,9 +27,8 @@ export function partType(part: Json): string | undefined {
 /** A tool's result may be a list of anything; elsewhere a list holds parts. */
 export function contentParts({ role, content }: Message): Json[] | undefined {
   if (!Array.isArray(content)) return undefined;
-  const isResult = role === "tool" || role === "function" || role === "ipython";
   const isTyped = (part: Json): boolean => isObject(part) && /text|image|audio|video/.test(String(part.type));
-  return !isResult || content.some(isTyped) ? content : undefined;
+  return !isToolResult(role) || content.some(isTyped) ? content : undefined;
 }
 
 /** In the order in which templates write them. Blank texts are left out. */

@@ -1,11 +1,9 @@
 // Encodes the rows that get no template.
-import type { Completion, PlainText, Tokenized } from "../records/record";
+import { type Completion, IGNORED_LABEL, type PlainText, type Tokenized } from "../records/record";
 import { applyFrame } from "../tokenizer/frame";
 import type { Spans, Tokenizer } from "../tokenizer/tokenizer";
 import type { Encoded, EncodeOptions, TrainOn } from "./encoder";
 import { tokensOf } from "./mask";
-
-const IGNORED_LABEL = -100;
 
 export function encodeTokenized({ inputIds, labels }: Tokenized, tokenizer: Tokenizer): Encoded {
   const mask = Uint8Array.from(inputIds, (_, index) => Number(labels?.[index] !== IGNORED_LABEL));

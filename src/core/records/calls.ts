@@ -20,3 +20,7 @@ export function functionOf(value: Json): JsonObject | undefined {
   if (!isObject(value)) return undefined;
   return isObject(value.function) ? value.function : value;
 }
+
+export function isToolResult(role: string): boolean {
+  return role === "tool" || role === "function" || role === "ipython";
+}

@@ -44,6 +44,11 @@ export function valueAt(row: Json, column: Column, mends?: string[]): Json | und
   return value;
 }
 
+/** An empty cell is null in Parquet, "" in CSV and NaN from pandas. */
+export function isFilled(value: Json | undefined): boolean {
+  return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
+}
+
 export function keyMend(found: string, usual: string): string {
   return `The key ${JSON.stringify(found)} was read as ${JSON.stringify(usual)}.`;
 }

@@ -1,5 +1,7 @@
 // What a turn says about its own loss, under each trainer's names.
+
 import { field, isObject, type Json, numberOf } from "../../json/value";
+import { isFilled } from "./column";
 import { partText } from "./content";
 import type { Example, Message, Unfollowed } from "./record";
 
@@ -31,14 +33,12 @@ export function weightOf(value: Json | undefined): number | undefined {
   return /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
 }
 
-function isSet(value: Json | undefined): value is Json {
-  return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
-}
-
 function speaksOfLoss(message: Message): boolean {
   for (const key in message) if (key !== "role" && key !== "content" && LOSS_KEYS.has(key)) return true;
   const { content } = message;
-  return Array.isArray(content) && content.some((part) => isObject(part) && PART_KEYS.some((key) => isSet(part[key])));
+  return (
+    Array.isArray(content) && content.some((part) => isObject(part) && PART_KEYS.some((key) => isFilled(part[key])))
+  );
 }
 
 /** Nothing for a turn that does not speak of its loss, as most do not. */
@@ -46,7 +46,7 @@ export function lossOf(message: Message): TurnLoss | undefined {
   if (!speaksOfLoss(message)) return undefined;
   const loss: TurnLoss = { unfollowed: [] };
   const read = (key: string, value: Json | undefined): boolean | undefined => {
-    if (!isSet(value)) return undefined;
+    if (!isFilled(value)) return undefined;
     const weight = weightOf(value);
     const name = key.replace(/^.*\.|\[\d+\]$/g, "");
     if (weight === undefined) loss.unfollowed.push({ key, what: `"${name}" is no number or boolean, and is ignored.` });
@@ -78,7 +78,7 @@ export function lossOf(message: Message): TurnLoss | undefined {
     end += length;
     return isPartTrained[index] ? [] : [{ start: end - length, end }];
   });
-  const detailKey = DETAIL_KEYS.find((key) => isSet(field(message, key)));
+  const detailKey = DETAIL_KEYS.find((key) => isFilled(field(message, key)));
   const outside = detailKey && outsideDetails(message[detailKey] as Json, texts.join(""));
   if (outside) untrained.push(...outside);
   else if (detailKey)

@@ -53,6 +53,9 @@ export interface PlainText extends WithMedia {
   text: string;
 }
 
+/** The label of a token outside the loss. */
+export const IGNORED_LABEL = -100;
+
 /** What a trainer has already tokenized. */
 export interface Tokenized {
   kind: "tokenized";

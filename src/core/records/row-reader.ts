@@ -2,7 +2,7 @@ import type { MapField } from "../../contracts/shapes";
 import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject } from "../../json/value";
 import { holdsBlocks } from "./blocks";
-import { columnAt, valueAt } from "./column";
+import { columnAt, isFilled, valueAt } from "./column";
 import { contentText } from "./content";
 import type { Origin } from "./drafts";
 import { MEDIA_OF_FIELD, mediaInCell, mediaInParts, mediaKindOfColumn } from "./media";
@@ -23,11 +23,6 @@ const DIALECT_SHAPES: ReadonlySet<Shape["name"]> = new Set([
   "swift",
   "swift_preference",
 ]);
-
-/** An empty cell is null in Parquet, "" in CSV and NaN from pandas. */
-function isFilled(value: Json | undefined): boolean {
-  return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
-}
 
 /** Reads the fields of one row, noting what it mends. Each method throws `RowFault`. */
 export class RowReader {

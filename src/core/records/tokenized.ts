@@ -2,13 +2,11 @@
 
 import { type Json, numberOf } from "../../json/value";
 import { weightOf } from "./loss";
-import type { Tokenized, Unfollowed } from "./record";
+import { IGNORED_LABEL, type Tokenized, type Unfollowed } from "./record";
 import { RowFault } from "./row-fault";
 import type { RowReader } from "./row-reader";
 import { MASKS, WEIGHTS } from "./token-columns";
 import { readList } from "./turns";
-
-const IGNORED_LABEL = -100;
 
 function isList(value: Json | undefined): boolean {
   return Array.isArray(value) || (typeof value === "string" && /^\s*\[/.test(value));

@@ -130,8 +130,6 @@ export interface Plan<Settings> extends TrainerPlan {
 }
 
 export interface ChatTemplate {
-  hasGenerationBlocks: boolean;
-  mentions(name: string): boolean;
   /** With the special tokens and `--var` among the variables. If the template raises, the row fails. */
   render(conversation: Omit<Conversation, "kind">, options?: ChatOptions): ChatRendering;
 }

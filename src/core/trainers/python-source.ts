@@ -22,8 +22,6 @@ export interface PythonScope {
   line: number;
   /** A class's base classes, as written. */
   bases: string[];
-  /** The defaults of a function's parameters. */
-  defaults: Map<string, PythonValue>;
   /**
    * Each `target = value` in order, those in branches and loops too. A target is as written: `self.prompt`.
    * So is `condition`: the test of the nearest `if` or `elif` around it, or `else`.
@@ -123,7 +121,6 @@ class Reader {
     const scope: PythonScope = {
       line: this.lineOf(head),
       bases: bases ? childrenOf(bases).map((base) => this.text(base)) : [],
-      defaults: this.defaults(head.getChild("ParamList")),
       assignments: [],
       calls: [],
       earlyReturns: [],
@@ -132,15 +129,6 @@ class Reader {
     };
     for (const statement of childrenOf(body)) this.statement(statement, scope, true);
     return scope;
-  }
-
-  private defaults(list: SyntaxNode | null): Map<string, PythonValue> {
-    const nodes = list ? childrenOf(list).filter(({ name }) => name !== "TypeDef") : [];
-    return new Map(
-      nodes.flatMap((node, at) =>
-        node.name === "AssignOp" && nodes[at + 1] ? [[this.text(nodes[at - 1]), this.value(nodes[at + 1])]] : [],
-      ),
-    );
   }
 
   private statement(node: SyntaxNode, scope: PythonScope, isCertain: boolean, condition?: string): void {

@@ -79,3 +79,10 @@ export function keepFirst(length: number, maxLength = Infinity): TokenRange[] {
 export function keepLast(length: number, maxLength = Infinity): TokenRange[] {
   return [{ start: Math.max(length - maxLength, 0), end: length }];
 }
+
+/** How many ids two lists share at their start. */
+export function numShared(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let count = 0;
+  while (count < a.length && a[count] === b[count]) count++;
+  return count;
+}

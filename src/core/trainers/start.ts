@@ -169,8 +169,6 @@ function chatTemplateOf(
     );
   });
   return {
-    hasGenerationBlocks: plain?.template.hasGenerationBlocks ?? false,
-    mentions: (name) => plain?.template.mentions(name) ?? false,
     render(conversation, options = {}) {
       const chosen = conversation.tools ? withTools : plain;
       if (!chosen) crash("The tokenizer has no chat template.", "Give one, or use the instruct model.");

@@ -1,6 +1,7 @@
 // A server's reply, written as the data writes its own answers. Else a trainer could tell the sides apart by their form.
-import { REASONING_FIELDS } from "../../core/comparisons/generations";
+
 import type { Side } from "../../core/comparisons/pair";
+import { REASONING_KEYS } from "../../core/records/content";
 import { tryParseJson } from "../../json/cell";
 import { isObject, type JsonObject } from "../../json/value";
 import type { ReplyCall, ReplyMessage } from "../../remote/chat-messages";
@@ -14,7 +15,7 @@ export function generatedTurn(
   const [example] = turns.flatMap(({ tool_calls }) => (Array.isArray(tool_calls) ? tool_calls.filter(isObject) : []));
   const fields = calls.length > 0 ? { tool_calls: calls.map((call) => callLike(example, call)) } : {};
   if (reasoning.trim() === "") return { text, fields };
-  const field = REASONING_FIELDS.find((name) => turns.some((turn) => typeof turn[name] === "string"));
+  const field = REASONING_KEYS.find((name) => turns.some((turn) => typeof turn[name] === "string"));
   const thinksInText =
     typeof chosen === "string" ||
     turns.some(({ content }) => typeof content === "string" && content.includes("</think>"));

@@ -47,7 +47,7 @@ test("calls give their arguments and lines, and a call in a branch is left out",
   );
 });
 
-test("classes and functions give their bases, defaults, assignments and strings", () => {
+test("classes and functions give their bases, assignments and strings", () => {
   const module = readPython(`
 @decorated
 class A(B, c.D):
@@ -67,7 +67,7 @@ N += "b"
   assert.deepEqual(definitionAt(module, "A").bases, ["B", "c.D"]);
   assert.strictEqual(stringOf(assignedTo(definitionAt(module, "A"), "first")), "one");
   const f = definitionAt(module, "A", "f");
-  assert.deepEqual([f.line, [...f.defaults.keys()], f.defaults.get("b").value], [8, ["b", "c"], 2]);
+  assert.equal(f.line, 8);
   assert.deepEqual(
     f.assignments.map(({ target, value }) => `${target}:${value.line}`),
     ["self.text:10", "self.text:12"],

@@ -1,11 +1,11 @@
 import { tryParseJson } from "../../../json/cell";
 import { field, isObject, type Json, type JsonObject, kindOf } from "../../../json/value";
-import { callKey, callsOf, functionOf } from "../../records/calls";
+import { callKey, callsOf, functionOf, isToolResult } from "../../records/calls";
 import { contentText } from "../../records/content";
 import type { Conversation, Message } from "../../records/record";
 import { parseToolArguments } from "../../records/rewrite";
 import { stringsAt, withEdits } from "../edits";
-import { isToolResult, type Place } from "../passages";
+import type { Place } from "../passages";
 import { convertWith, defineRule, type Fault, quote, type Report, type RowToRepair } from "../rule";
 
 export const PARSE_ARGUMENTS = {

@@ -1,4 +1,4 @@
-import { reportMediaFaults } from "../media-faults";
+import { reportMediaFaults } from "../relayed";
 import { defineRule } from "../rule";
 
 export default defineRule({

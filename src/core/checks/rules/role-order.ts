@@ -1,6 +1,6 @@
-import { callsOf } from "../../records/calls";
+import { callsOf, isToolResult } from "../../records/calls";
 import type { Message } from "../../records/record";
-import { hasAnswer, hasKnownRoles, isSystem, isToolResult } from "../passages";
+import { hasAnswer, hasKnownRoles, isSystem } from "../passages";
 import { defineRule } from "../rule";
 
 export default defineRule({

@@ -1,6 +1,5 @@
+import { IGNORED_LABEL } from "../../records/record";
 import { defineRule } from "../rule";
-
-const IGNORED_LABEL = -100;
 
 export default defineRule({
   code: "shifted-labels",

@@ -1,3 +1,4 @@
+import { reportWarning } from "../relayed";
 import { convertWith, defineRule } from "../rule";
 
 export default defineRule({
@@ -9,10 +10,7 @@ export default defineRule({
   summary: "The trainer leaves the row out",
   why: "The model never sees it.",
   fix: "Change the row or the trainer's settings, or drop the row.",
-  example({ warnings }, report) {
-    const reason = warnings.find(({ code }) => code === "trainer-drops-row");
-    if (reason) report({ what: reason.message, cause: reason.message, fix: reason.fix });
-  },
+  example: reportWarning("trainer-drops-row"),
   encoded({ encoded: { ids }, model: { encoder } }, report) {
     if (!encoder.trainer || ids.length > 0) return;
     const what = "The trainer's template writes nothing for the row.";

@@ -1,3 +1,4 @@
+import { reportWarning } from "../relayed";
 import { defineRule } from "../rule";
 
 export default defineRule({
@@ -9,8 +10,5 @@ export default defineRule({
   summary: "The trainer leaves the token that ends an answer out of the loss",
   why: "The model does not learn to stop.",
   fix: "Tell the trainer which token ends a turn.",
-  example({ warnings }, report) {
-    const note = warnings.find(({ code }) => code === "trainer-end-untrained");
-    if (note) report({ what: note.message, cause: note.message, fix: note.fix });
-  },
+  example: reportWarning("trainer-end-untrained"),
 });

@@ -1,3 +1,4 @@
+import { reportWarning } from "../relayed";
 import { defineRule } from "../rule";
 
 export default defineRule({
@@ -9,8 +10,5 @@ export default defineRule({
   summary: "The trainer opens a think block that the answer never closes",
   why: "The model learns to answer inside its reasoning, where a server hides the text.",
   fix: "Use a template whose generation prompt opens no think block.",
-  example({ warnings }, report) {
-    const note = warnings.find(({ code }) => code === "trainer-think-unclosed");
-    if (note) report({ what: note.message, cause: note.message, fix: note.fix });
-  },
+  example: reportWarning("trainer-think-unclosed"),
 });

@@ -1,5 +1,7 @@
 // axolotl finds a turn by rendering the conversation again with a placeholder for it, and taking what differs.
+
 import type { TokenRange } from "../../encode/encoder";
+import { tokensOf } from "../../encode/mask";
 import type { Spans } from "../../tokenizer/tokenizer";
 
 /** Its two placeholders begin and end with these characters, which decide the range where a row's text has them too. */
@@ -27,17 +29,5 @@ export function findTurn(text: string, spans: Spans, render: (placeholder: strin
     // The second placeholder only shows what the edges of the first have hidden.
     if (at >= 0 && prefix <= at && suffix <= tail && prefix + suffix < limit) break;
   }
-  if (end <= start) return undefined;
-  const range = { start: countBelow(spans.ends, start + 1), end: countBelow(spans.starts, end) };
-  return range.start < range.end ? range : undefined;
-}
-
-function countBelow(sorted: Uint32Array, limit: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (sorted[middle] < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return start < end ? tokensOf([{ start, end }], spans)[0] : undefined;
 }

@@ -1,4 +1,5 @@
 // The turns and tools that axolotl hands to a chat template.
+
 import {
   entriesOf,
   field,
@@ -10,6 +11,7 @@ import {
   objectOf,
 } from "../../../json/value";
 import type { Message } from "../../records/record";
+import { withField } from "../../records/rewrite";
 import type { Shape } from "../../records/shape";
 import { strip } from "../../templates/strings";
 import { crash } from "../failure";
@@ -104,13 +106,15 @@ function toolsOf(row: JsonObject): JsonObject[] | undefined {
 
 /** Calls or tools, with `function[key]` parsed where it is a string. */
 function withParsed(items: Json[], key: string, path: string): Json[] {
-  const replaced = (object: JsonObject, name: string, value: Json): JsonObject =>
-    objectOf([...entriesOf(object), [name, value]]);
   return items.map((item, index) => {
     if (!isObject(item) || !isObject(item.function)) return item;
     const text = item.function[key];
     if (typeof text !== "string") return item;
-    return replaced(item, "function", replaced(item.function, key, parsed(text, `${path}[${index}].function.${key}`)));
+    return withField(
+      item,
+      "function",
+      withField(item.function, key, parsed(text, `${path}[${index}].function.${key}`)),
+    );
   });
 }
 

@@ -1,8 +1,8 @@
 // Reads the config and the trainer's own files into plain settings. It loads the Python parser.
+
 import { InputError } from "../../../contracts/errors";
-import { tryParseJson } from "../../../json/cell";
-import { isObject } from "../../../json/value";
 import { classNamed } from "../../tokenizer/auto/class-of";
+import { modelSettings } from "../chat-rows";
 import type { Section } from "../config";
 import { parseConfig } from "../parse-config";
 import type { Plan, PlanContext, TokenEdits, TrainerFiles } from "../profile";
@@ -219,13 +219,11 @@ async function openAiTextsOf(files: TrainerFiles): Promise<OpenAiTexts> {
 }
 
 /** The trainer allows transformers up to 5.6, whose 5 builds the declared class whatever the model's type, and 4 none. */
-async function tokenizerClassOf(
-  { readModelFile, tokenizer, config }: Context,
-  files: TrainerFiles,
-): Promise<string | undefined> {
+async function tokenizerClassOf(context: Context, files: TrainerFiles): Promise<string | undefined> {
   if ((await files.list("..")).some((name) => name.startsWith("transformers-4."))) return undefined;
-  const settings = tryParseJson((await readModelFile("tokenizer_config.json"))?.text ?? "");
-  if (!isObject(settings) || settings.auto_map || typeof settings.tokenizer_class !== "string") return undefined;
+  const { tokenizer, config } = context;
+  const settings = await modelSettings(context, "tokenizer_config.json");
+  if (settings.auto_map || typeof settings.tokenizer_class !== "string") return undefined;
   const declared = classNamed(settings.tokenizer_class.replace(/Fast$/, ""));
   if (declared?.pipeline === "LlamaTokenizer" && tokenizer.tokenToId("▁") === undefined)
     config.unfollowed("model_name_or_path", "Its tokenizer_class makes the trainer lose all spaces and line breaks.");

@@ -1,5 +1,7 @@
 // A sample's ids and labels: think blocks, the mask, and the cut that prompt and answer share.
+
 import type { Encoded, EncodeOptions, TokenRange } from "../../encode/encoder";
+import { IGNORED_LABEL } from "../../records/record";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { crash } from "../failure";
 import { joinPieces, type Piece, sequenceOf } from "../sequence";
@@ -111,7 +113,7 @@ export class SampleEncoder {
     const sequence = sequenceOf(whole, trained, joined(kept));
     if (labelledEos.length === 0) return sequence;
     const mask = sequence.mask as Uint8Array;
-    const labels = Int32Array.from(whole.ids, (id, index) => (mask[index] ? id : -100));
+    const labels = Int32Array.from(whole.ids, (id, index) => (mask[index] ? id : IGNORED_LABEL));
     for (const index of labelledEos) [mask[index], labels[index]] = [1, eos[0].ids[0]];
     return { ...sequence, labels };
   }

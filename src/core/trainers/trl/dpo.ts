@@ -8,8 +8,8 @@ import type { Shape } from "../../records/shape";
 import { chatPiece, chatRecord, hasColumn, isTurns, refuseMedia, textAt, turnsAt } from "../chat-rows";
 import { crash, dropped } from "../failure";
 import type { RowEncoder, StartContext } from "../profile";
-import { framedPiece, type Piece, sequenceOf } from "../sequence";
-import { chatExtras, isConversational, keptOf, sharedLength, withEos } from "./rows";
+import { framedPiece, numShared, type Piece, sequenceOf } from "../sequence";
+import { chatExtras, isConversational, keptOf, withEos } from "./rows";
 import type { TrlSettings } from "./settings";
 
 const SIDES = ["chosen", "rejected"] as const;
@@ -59,7 +59,7 @@ export function dpoEncoder(settings: TrlSettings, context: StartContext, shape: 
     refuseMedia(value, shape);
     const row = hasColumn(value, "prompt", shape) ? value : withSharedPrompt(value);
     const { prompt, pieces, record } = isConversational(row) ? ofChats(row, own, options) : ofTexts(row, options);
-    const start = Math.min(...pieces.map(({ ids }) => sharedLength(prompt.ids, ids)));
+    const start = Math.min(...pieces.map(({ ids }) => numShared(prompt.ids, ids)));
     const sides = pieces.map((piece) => {
       const end = piece.ids.length;
       return sequenceOf(piece, [{ start, end }], keptOf(end, settings));

@@ -41,12 +41,6 @@ export function withEos(text: string, { config }: Tokenizer): string {
   return text.endsWith(eos) ? text : text + eos;
 }
 
-export function sharedLength(a: Uint32Array, b: Uint32Array): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
 export function keptOf(length: number, { maxLength, keepsEnd }: TrlSettings): TokenRange[] {
   return (keepsEnd ? keepLast : keepFirst)(length, maxLength);
 }

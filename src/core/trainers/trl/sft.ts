@@ -3,13 +3,13 @@ import { formatNumber } from "../../../contracts/wording";
 import { entriesOf, field, isObject, type Json, type JsonObject, keysOf, objectOf } from "../../../json/value";
 import type { EncodeOptions, TokenRange, TrainerOutcome } from "../../encode/encoder";
 import { tokensOf } from "../../encode/mask";
-import type { DataRecord } from "../../records/record";
+import { type DataRecord, IGNORED_LABEL } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import { type Chat, chatPiece, chatRecord, hasColumn, refuseMedia, textAt, turnsAt } from "../chat-rows";
 import { crash, dropped, refuse } from "../failure";
 import type { RowEncoder, StartContext } from "../profile";
-import { framedPiece, keepFirst, type Piece, sequenceOf, textPiece } from "../sequence";
-import { chatExtras, isConversational, keptOf, sharedLength, withEos } from "./rows";
+import { framedPiece, keepFirst, numShared, type Piece, sequenceOf, textPiece } from "../sequence";
+import { chatExtras, isConversational, keptOf, withEos } from "./rows";
 import type { TrlSettings } from "./settings";
 
 interface Labelled {
@@ -19,7 +19,6 @@ interface Labelled {
   record?: DataRecord;
 }
 
-const IGNORED_LABEL = -100;
 const SHAREGPT_KEYS: Record<string, string> = { from: "role", value: "content" };
 
 export function sftEncoder(settings: TrlSettings, context: StartContext, shape: Shape): RowEncoder {
@@ -57,7 +56,7 @@ export function sftEncoder(settings: TrlSettings, context: StartContext, shape: 
       promptIds = framedPiece(tokenizer, prompt, {}).ids;
       labelled = { piece, mask: whole(piece), record: { kind: "completion", prompt, completion } };
     }
-    if (completionOnly ?? true) labelled.mask.fill(0, 0, sharedLength(promptIds, labelled.piece.ids));
+    if (completionOnly ?? true) labelled.mask.fill(0, 0, numShared(promptIds, labelled.piece.ids));
     return labelled;
   }
 

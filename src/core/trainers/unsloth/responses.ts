@@ -1,6 +1,8 @@
 // The mask of Unsloth's `train_on_responses_only`, which it finds in the ids alone, between two markers.
+
 import type { TokenRange } from "../../encode/encoder";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
+import { numShared } from "../sequence";
 
 /** A marker's tokens. Its edges may merge with the text beside it, so only `core` must be found. */
 export interface Marker {
@@ -23,11 +25,6 @@ const NEIGHBOURS = [..."\\{aA1(.<}>"];
 export function startsAt(ids: ArrayLike<number>, at: number, part: number[]): boolean {
   for (let index = 0; index < part.length; index++) if (ids[at + index] !== part[index]) return false;
   return true;
-}
-
-function numShared(a: number[], b: number[]): number {
-  const differs = a.findIndex((id, index) => id !== b[index]);
-  return differs < 0 ? a.length : differs;
 }
 
 export function markerOf(text: string, tokenizer: Tokenizer): Marker {
@@ -103,7 +100,7 @@ export function responseMasker(rules: ResponseRules, tokenizer: Tokenizer): (ids
 }
 
 function past(ids: Uint32Array, start: number, optional: number[]): number {
-  return start + numShared(optional, Array.from(ids.subarray(start, start + optional.length)));
+  return start + numShared(optional, ids.subarray(start));
 }
 
 /** The special tokens that both markers start with open any turn, such as a tool's. */
