@@ -1,4 +1,5 @@
 // Everything that programs may rely on, one line each. Run it to add what is new to surface.txt; it removes nothing.
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -52,5 +53,7 @@ export function currentSurface() {
 export const promisedSurface = () => (existsSync(snapshot) ? readFileSync(snapshot, "utf8").trimEnd().split("\n") : []);
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  // The exports are read from the built library, which may be missing or older than the jobs.
+  execFileSync(process.execPath, ["esbuild.js"], { cwd: join(import.meta.dirname, "../.."), stdio: "inherit" });
   writeFileSync(snapshot, `${[...new Set([...promisedSurface(), ...currentSurface()])].sort().join("\n")}\n`);
 }
