@@ -56,7 +56,7 @@ export class Bench {
   }
 
   realData(path) {
-    if (!process.env.TOKENLOOM_DATA) throw new Error("TOKENLOOM_DATA is not set: see docs/development.md.");
+    if (!process.env.TOKENLOOM_DATA) throw new Error("TOKENLOOM_DATA is not set: see test/peers/README.md.");
     return join(process.env.TOKENLOOM_DATA, path);
   }
 

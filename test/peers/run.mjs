@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { python, runtimeProgram } from "../../scripts/python.mjs";
 
 if (!process.env.TOKENLOOM_DATA) {
-  console.error("TOKENLOOM_DATA is not set. The peers suite needs the folder of real data: see docs/development.md.");
+  console.error("TOKENLOOM_DATA is not set. The peers suite needs the folder of real data: see test/peers/README.md.");
   process.exit(2);
 }
 const filters = process.argv.slice(2);

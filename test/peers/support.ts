@@ -5,7 +5,7 @@ import { python } from "../../scripts/python.mjs";
 
 /** A file in the folder of real data. */
 export function realData(path) {
-  if (!process.env.TOKENLOOM_DATA) throw new Error("TOKENLOOM_DATA is not set: see docs/development.md.");
+  if (!process.env.TOKENLOOM_DATA) throw new Error("TOKENLOOM_DATA is not set: see test/peers/README.md.");
   return join(process.env.TOKENLOOM_DATA, path);
 }
 
