@@ -106,7 +106,9 @@ export async function startSession({ desktop, unpackaged }) {
       }
       // VS Code keeps a window's state by its path.
       const workspace = join(root, "workspaces", name);
-      cpSync(join(repository, "samples"), join(workspace, "samples"), { recursive: true });
+      // Scenarios write the trainer configs that they expect in the tree.
+      const filter = (path) => !path.endsWith(".yaml");
+      cpSync(join(repository, "samples"), join(workspace, "samples"), { recursive: true, filter });
       writeFileSync(join(userData, "User/settings.json"), JSON.stringify(settings));
       const opened = roots ? join(workspace, `${name}.code-workspace`) : workspace;
       for (const folder of roots ?? []) mkdirSync(join(workspace, folder), { recursive: true });
