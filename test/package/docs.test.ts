@@ -43,3 +43,21 @@ test("every link between pages leads to a file", () => {
   expect(links.length).toBeGreaterThan(pages.length);
   expect(links.filter((path) => !existsSync(join(repository, path)))).toEqual([]);
 });
+
+test("every link to a section leads to a heading", () => {
+  const anchorsOf = (page) =>
+    Array.from(textOf(page).matchAll(/^#+ (.*)$/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const links = pages.flatMap((page) =>
+    Array.from(textOf(page).matchAll(/\]\(([\w./-]*)#([^)]+)\)/g), ([, file, anchor]) => ({
+      page: file ? join(dirname(page), file) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(0);
+  expect(links.filter(({ page, anchor }) => !anchorsOf(page).includes(anchor))).toEqual([]);
+});

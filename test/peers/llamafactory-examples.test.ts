@@ -77,7 +77,7 @@ it("reads each example as the docs count it", async () => {
   }
   const { exact, named, refused } = groups;
   const counts = `Of the ${exact.length + named.length + refused.length} supervised and DPO examples in its repository, ${exact.length} are exact, ${named.length} are read with their unfollowed keys named, and ${refused.length} are refused`;
-  const page = readFileSync(join(repository, "docs/llamafactory.md"), "utf8");
+  const page = readFileSync(join(repository, "docs/llamafactory.md"), "utf8").replaceAll("\n", " ");
   expect(page.includes(counts), `${counts}\n${named.join("\n")}`).toBe(true);
 });
 
