@@ -12,6 +12,8 @@ const cell = (text) =>
     .replace(/\s*\n\s*/g, " ");
 const code = (text) => `\`${String(text).replaceAll("|", "\\|")}\``;
 const table = (head, rows) => [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+/** Breaks a paragraph into lines of at most 120 characters. */
+const wrapped = (text) => text.replace(/(?=.{121})(.{1,120}) |(.+)/g, (_, line, last) => last ?? `${line}\n`);
 const page = (...parts) => `${[NOTE, ...parts].join("\n\n")}\n`;
 
 function flagRow(job, name, schema) {
@@ -37,7 +39,7 @@ function commandSection(job) {
   const keys = Object.keys(job.result.shape ?? {})
     .map(code)
     .join(", ");
-  const output = job.emitsLines || job.name === "merge" ? [] : [`\`--json\` gives: ${keys}.`];
+  const output = job.emitsLines || job.name === "merge" ? [] : [wrapped(`\`--json\` gives: ${keys}.`)];
   const shards = job.shardable ? ["It also takes `--shard I/N`: see [many machines](scale.md)."] : [];
   return [
     `## ${job.name}`,
@@ -82,7 +84,9 @@ export function referencePages() {
           `## ${name}`,
           `**${severity === "error" ? "Error" : "Warning"}.** ${cell(summary)}. ${cell(why)} ${cell(fix)}`,
           ...(repairs ? [`\`clean --fix ${name}\`: ${cell(repairs)}`] : []),
-        ].join("\n\n"),
+        ]
+          .map(wrapped)
+          .join("\n\n"),
       ),
     ),
   };
