@@ -66,6 +66,11 @@ const SKIPPED = ["invalid-row", "invalid-json"];
 const CODES = [...SKIPPED, "row-mended", "lone-surrogate", "template-error"];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+const figuresOf = (sides) => ({
+  lengths: sides.map(({ length }) => length),
+  trained: sum(sides.map(({ numTrained }) => numTrained)),
+});
+
 describe.each(Object.entries(CASES))("%s rows", (kind, rows) => {
   const lines = rows.map(([row]) => (typeof row === "string" ? row : JSON.stringify(row)));
   const data = scratchFile("rows.jsonl", `${lines.join("\n")}\n`);
@@ -161,7 +166,7 @@ describe.each(Object.entries(CASES))("%s rows", (kind, rows) => {
         ]);
         continue;
       }
-      expect({ lengths: count.chosenAndRejected ?? [count.length], trained: count.numTrained }).toEqual(expected);
+      expect(figuresOf(count.sides)).toEqual(expected);
       expect({
         lengths: preview.sequences.map(({ ids }) => ids.length),
         trained: sum(preview.sequences.flatMap(({ trained }) => trained.map(({ start, end }) => end - start))),

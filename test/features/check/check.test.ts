@@ -102,15 +102,15 @@ describe("check", () => {
   });
 
   it("counts the same rows as having lost content as stats and tokenize do", async () => {
-    const image = { type: "image_url", image_url: { url: "a.png" } };
+    const call = { type: "function", function: { name: "weave", arguments: {} } };
     const rows = [
       plain,
-      chat(U([image, { type: "text", text: "r" }]), A("a")),
+      chat(U("r"), A("a", { tool_calls: [call] })),
       chat(U("s"), A("a", { reasoning_content: "hm" })),
     ];
     const options = { data: scratchFile("a.jsonl", jsonl(rows)), tokenizer: packagedTokenizer("gemma3") };
     const { problems } = (await runJobHere(checkJob, { ...options, only: ["content-dropped"] })).result;
-    expect(problems.map(({ at }) => at.path)).toEqual(["messages[0].content[0]", "messages[1].reasoning_content"]);
+    expect(problems.map(({ at }) => at.path)).toEqual(["messages[1].tool_calls[0]", "messages[1].reasoning_content"]);
     for (const [job, more] of [[statsJob], [tokenizeJob, { out: join(scratchFolder(), "tokens") }]])
       expect((await runJobHere(job, { ...options, ...more })).result.problem_counts).toEqual({ "content-dropped": 2 });
   });
