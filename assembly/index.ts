@@ -1,9 +1,8 @@
 // The fast engine's exports. src/core/tokenizer/fast/wasm.ts declares them for TypeScript.
 export { addToken, useAddedTokens } from "./added";
-export { noteJoins, rankOfToken } from "./build";
+export { noteJoins } from "./build";
 export { hasUnstable } from "./characters";
 export { atLeast, reserve } from "./memory";
-export { startMerging } from "./merge";
 export { measureOutlined } from "./outlines";
 export { buildPairs, usePairs } from "./pairs";
 export { answer, measureRow, startRows } from "./rows";

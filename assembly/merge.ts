@@ -27,9 +27,6 @@ let jobs: usize = 0;
 let unfinished: usize = 0;
 let heapScratch: usize = 0;
 
-/** The rank of the last merge that was made, which tells the table builder what merge makes a token. */
-export let lastRank: u32 = 0;
-
 export function startMerging(): void {
   jobs = reserve((MOST_QUEUED + 1) * JOB_SIZE);
   unfinished = reserve(MOST_QUEUED * 4);
@@ -40,10 +37,7 @@ export function mergePiece(at: usize, end: usize, ids: usize): u32 {
   if (end - at > MOST_SCANNED) return mergeByHeap(ids, writeSymbols(at, end, ids) >> 2);
   const job = jobs + MOST_QUEUED * JOB_SIZE;
   queue(MOST_QUEUED, at, end);
-  for (let best = bestOf(job); best >> 8 != NO_RANK; best = bestOf(job)) {
-    lastRank = best >> 8;
-    mergeAt(job, best & 0xff);
-  }
+  for (let best = bestOf(job); best >> 8 != NO_RANK; best = bestOf(job)) mergeAt(job, best & 0xff);
   return takeIds(MOST_QUEUED, ids);
 }
 
@@ -204,7 +198,6 @@ function mergeByHeap(ids: usize, count: u32): u32 {
     const key = pairKey(load<u32>(ids + at), load<u32>(ids + gone));
     const slot = findPair(key);
     if (rankIn(slot, key) != <u32>(entry >> 32)) continue;
-    lastRank = <u32>(entry >> 32);
     const merged = mergedIn(slot);
     const after = load<u32>(next + gone);
     store<u32>(ids + at, merged);

@@ -19,6 +19,7 @@ import {
   interpretFile,
   mergedPair,
   type RawFile,
+  Scanned,
   type Step,
   type TokenizerJson,
 } from "./tokenizer-json";
@@ -109,7 +110,7 @@ function compileFast(
   if (!tables) return undefined;
   return {
     description: { ...general, plan: model.plan, engine: "fast" },
-    image: packImage({ ...tables, ...vocabularyTables(model.tokens) }),
+    image: packImage({ ...tables, ...(model.vocabulary ?? vocabularyTables(model.tokens)) }),
   };
 }
 
@@ -122,6 +123,14 @@ function stepsTables(json: TokenizerJson): Tables {
     const scores = vocab.map(([, score]) => score);
     if (!scores.every(Number.isFinite)) throw new Error("one of its pieces has no score");
     return unigramTables(json.tokens, scores, lowest(scores));
+  }
+  if (vocab instanceof Scanned) {
+    const tokenAt = (at: number): string => vocab.tokens[vocab.merges[at]];
+    const pairs = Array.from({ length: vocab.merges.length / 4 }, (_, rank) => [
+      tokenAt(rank * 4),
+      tokenAt(rank * 4 + 1),
+    ]);
+    return { merges: Buffer.from(JSON.stringify(pairs)) };
   }
   if (json.model.type === "WordPiece") return { trie: trieOf(json.tokens) };
   const stray = merges.find((merge) => mergedPair(merge).some((token) => json.idOf(token) === undefined));

@@ -12,7 +12,7 @@ import { engineModule, type Machine } from "./fast/wasm";
 import { locateTokenizer, type Watch } from "./locate";
 import { companionsOf, type Folders, tablesOfBytes, tablesOfFile } from "./tables-of";
 import type { Engine, Tokenizer, TokenizerConfig } from "./tokenizer";
-import { Vocabulary } from "./vocabulary";
+import { type Vocabulary, vocabularyIn } from "./vocabulary";
 
 export type { Folders };
 
@@ -102,7 +102,7 @@ function lookUps({
   description,
   image,
 }: Compiled): { vocabulary: Vocabulary } & Pick<Tokenizer, "idToToken" | "tokenToId"> {
-  const vocabulary = new Vocabulary(image);
+  const vocabulary = vocabularyIn(image);
   const addedById = new Map(description.addedTokens.map(({ id, content }) => [id, content]));
   const addedByContent = new Map(description.addedTokens.map(({ id, content }) => [content, id]));
   return {

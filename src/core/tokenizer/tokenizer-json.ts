@@ -1,6 +1,7 @@
 // Checked by hand: zod would add to every job's start-up, and would walk half a million merges.
 import { InputError, messageOf } from "../../contracts/errors";
 import type { AddedToken, FramePart, Tokenizer } from "./tokenizer";
+import { Vocabulary, type VocabularyTables } from "./vocabulary";
 
 /** A normalizer, pre-tokenizer, post-processor or decoder, with the settings that Tokenloom looks at. */
 export interface Step {
@@ -45,9 +46,19 @@ export interface Step {
 type TemplatePart =
   { Sequence: { id: "A" | "B"; type_id: number } } | { SpecialToken: { id: string; type_id: number } };
 
+/** A BPE model's vocabulary and merges as scan-json.ts reads them. */
+export class Scanned {
+  constructor(
+    readonly tokens: string[],
+    readonly tables: VocabularyTables,
+    /** Four numbers a merge: left, right, merged and rank. */
+    readonly merges: Uint32Array,
+  ) {}
+}
+
 export interface Model {
   type: "BPE" | "WordPiece" | "Unigram" | "WordLevel";
-  vocab: Record<string, number> | [string, number][];
+  vocab: Record<string, number> | [string, number][] | Scanned;
   merges?: (string | [string, string])[];
   unk_token?: string | null;
   unk_id?: number | null;
@@ -147,6 +158,36 @@ export function interpretFile(raw: RawFile): TokenizerJson {
   if (Array.isArray(vocab) !== (model.type === "Unigram")) throw new Error(`its vocabulary does not fit ${model.type}`);
   if (model.type === "BPE" && !Array.isArray(model.merges)) throw new Error("its BPE model has no merges");
 
+  const { tokens, ids, size } = vocab instanceof Scanned ? scannedTokens(vocab) : listedTokens(vocab);
+  return {
+    normalizers: flatten(raw.normalizer),
+    preTokenizers: flatten(raw.pre_tokenizer),
+    decoders: flatten(raw.decoder),
+    frames: framesOf(flatten(raw.post_processor)),
+    model,
+    tokens,
+    idOf: (token) => ids.get(token),
+    addedTokens: numberAddedTokens(raw.added_tokens ?? [], ids, size),
+    savedSettings: {
+      padding_side: raw.padding?.direction?.toLowerCase(),
+      truncation_side: raw.truncation?.direction?.toLowerCase(),
+      pad_token: raw.padding?.pad_token,
+    },
+  };
+}
+
+interface ModelTokens {
+  tokens: string[];
+  ids: Pick<Map<string, number>, "get">;
+  size: number;
+}
+
+function scannedTokens({ tokens, tables }: Scanned): ModelTokens {
+  const vocabulary = new Vocabulary(tables);
+  return { tokens, ids: { get: (token) => vocabulary.id(token) }, size: tokens.length };
+}
+
+function listedTokens(vocab: Exclude<Model["vocab"], Scanned>): ModelTokens {
   const tokens: string[] = [];
   const ids = new Map<string, number>();
   const define = (token: unknown, id: number): void => {
@@ -158,22 +199,7 @@ export function interpretFile(raw: RawFile): TokenizerJson {
   };
   if (Array.isArray(vocab)) for (const [id, entry] of vocab.entries()) define(entry?.[0], id);
   else for (const token of Object.keys(vocab)) define(token, vocab[token]);
-
-  return {
-    normalizers: flatten(raw.normalizer),
-    preTokenizers: flatten(raw.pre_tokenizer),
-    decoders: flatten(raw.decoder),
-    frames: framesOf(flatten(raw.post_processor)),
-    model,
-    tokens,
-    idOf: (token) => ids.get(token),
-    addedTokens: numberAddedTokens(raw.added_tokens ?? [], ids, Array.isArray(vocab) ? vocab.length : ids.size),
-    savedSettings: {
-      padding_side: raw.padding?.direction?.toLowerCase(),
-      truncation_side: raw.truncation?.direction?.toLowerCase(),
-      pad_token: raw.padding?.pad_token,
-    },
-  };
+  return { tokens, ids, size: Array.isArray(vocab) ? vocab.length : ids.size };
 }
 
 export function flatten(step: Step | null | undefined): Step[] {
@@ -186,7 +212,7 @@ export function flatten(step: Step | null | undefined): Step[] {
 /** Rust ignores the ids in the file: a token keeps its id in the model, or takes the next free one. */
 export function numberAddedTokens(
   listed: AddedTokenRule[],
-  modelIds: Map<string, number>,
+  modelIds: ModelTokens["ids"],
   modelSize: number,
 ): AddedTokenRule[] {
   const byContent = new Map<string, AddedTokenRule>();

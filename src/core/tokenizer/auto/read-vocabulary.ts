@@ -1,6 +1,7 @@
 // Tells the kinds of a tokenizer's file apart by their content.
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../../../contracts/errors";
+import { scanTokenizerJson } from "../scan-json";
 import { readSentencePieceModel, type SentencePieceModel } from "../sentencepiece/model-proto";
 import { checkedFile, type RawFile } from "../tokenizer-json";
 import {
@@ -52,7 +53,7 @@ export function readVocabulary({ file, bytes, merges, settings }: VocabularyFile
     refuseStandIn(textOf(merges.subarray(0, 256)) || "#version", join(dirname(file), "merges.txt"));
     return bytePairsAsLoaded(JSON.parse(textOf(bytes)), textOf(merges), file, settings);
   }
-  const json: object = JSON.parse(textOf(bytes));
+  const json: object = scanTokenizerJson(bytes) ?? JSON.parse(textOf(bytes));
   if (isTekken(json)) return tekkenAsLoaded(json, settings);
   const own = checkedFile(json);
   return { ...tokenizerJsonAsLoaded(own, settings), own };

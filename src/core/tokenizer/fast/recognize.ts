@@ -3,17 +3,20 @@ import { fallbackByte, fallbackToken } from "../byte-spelling";
 import type { FastPlan } from "../compiled";
 import { eachDigit, otherPatterns, splitPatterns, usualSpelling } from "../patterns";
 import type { SentencePieceModel } from "../sentencepiece/model-proto";
-import { mergedPair, prependSchemeOf, type Step, type TokenizerJson } from "../tokenizer-json";
+import { mergedPair, prependSchemeOf, Scanned, type Step, type TokenizerJson } from "../tokenizer-json";
+import type { VocabularyTables } from "../vocabulary";
 import { type SplitterName, splitters } from "./splitters";
+import { keepRecords } from "./used-merges";
 
 /** What the tables are built from. */
 export interface BytePairModel {
   plan: FastPlan;
   tokens: string[];
   idOf(token: string): number | undefined;
+  /** Where they are built already. */
+  vocabulary?: VocabularyTables;
   /** Four numbers a merge: left, right, merged and rank. */
   merges: Uint32Array;
-  numRanks: number;
   ignoresMerges: boolean;
   hasUnknown: boolean;
 }
@@ -31,26 +34,40 @@ export function recognizeJson(json: TokenizerJson): BytePairModel | undefined {
   const isSentencePiece = plan.pattern === "sentencepiece";
   // Splitting before every `▁` is the same as never merging there.
   const splitsAtSpaces = json.preTokenizers.some((step) => step.type === "Metaspace" && step.split !== false);
-  const listed = model.merges ?? [];
-  const merges = new Uint32Array(listed.length * 4);
-  let length = 0;
-  for (let rank = 0; rank < listed.length; rank++) {
-    const [left, right] = mergedPair(listed[rank]);
-    const [leftId, rightId, mergedId] = [idOf(left), idOf(right), idOf(left + right)];
-    if (leftId === undefined || rightId === undefined || mergedId === undefined) return undefined;
-    if (isSentencePiece && (fallbackByte(left) ?? fallbackByte(right) ?? fallbackByte(left + right)) !== undefined)
-      return undefined;
-    if (splitsAtSpaces && right.startsWith("▁")) continue;
-    merges[length++] = leftId;
-    merges[length++] = rightId;
-    merges[length++] = mergedId;
-    merges[length++] = rank;
-  }
-  const flags = {
+  const scanned = model.vocab instanceof Scanned ? model.vocab : undefined;
+  const all = scanned?.merges ?? mergesOf(json);
+  if (!all || (isSentencePiece && mergesBytes(all, tokens))) return undefined;
+  return {
+    plan,
+    tokens,
+    idOf,
+    vocabulary: scanned?.tables,
+    merges: splitsAtSpaces ? keepRecords(all, (at) => !tokens[all[at + 1]].startsWith("▁")) : all,
     ignoresMerges: model.ignore_merges === true,
     hasUnknown: Boolean(model.unk_token || model.byte_fallback),
   };
-  return { plan, tokens, idOf, merges: merges.subarray(0, length), numRanks: listed.length, ...flags };
+}
+
+function mergesOf({ model: { merges: listed = [] }, idOf }: TokenizerJson): Uint32Array | undefined {
+  const merges = new Uint32Array(listed.length * 4);
+  for (let rank = 0, at = 0; rank < listed.length; rank++) {
+    const [left, right] = mergedPair(listed[rank]);
+    const [leftId, rightId, mergedId] = [idOf(left), idOf(right), idOf(left + right)];
+    if (leftId === undefined || rightId === undefined || mergedId === undefined) return undefined;
+    merges[at++] = leftId;
+    merges[at++] = rightId;
+    merges[at++] = mergedId;
+    merges[at++] = rank;
+  }
+  return merges;
+}
+
+function mergesBytes(merges: Uint32Array, tokens: string[]): boolean {
+  const isByte = new Uint8Array(tokens.length);
+  for (let id = 0; id < tokens.length; id++) if (fallbackByte(tokens[id] ?? "") !== undefined) isByte[id] = 1;
+  for (let at = 0; at < merges.length; at += 4)
+    if (isByte[merges[at]] | isByte[merges[at + 1]] | isByte[merges[at + 2]]) return true;
+  return false;
 }
 
 function byteLevelPlan({ normalizers, preTokenizers }: TokenizerJson): FastPlan | undefined {
@@ -164,7 +181,6 @@ function byScores(plan: FastPlan, pieces: Piece[], idOf: BytePairModel["idOf"]):
     tokens: pieces.map(({ text }) => text),
     idOf,
     merges: Uint32Array.from(merges),
-    numRanks: scores.length,
     ignoresMerges: false,
     hasUnknown: true,
   };

@@ -6,9 +6,10 @@ import type { Tables } from "../image";
 import type { AddedTokenRule } from "../tokenizer-json";
 import { rangesOf } from "../unicode/classes";
 import { classTable } from "./classes";
-import { normalizerOf, unmarked } from "./normalize";
+import { normalizerOf } from "./normalize";
 import type { BytePairModel } from "./recognize";
-import { splitters, useSplitter } from "./splitters";
+import { splitters } from "./splitters";
+import { usedMerges } from "./used-merges";
 import { Instance, newMemory } from "./wasm";
 
 // Known also to the files in assembly/ that use them.
@@ -43,28 +44,24 @@ export function fastTables(
   const spelled = isSentencePiece ? pieceBytes(model.tokens) : byteLevelBytes(model.tokens);
   const bytesAt = instance.place(spelled.bytes);
   const [joins, joinFilter] = [2 ** 17, 2 ** 17].map((size) => instance.bytes(exports.reserve(size), size));
-  useSplitter(exports, plan.pattern, 0);
-  exports.useTables(instance.place(byteIds), joins.byteOffset, joinFilter.byteOffset, 0);
-  exports.startMerging();
+  exports.useTables(0, joins.byteOffset, joinFilter.byteOffset, 0);
 
-  const records = isSentencePiece ? withCharacters(model) : model.merges;
-  const allPairs = buildPairs(instance, records);
-  // Wherever a token is made, its last merge is the one that its bytes alone end with. The others never apply.
-  const usedRanks = new Uint8Array(model.numRanks);
-  const unmerged: number[] = [];
-  for (let id = 0; id < model.tokens.length; id++) {
-    if (spelled.ends[id] === spelled.ends[id + 1]) continue;
-    const rank = exports.rankOfToken(bytesAt + spelled.ends[id], bytesAt + spelled.ends[id + 1], id);
-    if (rank === -1) unmerged.push(id);
-    else if (rank >= 0) usedRanks[rank] = 1;
-  }
-  const used = keepRecords(records, (at) => records[at] === character || usedRanks[records[at + 3]] === 1);
-  const pairs = used.length === records.length ? allPairs : buildPairs(instance, used);
-  exports.noteJoins(instance.place(used), used.length / 4, bytesAt, instance.place(spelled.ends));
+  const characters = isSentencePiece ? characterRecords(model.tokens) : [];
+  const symbols = [...byteIds.filter((id) => id !== missingByte), ...characters.filter((_, at) => at % 4 === 2)];
+  const { merges, isMade } = usedMerges(model.merges, model.tokens, symbols);
+  const used = new Uint32Array(merges.length + characters.length);
+  used.set(merges);
+  used.set(characters, merges.length);
+  const usedAt = instance.place(used);
+  const pairs = buildPairs(instance, usedAt, used.length / 4);
+  exports.noteJoins(usedAt, used.length / 4, bytesAt, instance.place(spelled.ends));
   // The neighbours of a dropped byte merge across it, so no cut is safe.
   if (dropsBytes) for (const table of [joins, joinFilter]) table.fill(0xff);
 
-  const wholeWords = wholeWordTable(model.ignoresMerges ? unmerged : [], spelled);
+  const unmerged: number[] = [];
+  for (let id = 0; model.ignoresMerges && id < model.tokens.length; id++)
+    if (!isMade(id) && spelled.ends[id] < spelled.ends[id + 1]) unmerged.push(id);
+  const wholeWords = wholeWordTable(unmerged, spelled);
   return (
     wholeWords && {
       ...pairs,
@@ -108,47 +105,43 @@ function byteLevelBytes(tokens: string[]): TokenBytes {
 }
 
 function pieceBytes(tokens: string[]): TokenBytes {
+  // To encode each token alone would take several times as long.
   const bytes = Buffer.alloc(tokens.reduce((size, token) => size + token.length * 3, 0));
   const ends = new Uint32Array(tokens.length + 1);
-  for (let id = 0; id < tokens.length; id++) {
+  for (let id = 0, end = 0; id < tokens.length; ends[++id] = end) {
     const token = tokens[id] ?? "";
     const byte = fallbackByte(token);
-    ends[id + 1] =
-      byte === undefined ? ends[id] + bytes.write(unmarked(token), ends[id]) : bytes.writeUInt8(byte, ends[id]);
+    if (byte !== undefined) bytes[end++] = byte;
+    for (let index = 0; byte === undefined && index < token.length; index++) {
+      const unit = token.charCodeAt(index);
+      if (unit < 0x80 || unit === 0x2581) bytes[end++] = unit < 0x80 ? unit : 0x20;
+      else if (unit >> 11 === 0xd800 >> 11) end += bytes.write(token.slice(index, ++index + 1), end);
+      else {
+        if (unit >= 0x800) bytes[end++] = 0xe0 | (unit >> 12);
+        bytes[end++] = unit >= 0x800 ? 0x80 | ((unit >> 6) & 63) : 0xc0 | (unit >> 6);
+        bytes[end++] = 0x80 | (unit & 63);
+      }
+    }
   }
   return { bytes, ends };
 }
 
 /** The table of pairs also finds the token of each character beyond ASCII. */
-function withCharacters({ tokens, merges }: BytePairModel): Uint32Array {
-  const characters: number[] = [];
+function characterRecords(tokens: string[]): number[] {
+  const records: number[] = [];
   tokens.forEach((token, id) => {
-    const code = token.codePointAt(0) ?? 0;
-    if (code >= 0x80 && token.length === (code > 0xffff ? 2 : 1)) characters.push(character, code, id, 0);
+    const code = token.length > 2 ? 0 : (token.codePointAt(0) ?? 0);
+    if (code >= 0x80 && token.length === (code > 0xffff ? 2 : 1)) records.push(character, code, id, 0);
   });
-  const records = new Uint32Array(merges.length + characters.length);
-  records.set(merges);
-  records.set(characters, merges.length);
   return records;
 }
 
-function keepRecords(records: Uint32Array, keeps: (at: number) => boolean): Uint32Array {
-  const kept = new Uint32Array(records.length);
-  let length = 0;
-  for (let at = 0; at < records.length; at += 4) {
-    if (keeps(at)) for (let field = 0; field < 4; field++) kept[length++] = records[at + field];
-  }
-  return kept.subarray(0, length);
-}
-
-/** Also makes the instance use them. */
-function buildPairs(instance: Instance, records: Uint32Array): Tables {
+function buildPairs(instance: Instance, recordsAt: number, count: number): Tables {
   const { exports } = instance;
-  const count = records.length / 4;
   const sizes = [Math.ceil(count / 2.5 + 1) * 4, Math.ceil(count * 1.2 + 64) * 12];
   const [pairSeeds, pairSlots] = sizes.map((size) => instance.bytes(exports.reserve(size), size));
   exports.usePairs(pairSeeds.byteOffset, pairSeeds.length, pairSlots.byteOffset, pairSlots.length);
-  exports.buildPairs(instance.place(records), count);
+  exports.buildPairs(recordsAt, count);
   return { pairSeeds, pairSlots };
 }
 

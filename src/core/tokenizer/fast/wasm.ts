@@ -28,9 +28,7 @@ export interface Exports {
     limit: number,
     foldsCase: boolean,
   ): void;
-  startMerging(): void;
   buildPairs(records: Address, count: number): void;
-  rankOfToken(start: Address, end: Address, id: number): number;
   noteJoins(records: Address, count: number, bytes: Address, ends: Address): void;
   addToken(start: Address, end: Address, token: number): void;
   startEngine(prefix: number, cacheBits: number, wholeWords: Address, size: number): void;
