@@ -29,7 +29,7 @@ import { vocabularyTables } from "./vocabulary";
 export function compileTokenizer(files: VocabularyFiles, engine: WebAssembly.Module): Compiled {
   try {
     if (startsAsGguf(files.bytes)) return compileGguf(files, engine);
-    const read = readVocabulary(files);
+    const read = readVocabulary(files, engine);
     const { autoClass, difference, assumption } = read;
     const notes = { autoClass, difference, assumption };
     const { more = [] } = files.settings;

@@ -1,15 +1,13 @@
 import { bytesOf, type Image, wordsOf } from "./image";
 
-export const HASH_SEED = 0x811c9dc5 | 0;
-export const hashWith = (hash: number, unit: number): number => Math.imul(hash ^ unit, 0x01000193);
-/** The first slot of the index at which to look. */
-export const homeOf = (hash: number, index: Uint32Array): number => (hash ^ (hash >>> 15)) & (index.length - 1);
-
+/** assembly/scan.ts has the same. */
 function hashOf(token: string): number {
-  let hash = HASH_SEED;
-  for (let index = 0; index < token.length; index++) hash = hashWith(hash, token.charCodeAt(index));
-  return hash;
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < token.length; index++) hash = Math.imul(hash ^ token.charCodeAt(index), 0x01000193);
+  return hash ^ (hash >>> 15);
 }
+
+export const numIndexSlots = (numTokens: number): number => 2 ** Math.ceil(Math.log2(numTokens * 1.5 + 2));
 
 export type VocabularyTables = { tokenText: Buffer; tokenEnds: Uint32Array; tokenIndex: Uint32Array };
 
@@ -21,13 +19,13 @@ export function vocabularyIn(image: Image): Vocabulary {
 /** The tables of a `Vocabulary`. `tokens` is indexed by id and may have holes. */
 export function vocabularyTables(tokens: readonly (string | undefined)[]): VocabularyTables {
   const tokenEnds = new Uint32Array(tokens.length + 1);
-  const tokenIndex = new Uint32Array(2 ** Math.ceil(Math.log2(tokens.length * 1.5 + 2)));
+  const tokenIndex = new Uint32Array(numIndexSlots(tokens.length));
   const mask = tokenIndex.length - 1;
   for (let id = 0; id < tokens.length; id++) {
     const token = tokens[id] ?? "";
     tokenEnds[id + 1] = tokenEnds[id] + token.length * 2;
     if (token === "") continue;
-    let slot = homeOf(hashOf(token), tokenIndex);
+    let slot = hashOf(token) & mask;
     while (tokenIndex[slot] !== 0) slot = (slot + 1) & mask;
     tokenIndex[slot] = id + 1;
   }
@@ -53,7 +51,7 @@ export class Vocabulary {
 
   id(token: string): number | undefined {
     const mask = this.index.length - 1;
-    for (let slot = homeOf(hashOf(token), this.index); this.index[slot] !== 0; slot = (slot + 1) & mask) {
+    for (let slot = hashOf(token) & mask; this.index[slot] !== 0; slot = (slot + 1) & mask) {
       if (this.spells(this.index[slot] - 1, token)) return this.index[slot] - 1;
     }
     return undefined;

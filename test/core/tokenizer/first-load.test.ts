@@ -2,16 +2,18 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { usedMerges } from "../../../src/core/tokenizer/fast/used-merges";
+import { engineModule, Instance, newMemory } from "../../../src/core/tokenizer/fast/wasm";
 import { mergeSymbols } from "../../../src/core/tokenizer/models/merge";
 import { scanTokenizerJson } from "../../../src/core/tokenizer/scan-json";
 import { mergedPair } from "../../../src/core/tokenizer/tokenizer-json";
 import { scratchFile } from "../../support/files";
 import { fixture } from "./small";
-import { load, mismatchesWithRust, rustTokenizer } from "./support";
+import { assetsFolder, load, mismatchesWithRust, rustTokenizer } from "./support";
 import { awkwardTexts } from "./texts";
 
 const read = (name) => readFileSync(fixture(`${name}.json`), "utf8");
-const scan = (text) => scanTokenizerJson(Buffer.from(text));
+const module = engineModule(assetsFolder);
+const scan = (text) => scanTokenizerJson(Buffer.from(text), module);
 const inAscii = (text) => text.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 const odd = {
   model: { vocab: { '"': 0, "\\": 1, "😀": 2, "\n": 3, '"\\': 4, "\n😀": 5, merges: 6 }, merges: ['" \\', "\n 😀"] },
@@ -53,6 +55,7 @@ test("a scanned file that the fast engine does not take gives Rust's ids", async
 test("the merges that are kept are the last of each token, whatever their ranks", () => {
   const word = fc.string({ unit: fc.constantFrom("a", "b"), minLength: 2, maxLength: 7, size: "max" });
   const ranked = fc.uniqueArray(fc.tuple(word, fc.nat(12)), { selector: ([text]) => text, maxLength: 80, size: "max" });
+  const instance = new Instance({ module, memory: newMemory() });
   for (const [run, words] of fc.sample(ranked, { numRuns: 300, seed: 1, unbiased: true }).entries()) {
     const tokens = ["a", "b", ...words.map(([text]) => text)];
     // In every other run, most merges come after those of their halves.
@@ -68,6 +71,6 @@ test("the merges that are kept are the last of each token, whatever their ranks"
       );
       return parts.join() === `${tokens[left]},${tokens[right]}`;
     });
-    expect([...usedMerges(Uint32Array.from(records.flat()), tokens, [0, 1]).merges]).toEqual(expected.flat());
+    expect([...usedMerges(instance, Uint32Array.from(records.flat()), tokens, [0, 1]).merges]).toEqual(expected.flat());
   }
 });

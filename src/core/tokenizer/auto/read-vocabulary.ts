@@ -31,7 +31,11 @@ export type ReadVocabulary = (AsLoaded & { own?: RawFile }) | (Omit<AsLoaded, "j
 
 const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
 
-export function readVocabulary({ file, bytes, merges, settings }: VocabularyFiles): ReadVocabulary {
+/** With `engine`, a vocabulary may come as `Scanned`, which serves to build tables and cannot be saved. */
+export function readVocabulary(
+  { file, bytes, merges, settings }: VocabularyFiles,
+  engine?: WebAssembly.Module,
+): ReadVocabulary {
   const head = textOf(bytes.subarray(0, 256));
   // A model begins with a line feed and the length of its first piece, which may be the code of `{`.
   if (bytes[0] === 0x0a && bytes[2] === 0x0a && !/^\s*\{\s*"/.test(head)) {
@@ -53,7 +57,7 @@ export function readVocabulary({ file, bytes, merges, settings }: VocabularyFile
     refuseStandIn(textOf(merges.subarray(0, 256)) || "#version", join(dirname(file), "merges.txt"));
     return bytePairsAsLoaded(JSON.parse(textOf(bytes)), textOf(merges), file, settings);
   }
-  const json: object = scanTokenizerJson(bytes) ?? JSON.parse(textOf(bytes));
+  const json: object = (engine && scanTokenizerJson(bytes, engine)) ?? JSON.parse(textOf(bytes));
   if (isTekken(json)) return tekkenAsLoaded(json, settings);
   const own = checkedFile(json);
   return { ...tokenizerJsonAsLoaded(own, settings), own };

@@ -6,7 +6,6 @@ import type { SentencePieceModel } from "../sentencepiece/model-proto";
 import { mergedPair, prependSchemeOf, Scanned, type Step, type TokenizerJson } from "../tokenizer-json";
 import type { VocabularyTables } from "../vocabulary";
 import { type SplitterName, splitters } from "./splitters";
-import { keepRecords } from "./used-merges";
 
 /** What the tables are built from. */
 export interface BytePairModel {
@@ -42,7 +41,7 @@ export function recognizeJson(json: TokenizerJson): BytePairModel | undefined {
     tokens,
     idOf,
     vocabulary: scanned?.tables,
-    merges: splitsAtSpaces ? keepRecords(all, (at) => !tokens[all[at + 1]].startsWith("▁")) : all,
+    merges: splitsAtSpaces ? all.filter((_, at) => !tokens[all[at - (at % 4) + 1]].startsWith("▁")) : all,
     ignoresMerges: model.ignore_merges === true,
     hasUnknown: Boolean(model.unk_token || model.byte_fallback),
   };

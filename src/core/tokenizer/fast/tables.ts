@@ -48,7 +48,7 @@ export function fastTables(
 
   const characters = isSentencePiece ? characterRecords(model.tokens) : [];
   const symbols = [...byteIds.filter((id) => id !== missingByte), ...characters.filter((_, at) => at % 4 === 2)];
-  const { merges, isMade } = usedMerges(model.merges, model.tokens, symbols);
+  const { merges, isMade } = usedMerges(instance, model.merges, model.tokens, symbols);
   const used = new Uint32Array(merges.length + characters.length);
   used.set(merges);
   used.set(characters, merges.length);

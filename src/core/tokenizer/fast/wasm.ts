@@ -28,6 +28,18 @@ export interface Exports {
     limit: number,
     foldsCase: boolean,
   ): void;
+  startScanning(text: Address, ends: Address): void;
+  scanInto(at: Address, bracket: number): void;
+  scanTokens(): number;
+  indexTokens(index: Address, numSlots: number, fromId: number, toId: number): void;
+  scanMerges(records: Address): number;
+  scanAt: Global;
+  numTokens: Global;
+  numMerges: Global;
+  startSettling(records: Address, count: number, lengths: Address, numTokens: number, longest: number): Address;
+  addSymbol(id: number): void;
+  settle(from: number, to: number): void;
+  keepUsed(records: Address, count: number): number;
   buildPairs(records: Address, count: number): void;
   noteJoins(records: Address, count: number, bytes: Address, ends: Address): void;
   addToken(start: Address, end: Address, token: number): void;
