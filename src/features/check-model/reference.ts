@@ -1,6 +1,7 @@
 // Loads what training used, and the first of its rows.
 import type { CheckModelOptions } from "../../contracts/check-model";
 import { InputError, setOption } from "../../contracts/errors";
+import { isYaml } from "../../contracts/file-names";
 import { rebase } from "../../contracts/problem-log";
 import { hasTrainer } from "../../contracts/trainer-names";
 import { formatCount } from "../../contracts/wording";
@@ -22,7 +23,7 @@ export async function loadReference(
   context: JobContext,
 ): Promise<Reference | undefined> {
   const { trainedAs, data, template, templateName, variables } = options;
-  const isConfig = /\.ya?ml$/i.test(trainedAs ?? "");
+  const isConfig = isYaml(trainedAs ?? "");
   const trainerConfig = isConfig ? trainedAs : options.trainerConfig;
   const tokenizer = isConfig ? undefined : (trainedAs ?? (trainerConfig ? undefined : own?.path));
   const given = {

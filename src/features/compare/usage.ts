@@ -23,8 +23,7 @@ export class UsageCounter implements Usage {
   readonly seen: Uint8Array;
 
   constructor(private readonly tokenizer: Tokenizer) {
-    const size = tokenizer.addedTokens.reduce((size, { id }) => Math.max(size, id + 1), tokenizer.info.vocab_size);
-    this.seen = new Uint8Array(size);
+    this.seen = new Uint8Array(tokenizer.info.vocab_size);
   }
 
   add(text: string, runs: ScriptRun[]): void {

@@ -72,10 +72,7 @@ export async function planMix(
     // A trainer has made its own cut.
     lengths: trainer ? { overflow: "right" } : { maxLength, overflow: options.overflow },
     needsMask: isTokenized || options.by === "trained-tokens",
-    numIds: tokenizer.description.addedTokens.reduce(
-      (size, { id }) => Math.max(size, id + 1),
-      tokenizer.info.vocab_size,
-    ),
+    numIds: tokenizer.info.vocab_size,
     checks: {
       codes,
       maxLength: longest,

@@ -36,13 +36,7 @@ const fault = (
   message: string,
   fix: string,
   action?: Fault["action"],
-): Fault => ({
-  code,
-  severity,
-  message,
-  fix,
-  action,
-});
+): Fault => ({ code, severity, message, fix, action });
 
 export const tokenizePass = definePass({
   job: "tokenize",

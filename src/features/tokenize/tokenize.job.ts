@@ -70,10 +70,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     }
     const shapes = sources.flatMap((source) => shapesOf(source)).map(({ name }) => name);
     const shape = sources[0].reading;
-    const numIds = model.tokenizer.description.addedTokens.reduce(
-      (size, { id }) => Math.max(size, id + 1),
-      model.tokenizer.info.vocab_size,
-    );
+    const numIds = model.tokenizer.info.vocab_size;
     const hasImages = options.withImages || (await startsWithImages(sources, model));
     if (hasImages && /\.bin$/i.test(options.out)) {
       const message = "A .bin file holds only ids, and the images' tokens are of no use without the images.";

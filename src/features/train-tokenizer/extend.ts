@@ -27,9 +27,8 @@ export function extendedFolder(
   const named = { ...(options.instruct ? { eos_token: "</s>" } : {}), ...config.specialTokens, ...renamed };
   const own = [...(options.specialTokens ?? []), ...(options.instruct ? CHAT_TOKENS : [])];
   const wanted = [...new Set([...Object.values(named), ...own])];
-  const firstNew = addedTokens.reduce((next, { id }) => Math.max(next, id + 1), info.vocab_size);
   const added = wanted.filter((token) => tokenizer.tokenToId(token) === undefined);
-  const idOf = (token: string): number => tokenizer.tokenToId(token) ?? firstNew + added.indexOf(token);
+  const idOf = (token: string): number => tokenizer.tokenToId(token) ?? info.vocab_size + added.indexOf(token);
   const unlisted = wanted.filter((token) => !addedTokens.some(({ content }) => content === token));
   const entries = unlisted.map((token) => specialTokenEntry(token, idOf(token)));
 
@@ -47,7 +46,7 @@ export function extendedFolder(
   return {
     files,
     summary: {
-      vocab_size: firstNew + added.length,
+      vocab_size: info.vocab_size + added.length,
       special_tokens: Object.fromEntries(wanted.map((token) => [token, idOf(token)])),
       has_chat_template: kept.length > 0,
       added_tokens: added,
