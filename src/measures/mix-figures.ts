@@ -2,10 +2,8 @@
 // The others are means over all draws.
 import type { MixTotals } from "../contracts/mix";
 import type { MixerSettings, MixerSupply } from "../contracts/mixer-view";
-import { type MixPortion, type MixShares, shareOut } from "./mix-shares";
+import { type MixPortion, type MixShares, shareOut, UNITS } from "./mix-shares";
 import { stepsOf } from "./steps";
-
-export const TOTAL_OF = { tokens: "total_tokens", "trained-tokens": "total_trained_tokens", rows: "num_rows" } as const;
 
 export interface MixFigures extends MixShares {
   portions: (MixPortion & MixTotals)[];
@@ -30,7 +28,7 @@ export function mixFigures(
   { by, budget, maxRepeats, weight, sequencesPerStep, epochs }: MixerSettings,
 ): MixFigures {
   const supplies = sources.map(({ available }, index) => ({
-    size: available[TOTAL_OF[by]] ?? 0,
+    size: available[UNITS[by].key] ?? 0,
     weight: weight?.[index],
     maxRepeats,
   }));

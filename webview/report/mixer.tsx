@@ -5,7 +5,8 @@ import type { MixTotals } from "../../src/contracts/mix";
 import type { MixerRequests, MixerSettings, MixerSupply } from "../../src/contracts/mixer-view";
 import type { Action } from "../../src/contracts/problem";
 import { readCount, readDecimal } from "../../src/contracts/typed-numbers";
-import { type MixFigures, mixFigures, TOTAL_OF } from "../../src/measures/mix-figures";
+import { type MixFigures, mixFigures } from "../../src/measures/mix-figures";
+import { UNITS } from "../../src/measures/mix-shares";
 import {
   Bar,
   Button,
@@ -31,12 +32,11 @@ import { NumberField, Slider } from "./number-controls";
 
 const host = connect<MixerRequests, never>();
 
-const UNITS = [
+const UNIT_TABS = [
   { value: "tokens", label: "Tokens" },
   { value: "trained-tokens", label: "Trained tokens" },
   { value: "rows", label: "Rows" },
 ] as const;
-const NOUNS = { tokens: "token", "trained-tokens": "trained token", rows: "row" };
 const MOST_REPEATS = 1000;
 const KEEP_AFTER_IN_MS = 300;
 
@@ -152,12 +152,12 @@ const isWhole = ({ portions }: MixFigures): boolean => portions.every(({ repeats
 
 function amount(totals: MixTotals, key: keyof MixTotals, { by }: MixerSettings, isCertain: boolean): string {
   const value = totals[key];
-  return value === null ? "–" : `${isCertain || key === TOTAL_OF[by] ? "" : "≈ "}${formatNumber(value)}`;
+  return value === null ? "–" : `${isCertain || key === UNITS[by].key ? "" : "≈ "}${formatNumber(value)}`;
 }
 
 function Budget({ settings, figures: { budget, largestBudget, totals }, change }: Controls): VNode {
   const { by, maxRepeats } = settings;
-  const units = UNITS.filter(({ value }) => totals[TOTAL_OF[value]] !== null);
+  const units = UNIT_TABS.filter(({ value }) => totals[UNITS[value].key] !== null);
   return (
     <>
       <div class="limit-control">
@@ -180,18 +180,18 @@ function Budget({ settings, figures: { budget, largestBudget, totals }, change }
         <strong aria-hidden="true">Budget</strong>
         <Slider
           label="Budget"
-          text={formatCount(budget, NOUNS[by])}
+          text={formatCount(budget, UNITS[by].noun)}
           value={largestBudget && (100 * budget) / largestBudget}
           onChange={(percent) => change({ budget: Math.max(Math.floor((largestBudget * percent) / 100), 1) })}
         />
         <NumberField
-          label={`Budget in ${NOUNS[by]}s`}
+          label={`Budget in ${UNITS[by].noun}s`}
           size={11}
           value={budget}
           read={(text) => positive(readCount(text))}
           onChange={(budget) => change({ budget })}
         />
-        <span class="muted">{NOUNS[by]}s</span>
+        <span class="muted">{UNITS[by].noun}s</span>
       </div>
     </>
   );
@@ -272,7 +272,7 @@ function Sources({ supply: { sources }, settings, figures: { portions }, change 
 
 function Shortfall({ supply: { sources }, settings, figures, change }: Controls): VNode | null {
   const { portions, budget, largestBudget } = figures;
-  const noun = NOUNS[settings.by];
+  const noun = UNITS[settings.by].noun;
   if (largestBudget === 0) {
     const empty = sources.filter((_, index) => portions[index].share > 0 && portions[index].most === 0);
     return (
