@@ -48,6 +48,7 @@ const MAY_IMPORT = {
     "src/measures",
     "src/io/outputs",
     "src/io/system-errors",
+    "src/io/encoding",
     "src/io/glob",
     "src/io/file-stamps",
     "src/remote/hub-cache",

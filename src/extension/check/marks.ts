@@ -3,9 +3,11 @@ import { readFile, stat } from "node:fs/promises";
 import { basename, isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import type { Finding } from "../../contracts/check";
+import { isPacked } from "../../contracts/file-names";
 import type { Position } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
 import { formatNumber } from "../../contracts/wording";
+import { decodeText } from "../../io/encoding";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, labelOf, tokenizerLabel } from "../datasets/ref";
 import { LARGEST_DOCUMENT_IN_BYTES } from "../files";
@@ -51,12 +53,9 @@ export function listLine({ at, code, message }: Finding): string {
 async function locatorOf(file: string): Promise<RowLocator | undefined> {
   const stats = isAbsolute(file) ? await stat(file).catch(() => undefined) : undefined;
   if (!stats?.isFile() || stats.size >= LARGEST_DOCUMENT_IN_BYTES) return undefined;
-  const bytes = await readFile(file);
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  const isBinary =
-    !isUtf16 &&
-    (bytes.subarray(0, 512).includes(0) || /\.(gz|zst|xz|bz2|zip|xlsx|parquet|arrow)$/i.test(basename(file)));
-  return isBinary ? undefined : new RowLocator(new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes));
+  if (isPacked(basename(file)) || /\.(parquet|arrow)$/i.test(file)) return undefined;
+  const text = await decodeText(await readFile(file));
+  return text.slice(0, 512).includes("\0") ? undefined : new RowLocator(text);
 }
 
 export async function markFindings(dataset: DatasetOptions, findings: Finding[]): Promise<Mark[]> {
