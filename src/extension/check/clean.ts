@@ -19,7 +19,8 @@ import { labelOf, modelLabel } from "../datasets/ref";
 import { LARGEST_DOCUMENT_IN_BYTES } from "../files";
 import { offerNext } from "../notify";
 import { openPosition } from "../open-position";
-import { type Line, runWithOptions, separator } from "../options/list";
+import { type Line, runWithOptions } from "../options/list";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import type { Checker, CheckInput } from "./checker";
 

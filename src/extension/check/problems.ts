@@ -5,16 +5,11 @@ import type { DatasetRef } from "../../contracts/project";
 import { dataStamp } from "../data-stamp";
 import type { DatasetOptions } from "../datasets/datasets";
 import { keyOf, tokenizerLabel } from "../datasets/ref";
+import { diagnosticAt } from "../diagnostics";
 import { watchSource } from "../files";
 import { isSamePath } from "../paths";
 import { actionsFor, RowFix, showRowCommand } from "./actions";
 import { afterEdit, LIST_SCHEME, listLine, listUri, type Mark, markFindings, resumeMarks } from "./marks";
-
-const SEVERITIES = {
-  error: vscode.DiagnosticSeverity.Error,
-  warning: vscode.DiagnosticSeverity.Warning,
-  info: vscode.DiagnosticSeverity.Information,
-};
 
 interface Shown {
   dataset: DatasetOptions;
@@ -186,7 +181,7 @@ export class ProblemsPanel {
 }
 
 function diagnosticOf({ finding, range, twin, uri }: Mark): vscode.Diagnostic {
-  const { at, message, fix, severity, code } = finding;
+  const { at, message, fix } = finding;
   const prefix =
     at.row === undefined
       ? isSamePath(at.file, uri.fsPath)
@@ -195,9 +190,7 @@ function diagnosticOf({ finding, range, twin, uri }: Mark): vscode.Diagnostic {
       : uri.scheme === LIST_SCHEME
         ? `Row ${at.row}: `
         : "";
-  const diagnostic = new vscode.Diagnostic(range, `${prefix}${message}${fix ? `\n${fix}` : ""}`, SEVERITIES[severity]);
-  diagnostic.source = "Tokenloom";
-  diagnostic.code = code;
+  const diagnostic = diagnosticAt(range, `${prefix}${message}${fix ? `\n${fix}` : ""}`, finding);
   if (twin)
     diagnostic.relatedInformation = [
       { location: new vscode.Location(twin.uri, twin.range), message: "The earlier row" },

@@ -6,7 +6,7 @@ import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { askValue, showValue } from "../options/ask";
 import { type Field, fieldsOf } from "../options/fields";
-import { separator } from "../options/list";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import { activeDataset } from "./pick-dataset";
 import { configOf, labelOf } from "./ref";

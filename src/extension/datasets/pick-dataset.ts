@@ -4,6 +4,7 @@ import { isRemote } from "../../contracts/address";
 import type { DatasetRef } from "../../contracts/project";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { separator } from "../separator";
 import { labelOf, placeOf } from "./ref";
 
 const DATA_FILE = /\.(jsonl|ndjson|json|parquet|arrow|csv|tsv|txt|xlsx)(\.(gz|zst|xz|bz2|zip))?$/i;
@@ -45,7 +46,7 @@ export function datasetItem(ref: DatasetRef): vscode.QuickPickItem & { ref: Data
 export async function pickDataset(known: DatasetRef[], title = "Choose a Dataset"): Promise<DatasetRef> {
   const items: (vscode.QuickPickItem & { ref?: DatasetRef; ask?(): Promise<DatasetRef> })[] = [
     ...known.map(datasetItem),
-    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    separator(""),
     { label: "$(file) File…", description: "JSONL, JSON, Parquet, Arrow, CSV or text", ask: () => browse(false) },
     { label: "$(folder) Folder…", description: "Shards, or a dataset saved by save_to_disk", ask: () => browse(true) },
     { label: "$(cloud-download) Hub Dataset or URL…", description: "Read without a full download", ask: askAddress },

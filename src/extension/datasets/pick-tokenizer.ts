@@ -10,6 +10,7 @@ import { orCancel } from "../failures";
 import type { Jobs } from "../jobs";
 import type { Memory } from "../memory";
 import { withoutIcons } from "../notify";
+import { separator } from "../separator";
 import { modelsInConfigs } from "./models-in-configs";
 import { placeOf, tokenizerLabel } from "./ref";
 
@@ -48,7 +49,7 @@ export async function pickTokenizer({ title, current, listed, jobs, memory }: Re
   const recent = (memory.get<string[]>(RECENT_KEY) ?? []).filter((source) => !isAbsolute(source) || existsSync(source));
   const offered = new Set<string>();
   const group = (label: string, sources: string[], namedIn?: Map<string, string>): Item[] => [
-    { label, kind: vscode.QuickPickItemKind.Separator },
+    separator(label),
     ...sources
       .filter((source) => !offered.has(source) && offered.add(source))
       .map((source) => ({
@@ -71,7 +72,7 @@ export async function pickTokenizer({ title, current, listed, jobs, memory }: Re
     ...group("named in configs", [...named.keys()], named),
     ...group("workspace", [...listed, ...found]),
     ...group("Hub cache", cached),
-    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    separator(""),
     {
       label: "$(package) Built-in tokenizer",
       description: `o200k_base with ChatML${current === null ? " · current" : ""}`,

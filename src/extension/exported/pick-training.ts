@@ -6,6 +6,7 @@ import { findFiles } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
+import { YAML_FILES } from "../trainers/find";
 
 const TITLE = "Compare with Training";
 
@@ -36,7 +37,7 @@ export async function pickTraining({ datasets, projects }: Services, model: stri
 }
 
 async function pickConfig(): Promise<string> {
-  const files = await findFiles("**/*.{yaml,yml}");
+  const files = await findFiles(YAML_FILES);
   const items = [
     ...files.map((file) => ({ label: withoutIcons(basename(file)), description: withoutIcons(placeOf(file)), file })),
     { label: "$(file) Another File…", file: undefined },

@@ -8,6 +8,7 @@ import { type DatasetRef, datasetSettings } from "../../contracts/project";
 import { chooseOutput, type OutputRequest } from "../choose-output";
 import { noteOn, orCancel, reportFailure } from "../failures";
 import { withoutIcons } from "../notify";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import { askValue, showValue, type Values } from "./ask";
 import type { Choices } from "./choices";
@@ -16,8 +17,6 @@ import { type Field, fieldsOf } from "./fields";
 
 /** A line with no `change` starts the job. */
 export type Line<Options> = vscode.QuickPickItem & { change?(): Partial<Options> | Promise<Partial<Options>> };
-
-export const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
 type Name<Options> = keyof Options & string;
 

@@ -5,6 +5,7 @@ import type { DatasetRef } from "../../contracts/project";
 import { activeDataset, datasetItem, pickDataset } from "../datasets/pick-dataset";
 import { type DatasetTarget, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import { lastBuildOf } from "./builds";
 import { showPanel } from "./panel";
@@ -15,7 +16,7 @@ async function resolveSource(services: Services, target: DatasetTarget, title: s
   const items: (vscode.QuickPickItem & { ref?: DatasetRef })[] = [
     ...(await services.datasets.all()).map(datasetItem),
     { label: "$(folder-opened) Another File, Folder or Address…" },
-    { label: "Fetched from OpenAI", kind: vscode.QuickPickItemKind.Separator },
+    separator("Fetched from OpenAI"),
     { label: `$(cloud-download) ${SOURCE_TITLES.webgpt}`, description: "webgpt", ref: { data: "webgpt" } },
     {
       label: `$(cloud-download) ${SOURCE_TITLES["summarize-from-feedback"]}`,

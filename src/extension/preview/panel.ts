@@ -12,6 +12,7 @@ import type { DatasetOptions } from "../datasets/datasets";
 import { openConfigFiles, showsDataset } from "../datasets/pick-dataset";
 import { pickTemplate } from "../datasets/pick-template";
 import { tokenizerLabel } from "../datasets/ref";
+import { diagnosticAt, rangeOfLine } from "../diagnostics";
 import { orCancel } from "../failures";
 import { InputWatcher, openDocument, unsavedDocument } from "../files";
 import { isSamePath } from "../paths";
@@ -296,13 +297,9 @@ export class PreviewPanel {
     } of this.columns) {
       const document = openDocument(templateAt?.file);
       if (!problem || !templateAt || !document) continue;
-      const line = document.lineAt(Math.min(templateAt.line, document.lineCount) - 1);
-      const range = line.range.with(line.range.start.with(undefined, line.firstNonWhitespaceCharacterIndex));
-      const diagnostic = Object.assign(new vscode.Diagnostic(range, problem.message), {
-        source: "Tokenloom",
-        code: problem.code,
-      });
-      this.diagnostics.set(document.uri, [diagnostic]);
+      this.diagnostics.set(document.uri, [
+        diagnosticAt(rangeOfLine(document, templateAt.line), problem.message, problem),
+      ]);
     }
   }
 

@@ -13,6 +13,7 @@ import { configOf, type DatasetTarget, keyOf, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { isSamePath } from "../paths";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import { describeConfig, refInConfig } from "../trainers/describe";
 import type { ConfigRow } from "./config-row";
@@ -121,9 +122,9 @@ export async function pickRow(services: Services): Promise<RowChoice> {
   const title = "Row for the Template";
   const files = (await services.datasets.all()).filter(({ data }) => ROWS_FILE.test(data) && existsSync(data));
   const items: (vscode.QuickPickItem & { row?: RowChoice; ref?: DatasetRef })[] = [
-    { label: "samples", kind: vscode.QuickPickItemKind.Separator },
+    separator("samples"),
     ...SAMPLE_ROWS.map((row) => ({ label: `$(comment-discussion) ${row.label}`, row })),
-    { label: "datasets", kind: vscode.QuickPickItemKind.Separator },
+    separator("datasets"),
     ...files.map(datasetItem),
   ];
   const { row, ref } = orCancel(await vscode.window.showQuickPick(items, { title }));

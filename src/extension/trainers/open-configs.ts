@@ -3,18 +3,17 @@ import * as vscode from "vscode";
 import { actionOf, actionTitle } from "../../contracts/actions";
 import type { Problem } from "../../contracts/problem";
 import { openConfigFiles, openConfigFound } from "../datasets/pick-dataset";
+import { diagnosticAt, rangeOfLine } from "../diagnostics";
 import { problemText } from "../failures";
 import { isSamePath } from "../paths";
 import type { ReportStore } from "../report/store";
 import type { Services } from "../services";
-import { findConfigs } from "./find";
+import { findConfigs, YAML_FILES } from "./find";
 import { lensesOf } from "./lenses";
 import { OpenConfig } from "./open-config";
 import { onDidSelectPython } from "./python";
 
-const YAML = { scheme: "file", pattern: "**/*.{yaml,yml}" };
-const { Error: ERROR, Warning, Information } = vscode.DiagnosticSeverity;
-const SEVERITIES = { error: ERROR, warning: Warning, info: Information };
+const YAML = { scheme: "file", pattern: YAML_FILES };
 
 export class OpenConfigs {
   private readonly open = new Map<vscode.TextDocument, OpenConfig>();
@@ -109,15 +108,10 @@ function hasTab({ uri }: vscode.TextDocument): boolean {
 
 /** A finding in another file, such as dataset_info.json, stands at the top of the config and leads there. */
 function diagnosticOf(problem: Problem, document: vscode.TextDocument): vscode.Diagnostic {
-  const { at, message, fix, severity, code } = problem;
+  const { at, message, fix } = problem;
   const isHere = at.file === "" || isSamePath(at.file, document.uri.fsPath);
-  const line = document.lineAt(isHere ? Math.min(at.line ?? 1, document.lineCount) - 1 : 0);
-  const range = line.range.with(line.range.start.with(undefined, line.firstNonWhitespaceCharacterIndex));
   const text = isHere ? [message, fix].filter(Boolean).join("\n") : problemText(problem);
-  const diagnostic = Object.assign(new vscode.Diagnostic(range, text, SEVERITIES[severity]), {
-    source: "Tokenloom",
-    code,
-  });
+  const diagnostic = diagnosticAt(rangeOfLine(document, isHere ? (at.line ?? 1) : 1), text, problem);
   if (!isHere && at.line !== undefined) {
     const location = new vscode.Location(vscode.Uri.file(at.file), new vscode.Position(at.line - 1, 0));
     diagnostic.relatedInformation = [{ location, message }];

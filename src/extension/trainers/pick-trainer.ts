@@ -4,12 +4,11 @@ import { TRAINER_LABELS, type TrainerName } from "../../contracts/trainer-names"
 import { configOf, labelOf, placeOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { separator } from "../separator";
 import type { Services } from "../services";
 import { findConfigs } from "./find";
 
 export type TrainerChoice = Pick<DatasetSettings, "trainer" | "trainerConfig">;
-
-const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
 /** A trainer with its defaults, one of the workspace's configs, or neither. */
 export async function pickTrainer({ jobs }: Services, title: string): Promise<TrainerChoice> {

@@ -1,0 +1,3 @@
+import * as vscode from "vscode";
+
+export const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
