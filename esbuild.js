@@ -43,7 +43,10 @@ const zodNames = new Set(sources.flatMap((source) => source.match(/(?<=\bz\.)[a-
 const libraries = {
   zod: `import * as z from "zod"; module.exports = { ${[...zodNames].filter((name) => name in require("zod")).map((name) => `${name}: z.${name}`)} };`,
   ...Object.fromEntries(
-    ["jsonc-parser", "picomatch", "tinyglobby"].map((name) => [name, `module.exports = require("${name}");`]),
+    ["chardet", "jsonc-parser", "picomatch", "tinyglobby"].map((name) => [
+      name,
+      `module.exports = require("${name}");`,
+    ]),
   ),
 };
 
