@@ -21,13 +21,17 @@ describe.runIf(process.platform === "linux")("each job that writes", () => {
     expect(await killAtRandom({ name, args, folder, numKills: 2, random })).toBeGreaterThan(0);
   });
 
-  test.each(jobs)("%s says so when a write fails for want of room, and leaves nothing", (_, args) => {
-    const cwd = scratchFolder();
-    const limited = ["-c", 'ulimit -f 2 && exec "$@"', "sh", process.execPath, cliPath, ...args];
-    const { status, stderr } = spawnSync("sh", limited, { cwd, encoding: "utf8" });
-    expect(stderr).toMatch(/^error: .*larger than this disk or process allows/m);
-    expect([status, contentsOf(cwd, { hidden: true })]).toEqual([2, {}]);
-  });
+  // A Modelfile is smaller than the limit.
+  test.each(jobs.filter(([name]) => name !== "check-model"))(
+    "%s says so when a write fails for want of room, and leaves nothing",
+    (_, args) => {
+      const cwd = scratchFolder();
+      const limited = ["-c", 'ulimit -f 2 && exec "$@"', "sh", process.execPath, cliPath, ...args];
+      const { status, stderr } = spawnSync("sh", limited, { cwd, encoding: "utf8" });
+      expect(stderr).toMatch(/^error: .*larger than this disk or process allows/m);
+      expect([status, contentsOf(cwd, { hidden: true })]).toEqual([2, {}]);
+    },
+  );
 });
 
 describe.runIf(process.platform === "linux")("a job that waits for more input", () => {

@@ -51,7 +51,7 @@ test("every job, cache and report notices an edit of any file of the model", asy
     const { detail, status } = await warm.run(rowsJob, { data, tokenizer, countTokens: true, row: 1 });
     const query = { search: "", measure: "sequence", min: length, max: length, order: "file" };
     const { numRows } = await warm.run(selectRowsJob, { data, tokenizer, key: status.key, query });
-    expect([preview.sequences[0].ids.length, counts[0].length, detail.lengths.sequence[0], numRows]).toEqual([
+    expect([preview.sequences[0].ids.length, counts[0].sides[0].length, detail.lengths.sequence[0], numRows]).toEqual([
       length,
       length,
       length,
