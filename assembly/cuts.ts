@@ -17,8 +17,10 @@ import { Pattern, pattern } from "./tables";
   return i8x16.eq(bytes, i8x16.splat(byte));
 }
 
-@inline function commasAndStops(bytes: v128): v128 {
-  return equal(v128.or(bytes, i8x16.splat(2)), 46);
+/** The visible ASCII characters that are no part of BLOOM's words: `(`, `)`, `,`, `.`, `!`, `?` and `|`. */
+@inline function endsWords(bytes: v128): v128 {
+  const paired = v128.or(within(bytes, 40, 41), equal(v128.or(bytes, i8x16.splat(2)), 46));
+  return v128.or(v128.or(paired, equal(bytes, 33)), v128.or(equal(bytes, 63), equal(bytes, 124)));
 }
 
 /** Printable ASCII other than the space. */
@@ -53,20 +55,22 @@ export function findCuts(from: usize, to: usize, list: usize): usize {
     if (isSentencePiece) {
       // These are only likely; the vocabulary decides below.
       cuts = (~(space << 1) & (space | (ascii & (letter ^ (letter << 1))))) | (newline << 1);
-    } else if (pattern == Pattern.Falcon || pattern == Pattern.Bloom) {
-      // A space may stay with the spaces before it, and BLOOM keeps most punctuation in its words.
-      const stops = bits(commasAndStops(a), commasAndStops(b), commasAndStops(c), commasAndStops(d));
-      const digit = bits(within(a, 48, 57), within(b, 48, 57), within(c, 48, 57), within(d, 48, 57));
-      const word = letter | digit;
-      cuts = (space & (word >> 1)) | ((word << 1) & (space | newline | stops));
-      if (pattern == Pattern.Falcon) cuts |= ascii & (letter << 1) & ~letter;
+    } else if (pattern == Pattern.Bloom) {
+      // It keeps most punctuation in its words.
+      const ends = space | newline | bits(endsWords(a), endsWords(b), endsWords(c), endsWords(d));
+      const word = bits(visible(a), visible(b), visible(c), visible(d)) & ~ends;
+      cuts = (space & (word >> 1)) | ((word << 1) & ends) | (word & ((ends & ~space) << 1));
     } else {
       const digit = bits(within(a, 48, 57), within(b, 48, 57), within(c, 48, 57), within(d, 48, 57));
       const ink = bits(visible(a), visible(b), visible(c), visible(d));
       const apostrophe = bits(equal(a, 39), equal(b, 39), equal(c, 39), equal(d, 39));
       const punctuation = ink & ~letter & ~digit & ~bits(equal(a, 127), equal(b, 127), equal(c, 127), equal(d, 127));
       if (pattern == Pattern.Bert) cuts = ((space | newline | punctuation) & ~(space << 1)) | (punctuation << 1);
-      else cuts =
+      else if (pattern == Pattern.Falcon) {
+        // A space before punctuation stays with the spaces before it.
+        const word = letter | digit;
+        cuts = (space & ((word >> 1) | (ink << 1))) | (ascii & (word << 1) & ~word) | (word & (punctuation << 1)) | (newline & (ink << 1));
+      } else cuts =
         (space & ((ink << 1) | ((ink & ~digit) >> 1))) |
         (ascii & (((letter << 1) & ~letter & ~apostrophe) | ((digit << 1) & ~digit))) |
         (letter & (((newline << 1) & cutsAfterNewline) | ((punctuation << 1) & (space << 2))));
