@@ -1,4 +1,5 @@
 // What the commands and the editor's buttons do.
+
 import { basename, dirname, join, parse } from "node:path";
 import * as vscode from "vscode";
 import { type BundleFormat, bundleChoicesJob, bundleJob, inspectJob } from "../../contracts/bundle";
@@ -10,6 +11,7 @@ import { orCancel, problemText } from "../failures";
 import { offerNext } from "../notify";
 import { runWithOptions } from "../options/list";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { comparisonOf, setComparison } from "./comparisons";
 import { type BundleInput, bundleOptions, type Known } from "./options";
 import { MODELS, pickFile } from "./pick-files";
@@ -88,9 +90,7 @@ async function pickFormat(title: string, { needs_conversion }: Choices): Promise
       detail: needs_conversion ? conversion : "Holds the SentencePiece model unchanged.",
     },
   ] as const;
-  return orCancel(
-    await vscode.window.showQuickPick(items, { title, placeHolder: "Choose the format", ignoreFocusOut: true }),
-  ).format;
+  return orCancel(await showPick(items, { title, placeHolder: "Choose the format" })).format;
 }
 
 /** `target` is the file that the command was run on. It need not be named .tflite if it is known to be a model. */

@@ -1,10 +1,12 @@
 // Quick Picks of the files near a model.
+
 import { basename, dirname, relative, sep } from "node:path";
 import * as vscode from "vscode";
 import { placeOf } from "../datasets/ref";
 import { FILE_PATTERNS, isSkipped } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { showPick } from "../show-pick";
 
 interface FileRequest {
   title: string;
@@ -42,8 +44,8 @@ export async function pickFile({ title, placeHolder, pattern, near, other }: Fil
     { label: "$(folder-opened) File on Disk…", alwaysShow: true, choose: browse },
     ...(other ? [{ ...other, alwaysShow: true }] : []),
   ]);
-  const options = { title, placeHolder, matchOnDescription: true, ignoreFocusOut: true };
-  return orCancel(await vscode.window.showQuickPick(items, options)).choose();
+  const options = { title, placeHolder, matchOnDescription: true };
+  return orCancel(await showPick(items, options)).choose();
 }
 
 /** The bundle in the active tab, where that is what the user means, or else a pick. */

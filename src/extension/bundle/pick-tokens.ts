@@ -1,10 +1,12 @@
 // Quick Picks of a tokenizer's own special tokens.
+
 import * as vscode from "vscode";
 import type { bundleChoicesJob } from "../../contracts/bundle";
 import type { JobResult } from "../../contracts/job";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { escaped, unescaped } from "../options/fields";
+import { showPick } from "../show-pick";
 
 export type Choices = JobResult<typeof bundleChoicesJob>;
 
@@ -58,9 +60,7 @@ export async function pickStartToken(
     isRequired && hasNone
       ? "Choose the start token. Training has none, but a .task always sends one"
       : "Choose the start token";
-  const item = orCancel(
-    await vscode.window.showQuickPick([...items, OTHER], { title, placeHolder, ignoreFocusOut: true }),
-  );
+  const item = orCancel(await showPick([...items, OTHER], { title, placeHolder, ignoreFocusOut: true }));
   return item.token ?? askText(title, "The start token", current);
 }
 
@@ -75,7 +75,7 @@ export async function pickStopTokens(title: string, choices: Choices, current: s
     canPickMany: true,
   } as const;
   for (;;) {
-    const picked = orCancel(await vscode.window.showQuickPick([...items, OTHER], options));
+    const picked = orCancel(await showPick([...items, OTHER], options));
     const typed = picked.includes(OTHER) ? await askText(title, "Another stop token", "") : "";
     const tokens = [...picked.map(({ token }) => token ?? typed)].filter(Boolean);
     if (tokens.length > 0) return tokens;

@@ -1,4 +1,5 @@
 // The settings of the workspace or of one dataset, as a Quick Pick. A change is saved at once.
+
 import * as vscode from "vscode";
 import { choose, type SetOption } from "../../contracts/actions";
 import { type DatasetRef, type DatasetSettings, datasetSettings } from "../../contracts/project";
@@ -8,6 +9,7 @@ import { askValue, showValue } from "../options/ask";
 import { type Field, fieldsOf } from "../options/fields";
 import { separator } from "../separator";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { activeDataset } from "./pick-dataset";
 import { configOf, labelOf } from "./ref";
 
@@ -40,7 +42,7 @@ export async function changeSetting(services: Services, ref: DatasetRef | undefi
 }
 
 async function pickAndTake(items: Item[], title: string, placeHolder: string): Promise<void> {
-  await orCancel(await vscode.window.showQuickPick(items, { title: withoutIcons(title), placeHolder })).take?.();
+  await orCancel(await showPick(items, { title: withoutIcons(title), placeHolder })).take?.();
 }
 
 export async function editDatasetSettings(services: Services, ref: DatasetRef): Promise<void> {

@@ -5,6 +5,7 @@ import type { DatasetRef } from "../../contracts/project";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { separator } from "../separator";
+import { showPick } from "../show-pick";
 import { labelOf, placeOf } from "./ref";
 
 const DATA_FILE = /\.(jsonl|ndjson|json|parquet|arrow|csv|tsv|txt|xlsx)(\.(gz|zst|xz|bz2|zip))?$/i;
@@ -51,7 +52,7 @@ export async function pickDataset(known: DatasetRef[], title = "Choose a Dataset
     { label: "$(folder) Folder…", description: "Shards, or a dataset saved by save_to_disk", ask: () => browse(true) },
     { label: "$(cloud-download) Hub Dataset or URL…", description: "Read without a full download", ask: askAddress },
   ];
-  const { ref, ask } = orCancel(await vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
+  const { ref, ask } = orCancel(await showPick(items, { title, matchOnDescription: true }));
   return orCancel(ref ?? (await ask?.()));
 }
 

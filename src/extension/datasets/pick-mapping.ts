@@ -1,9 +1,10 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { DatasetRef } from "../../contracts/project";
 import { MAP_FIELDS, MAPPINGS } from "../../contracts/shapes";
 import { orCancel } from "../failures";
 import type { Jobs } from "../jobs";
 import { withoutIcons } from "../notify";
+import { showPick } from "../show-pick";
 import { labelOf } from "./ref";
 
 type Mapping = Record<string, string>;
@@ -23,8 +24,8 @@ async function columnItems(jobs: Jobs, ref: DatasetRef): Promise<(ColumnItem & {
 }
 
 export async function pickColumn(jobs: Jobs, ref: DatasetRef, placeHolder: string): Promise<string> {
-  const options = { title: labelOf(ref), placeHolder, matchOnDetail: true, ignoreFocusOut: true };
-  return orCancel(await vscode.window.showQuickPick(await columnItems(jobs, ref), options)).path;
+  const options = { title: labelOf(ref), placeHolder, matchOnDetail: true };
+  return orCancel(await showPick(await columnItems(jobs, ref), options)).path;
 }
 
 /** Asks what the rows hold, then for the column of each field. `undefined` leaves the shape to be detected. */
@@ -36,10 +37,9 @@ export async function pickMapping(jobs: Jobs, ref: DatasetRef, suggested?: Mappi
   const pairs = Object.entries(suggested ?? {}).map(([field, column]) => `${column} as ${field}`);
   const suggestion = { ...detect, label: "$(lightbulb) As Suggested", detail: withoutIcons(pairs.join(", ")) };
   const kind = orCancel(
-    await vscode.window.showQuickPick([...(suggested ? [suggestion] : []), ...MAPPINGS, detect], {
+    await showPick([...(suggested ? [suggestion] : []), ...MAPPINGS, detect], {
       title,
       placeHolder: `What do the rows hold? Their columns are ${names.join(", ")}.`,
-      ignoreFocusOut: true,
     }),
   );
   if (kind === suggestion) return suggested;
@@ -51,15 +51,11 @@ export async function pickMapping(jobs: Jobs, ref: DatasetRef, suggested?: Mappi
     const isOptional = index >= required.length;
     if (isOptional && items.length === 0) break;
     const { path } = orCancel(
-      await vscode.window.showQuickPick(
-        isOptional ? [{ label: "$(circle-slash) None", path: undefined }, ...items] : items,
-        {
-          title: `${title} (${index + 1}/${fields.length})`,
-          placeHolder: `${MAP_FIELDS[field]}: which column holds it?`,
-          matchOnDetail: true,
-          ignoreFocusOut: true,
-        },
-      ),
+      await showPick(isOptional ? [{ label: "$(circle-slash) None", path: undefined }, ...items] : items, {
+        title: `${title} (${index + 1}/${fields.length})`,
+        placeHolder: `${MAP_FIELDS[field]}: which column holds it?`,
+        matchOnDetail: true,
+      }),
     );
     if (path !== undefined) map[field] = path;
   }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { showPick } from "../show-pick";
 import { placeOf } from "./ref";
 
 const MOST_FILES = 200;
@@ -26,7 +27,7 @@ export async function pickTemplate(title: string): Promise<string | undefined> {
       browses: true,
     },
   ];
-  const { path, browses } = orCancel(await vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
+  const { path, browses } = orCancel(await showPick(items, { title, matchOnDescription: true }));
   if (!browses) return path;
   const filters = { "Chat templates": ["jinja", "json", "gguf"] };
   return orCancel(await vscode.window.showOpenDialog({ title, openLabel: "Choose", filters }))[0].fsPath;

@@ -11,6 +11,7 @@ import type { Jobs } from "../jobs";
 import type { Memory } from "../memory";
 import { withoutIcons } from "../notify";
 import { separator } from "../separator";
+import { showPick } from "../show-pick";
 import { modelsInConfigs } from "./models-in-configs";
 import { placeOf, tokenizerLabel } from "./ref";
 
@@ -93,7 +94,7 @@ export async function pickTokenizer({ title, current, listed, jobs, memory }: Re
     ...group("common models", COMMON_MODELS),
   ]);
   const placeHolder = "Choose the tokenizer of the model that you will train";
-  const item = orCancel(await vscode.window.showQuickPick(items, { title, placeHolder, matchOnDescription: true }));
+  const item = orCancel(await showPick(items, { title, placeHolder, matchOnDescription: true }));
   const source = await item.choose?.();
   if (!source) return undefined;
   await load(jobs, source);

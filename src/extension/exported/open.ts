@@ -1,4 +1,5 @@
 // Finds the model that the user means, and brings up its page.
+
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import { GGUF_VIEW_TYPE } from "../../contracts/model-view";
@@ -7,6 +8,7 @@ import { discover, findFiles } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { createPanel } from "../webview";
 import { ModelPage, nameOf } from "./page";
 
@@ -48,5 +50,5 @@ async function pickModel({ datasets }: Services): Promise<string> {
     { label: "$(folder) Another Folder or a Hub Id…", pick: () => datasets.pickTokenizer(title) },
   ];
   const options = { title, placeHolder: "Which model did you export?", matchOnDescription: true };
-  return orCancel(await orCancel(await vscode.window.showQuickPick(items, options)).pick());
+  return orCancel(await orCancel(await showPick(items, options)).pick());
 }

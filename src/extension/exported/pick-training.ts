@@ -1,4 +1,5 @@
 // What a model was trained with: another model, or a trainer's config.
+
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { placeOf, tokenizerLabel } from "../datasets/ref";
@@ -6,6 +7,7 @@ import { findFiles } from "../discovery";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { YAML_FILES } from "../trainers/find";
 
 const TITLE = "Compare with Training";
@@ -31,9 +33,8 @@ export async function pickTraining({ datasets, projects }: Services, model: stri
   const options = {
     title: TITLE,
     placeHolder: "What was it trained with? Press Escape to check it alone.",
-    ignoreFocusOut: true,
   };
-  return orCancel(await orCancel(await vscode.window.showQuickPick(items, options)).pick());
+  return orCancel(await orCancel(await showPick(items, options)).pick());
 }
 
 async function pickConfig(): Promise<string> {
@@ -42,7 +43,7 @@ async function pickConfig(): Promise<string> {
     ...files.map((file) => ({ label: withoutIcons(basename(file)), description: withoutIcons(placeOf(file)), file })),
     { label: "$(file) Another File…", file: undefined },
   ];
-  const { file } = orCancel(await vscode.window.showQuickPick(items, { title: TITLE, matchOnDescription: true }));
+  const { file } = orCancel(await showPick(items, { title: TITLE, matchOnDescription: true }));
   return (
     file ?? orCancel(await vscode.window.showOpenDialog({ title: TITLE, filters: { YAML: ["yaml", "yml"] } }))[0].fsPath
   );

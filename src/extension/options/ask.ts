@@ -1,4 +1,5 @@
 // How each kind of option is shown in a list, and asked for.
+
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { CHECK_CODES, type CheckCode } from "../../contracts/check-codes";
@@ -12,6 +13,7 @@ import { labelOf, refOf, tokenizerLabel } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { type Field, readTyped, typedForm } from "./fields";
 
 export type Values = Record<string, unknown>;
@@ -79,7 +81,7 @@ async function pickOne(field: Field, current: unknown): Promise<string | undefin
     value,
   }));
   const options = { title: field.label, placeHolder: field.description, ignoreFocusOut: true };
-  return orCancel(await vscode.window.showQuickPick(items, options)).value;
+  return orCancel(await showPick(items, options)).value;
 }
 
 async function pickSeveral(field: Field, current: string[]): Promise<string[]> {
@@ -89,7 +91,7 @@ async function pickSeveral(field: Field, current: string[]): Promise<string[]> {
     picked: current.includes(label),
   }));
   const options = { title: field.label, canPickMany: true, matchOnDescription: true, ignoreFocusOut: true } as const;
-  return orCancel(await vscode.window.showQuickPick(items, options)).map(({ label }) => label);
+  return orCancel(await showPick(items, options)).map(({ label }) => label);
 }
 
 export async function askTyped(field: Field, current: unknown): Promise<unknown> {
@@ -121,7 +123,7 @@ async function askSource({ datasets }: Services, field: Field, current?: string)
   if (field.holds === "tokenizer") return datasets.pickTokenizer(field.label, current);
   if (current !== undefined && !field.isRequired) {
     const items = [{ label: "$(edit) Choose Another…" }, { label: "$(circle-slash) None" }];
-    if (orCancel(await vscode.window.showQuickPick(items, { title: field.label })) === items[1]) return undefined;
+    if (orCancel(await showPick(items, { title: field.label })) === items[1]) return undefined;
   }
   if (field.holds === "data") return (await pickDataset(await datasets.all(), field.label)).data;
   return askPath({ title: field.label, prompt: field.description, suggested: current ?? baseFolder() });
@@ -134,7 +136,7 @@ async function pickToRemove({ label: title }: Field, shown: string[]): Promise<n
     { label: "$(add) Add…", index: undefined },
     ...shown.map((text, index) => ({ label: `$(trash) Remove ${withoutIcons(text)}`, index })),
   ];
-  return orCancel(await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true })).index;
+  return orCancel(await showPick(items, { title, ignoreFocusOut: true })).index;
 }
 
 function pairFault({ form = "NAME=VALUE" }: Field, text: string): string | undefined {

@@ -1,5 +1,6 @@
 // The one list of options: a Quick Pick made from a job's contract, in which Enter starts the job.
-import * as vscode from "vscode";
+
+import type * as vscode from "vscode";
 import type { z } from "zod";
 import { actionOf, type SetOption } from "../../contracts/actions";
 import { CancelledError, InputError } from "../../contracts/errors";
@@ -10,6 +11,7 @@ import { noteOn, orCancel, reportFailure } from "../failures";
 import { withoutIcons } from "../notify";
 import { separator } from "../separator";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { askValue, showValue, type Values } from "./ask";
 import type { Choices } from "./choices";
 import { choicesOf } from "./choices-of";
@@ -120,9 +122,9 @@ class OptionsList {
 
   private async untilStarted(choices: Choices): Promise<void> {
     const placeHolder = "Press Enter to start, or choose an option to change";
-    const options = { title: withoutIcons(this.form.title), placeHolder, ignoreFocusOut: true };
+    const options = { title: withoutIcons(this.form.title), placeHolder };
     for (;;) {
-      const { change } = orCancel(await vscode.window.showQuickPick(await this.lines(choices), options));
+      const { change } = orCancel(await showPick(await this.lines(choices), options));
       if (!change) return;
       try {
         await choices.change(await change());

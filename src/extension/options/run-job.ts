@@ -1,4 +1,5 @@
 // Any job of the CLI, from the list of its options. Its result opens as JSON.
+
 import * as vscode from "vscode";
 import type { SetOption } from "../../contracts/actions";
 import { CancelledError } from "../../contracts/errors";
@@ -9,6 +10,7 @@ import { labelOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import type { Values } from "./ask";
 import { runWithOptions } from "./list";
 
@@ -48,7 +50,7 @@ export async function runAnyJob(services: Services, request: JobRequest): Promis
 
 async function pickJob(): Promise<Job> {
   const items = jobs.map((job: Job) => ({ label: job.name, detail: job.summary, job }));
-  return orCancel(await vscode.window.showQuickPick(items, { title: "Run a Job", matchOnDetail: true })).job;
+  return orCancel(await showPick(items, { title: "Run a Job", matchOnDetail: true })).job;
 }
 
 async function runAndShow(services: Services, job: Job, options: Values, title: string): Promise<void> {

@@ -1,6 +1,6 @@
-import * as vscode from "vscode";
 import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
+import { showPick } from "../show-pick";
 
 /** For each kind of row, the fields of a mapping with their questions. A plural field may have several columns. */
 const ROW_KINDS: { label: string; detail: string; fields: Record<string, string> }[] = [
@@ -34,19 +34,17 @@ const ROW_KINDS: { label: string; detail: string; fields: Record<string, string>
 /** Asks what a row holds, and then which columns hold it. */
 export async function askColumns(columns: string[], reason?: string): Promise<Record<string, string>> {
   const title = "Map Columns to Comparisons";
-  const { fields } = orCancel(
-    await vscode.window.showQuickPick(ROW_KINDS, { title, placeHolder: reason ?? "What does a row hold?" }),
-  );
+  const { fields } = orCancel(await showPick(ROW_KINDS, { title, placeHolder: reason ?? "What does a row hold?" }));
   const map: Record<string, string> = {};
   let items = columns.map((name) => ({ name, label: withoutIcons(name) }));
   for (const [field, what] of Object.entries({ prompt: "the prompt", ...fields })) {
     const picked = field.endsWith("s")
-      ? await vscode.window.showQuickPick(items, {
+      ? await showPick(items, {
           title,
           placeHolder: `Which columns hold ${what}?`,
           canPickMany: true,
         })
-      : await vscode.window.showQuickPick(items, { title, placeHolder: `Which column holds ${what}?` });
+      : await showPick(items, { title, placeHolder: `Which column holds ${what}?` });
     const chosen = items.filter((item) => [orCancel(picked)].flat().includes(item));
     map[field] = orCancel(chosen.map(({ name }) => name).join(",") || undefined);
     items = items.filter((item) => !chosen.includes(item));

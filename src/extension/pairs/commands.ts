@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { SOURCE_TITLES } from "../../contracts/pair-reasons";
 import type { PairsInput } from "../../contracts/pairs";
 import type { DatasetRef } from "../../contracts/project";
@@ -7,6 +7,7 @@ import { type DatasetTarget, refOf } from "../datasets/ref";
 import { orCancel } from "../failures";
 import { separator } from "../separator";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { lastBuildOf } from "./builds";
 import { showPanel } from "./panel";
 import { askAndBuild } from "./setup";
@@ -24,7 +25,7 @@ async function resolveSource(services: Services, target: DatasetTarget, title: s
       ref: { data: "summarize-from-feedback" },
     },
   ];
-  const { ref } = orCancel(await vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
+  const { ref } = orCancel(await showPick(items, { title, matchOnDescription: true }));
   return services.datasets.resolve(ref ?? (await pickDataset([], title)));
 }
 

@@ -4,6 +4,7 @@ import { pickDataset } from "../datasets/pick-dataset";
 import { orCancel } from "../failures";
 import { askKeyOfServer } from "../server-keys";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 
 export async function askServer(choices: PairsInput, services: Services): Promise<Partial<PairsInput>> {
   const ask = async (options: vscode.InputBoxOptions): Promise<string> =>
@@ -39,6 +40,6 @@ export async function askNegatives(choices: PairsInput, services: Services): Pro
       }),
     },
   ];
-  const { ask } = orCancel(await vscode.window.showQuickPick(items, { title: "Negatives from Another Model" }));
+  const { ask } = orCancel(await showPick(items, { title: "Negatives from Another Model" }));
   return { server: undefined, model: undefined, generations: undefined, ...(await ask()) };
 }

@@ -8,6 +8,7 @@ import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { runWithOptions } from "../options/list";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { warnOfRowsLeftOut } from "../skipped-rows";
 import { attachView, createPanel, type View } from "../webview";
 import { openPlayground } from "./playground";
@@ -85,8 +86,8 @@ async function pickTokenizers({ datasets, projects }: Services, title: string, f
       picked: ticked.includes(source),
       source,
     }));
-    const options = { title, placeHolder: "Choose two or more", canPickMany: true, ignoreFocusOut: true } as const;
-    const picked = orCancel(await vscode.window.showQuickPick([...items, another], options));
+    const options = { title, placeHolder: "Choose two or more", canPickMany: true } as const;
+    const picked = orCancel(await showPick([...items, another], options));
     ticked = picked.filter((item) => item !== another).map(({ source }) => source);
     // With only the built-in one there is nothing to compare yet.
     if (!picked.includes(another) && ticked.some(Boolean)) return ticked;

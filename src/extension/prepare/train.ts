@@ -11,6 +11,7 @@ import { orCancel, showProblem } from "../failures";
 import { offerNext } from "../notify";
 import { runWithOptions } from "../options/list";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { warnOfRowsLeftOut } from "../skipped-rows";
 import { openPlayground } from "./playground";
 
@@ -102,7 +103,7 @@ async function askSource(
     { label: "Train a new one" },
     { label: "Use an existing one…", detail: "Its ids are kept. New special tokens follow them." },
   ];
-  const picked = orCancel(await vscode.window.showQuickPick(items, { title: "Tokenizer", ignoreFocusOut: true }));
+  const picked = orCancel(await showPick(items, { title: "Tokenizer" }));
   return picked === items[0] ? { tokenizer: undefined } : ask("tokenizer");
 }
 

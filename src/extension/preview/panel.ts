@@ -17,6 +17,7 @@ import { orCancel } from "../failures";
 import { InputWatcher, openDocument, unsavedDocument } from "../files";
 import { isSamePath } from "../paths";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { describeConfig, pickFromConfig } from "../trainers/describe";
 import { chooseTrainer, pickTrainer } from "../trainers/pick-trainer";
 import { onDidSelectPython } from "../trainers/python";
@@ -122,8 +123,7 @@ export class PreviewPanel {
       step: (count) =>
         "config" in this.row && this.show({ row: { ...this.row, number: Math.max(this.row.number + count, 1) } }),
       configLine: (column) => showLine(this.columns[column]?.preview.problem?.at),
-      compare: async () =>
-        this.compare(orCancel(await vscode.window.showQuickPick(COMPARISONS, { title: "Compare With" })).what),
+      compare: async () => this.compare(orCancel(await showPick(COMPARISONS, { title: "Compare With" })).what),
       stopComparing: () => this.compare(undefined),
       row: async () => {
         this.row = await pickRow(services);

@@ -15,6 +15,7 @@ import { withoutIcons } from "../notify";
 import { isSamePath } from "../paths";
 import { separator } from "../separator";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { describeConfig, refInConfig } from "../trainers/describe";
 import type { ConfigRow } from "./config-row";
 import { adoptRows, datasetOf, isTemplate, ROWS_FILE, rowsIn, rowText } from "./documents";
@@ -127,11 +128,11 @@ export async function pickRow(services: Services): Promise<RowChoice> {
     separator("datasets"),
     ...files.map(datasetItem),
   ];
-  const { row, ref } = orCancel(await vscode.window.showQuickPick(items, { title }));
+  const { row, ref } = orCancel(await showPick(items, { title }));
   if (!ref) return orCancel(row);
   const placeHolder = "Choose a row, or put the cursor on any row of the file";
   const options = { title, placeHolder, matchOnDescription: true };
-  const { number } = orCancel(await vscode.window.showQuickPick(rowItems(services, ref), options));
+  const { number } = orCancel(await showPick(rowItems(services, ref), options));
   const { detail } = await services.jobs.warm(rowsJob, { ...ref, row: number, wholeText: true });
   const document = await openIfSmall(ref.data);
   if (!document || !adoptRows(document))

@@ -1,4 +1,5 @@
 // Recipes run as tasks, and a task runs `tokenloom run`: the tree, tasks.json and the terminal cannot differ.
+
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { CancelledError } from "../../contracts/errors";
@@ -8,6 +9,7 @@ import { offerNext, withoutIcons } from "../notify";
 import { openPosition } from "../open-position";
 import type { ListedRecipe } from "../project/projects";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { cliTerminal } from "./terminal";
 
 const TASK_TYPE = "tokenloom";
@@ -82,5 +84,5 @@ async function pickRecipe(recipes: ListedRecipe[]): Promise<ListedRecipe> {
     description: withoutIcons(listed.recipe.job),
     listed,
   }));
-  return orCancel(await vscode.window.showQuickPick(items, { title: "Run Recipe" })).listed;
+  return orCancel(await showPick(items, { title: "Run Recipe" })).listed;
 }

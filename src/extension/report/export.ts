@@ -8,6 +8,7 @@ import { besideData, chooseOutput } from "../choose-output";
 import { orCancel } from "../failures";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { writeOutput } from "../write-output";
 import { selfContainedPage } from "./page";
 
@@ -22,7 +23,7 @@ const FORMATS = [
 
 export async function exportReport(services: Services, refs: DatasetRef[], page: Required<ReportPage>): Promise<void> {
   const title = "Export the Report";
-  const { extension } = orCancel(await vscode.window.showQuickPick(FORMATS, { title }));
+  const { extension } = orCancel(await showPick(FORMATS, { title }));
   const suggested = besideData(refs[0].data, `.${page.entries.length > 1 ? "mix" : "stats"}.${extension}`);
   const { out } = await chooseOutput({ title, suggested });
   const built = (name: string): Promise<string> =>

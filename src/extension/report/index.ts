@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { CancelledError } from "../../contracts/errors";
 import type { DatasetRef } from "../../contracts/project";
 import type { ReportState } from "../../contracts/report-view";
@@ -7,6 +6,7 @@ import { type DatasetTarget, keyOf, refOf, selectedRefs } from "../datasets/ref"
 import { orCancel } from "../failures";
 import { offerNext } from "../notify";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { restorePanels } from "../webview";
 import { REPORT_VIEW_TYPE, ReportPanel } from "./panel";
 import type { ReportStore } from "./store";
@@ -38,7 +38,7 @@ async function pickSeveral(known: DatasetRef[], first: DatasetRef | undefined, t
   const others = known.filter((ref) => !first || keyOf(ref) !== keyOf(first)).map(datasetItem);
   const items = first ? [{ ...datasetItem(first), picked: true }, ...others] : others;
   const options = { title, placeHolder: "Choose two or more", canPickMany: true } as const;
-  const picked = items.length < 2 ? [] : orCancel(await vscode.window.showQuickPick(items, options));
+  const picked = items.length < 2 ? [] : orCancel(await showPick(items, options));
   if (picked.length > 1) return picked.map(({ ref }) => ref);
   const steps = [
     { title: "Add Dataset…", command: "tokenloom.addDataset" },

@@ -1,5 +1,5 @@
 // What a trainer's config holds, as the editor has its text. Nothing is fetched.
-import * as vscode from "vscode";
+
 import { InputError } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import type { DatasetRef } from "../../contracts/project";
@@ -11,6 +11,7 @@ import { unsavedDocument } from "../files";
 import type { Jobs, WarmRequest } from "../jobs";
 import { withoutIcons } from "../notify";
 import { editorSpelling } from "../paths";
+import { showPick } from "../show-pick";
 
 export const CONFIGS_PROCESS = "trainer configs";
 
@@ -48,7 +49,7 @@ export async function pickFromConfig(jobs: Jobs, options: DatasetOptions): Promi
   }));
   if (items.length === 0) throw new InputError(whyNoDataset(options.data, described));
   const title = withoutIcons(`Dataset of ${labelOf(options)}`);
-  const { dataset } = items.length > 1 ? orCancel(await vscode.window.showQuickPick(items, { title })) : items[0];
+  const { dataset } = items.length > 1 ? orCancel(await showPick(items, { title })) : items[0];
   if (dataset.problem) throw new InputError(dataset.problem);
   return dataset;
 }

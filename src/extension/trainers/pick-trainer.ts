@@ -6,6 +6,7 @@ import { orCancel } from "../failures";
 import { withoutIcons } from "../notify";
 import { separator } from "../separator";
 import type { Services } from "../services";
+import { showPick } from "../show-pick";
 import { findConfigs } from "./find";
 
 export type TrainerChoice = Pick<DatasetSettings, "trainer" | "trainerConfig">;
@@ -24,9 +25,7 @@ export async function pickTrainer({ jobs }: Services, title: string): Promise<Tr
     })),
   ];
   const options = { title, placeHolder: "Trainers swap templates, mask and cut by their own rules" };
-  const { trainer, trainerConfig } = orCancel(
-    await vscode.window.showQuickPick(items(), { ...options, matchOnDescription: true }),
-  );
+  const { trainer, trainerConfig } = orCancel(await showPick(items(), { ...options, matchOnDescription: true }));
   return { trainer, trainerConfig };
 }
 

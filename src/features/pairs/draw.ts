@@ -16,7 +16,7 @@ export interface Answers {
 }
 
 /** Two answers by their places in `Answers`. */
-export interface Judged {
+export interface RankedPair {
   winner: number;
   loser: number;
   margin: number;
@@ -141,7 +141,7 @@ export interface Drawing {
   numUnlisted: Float64Array;
 }
 
-export function drawPairs(answers: Answers, rules: Rules, { choose, numShown, numUnlisted }: Drawing): Judged[] {
+export function drawPairs(answers: Answers, rules: Rules, { choose, numShown, numUnlisted }: Drawing): RankedPair[] {
   const ranking = new Ranking(answers, rules);
   const { order, texts } = ranking;
   // Where each winner's usable pairs begin among all.
@@ -158,7 +158,7 @@ export function drawPairs(answers: Answers, rules: Rules, { choose, numShown, nu
   const chosen = new Set(choose(starts[order.length]).sort((a, b) => a - b));
   numUnlisted[Reason["over-limit"]] += starts[order.length] - chosen.size;
 
-  const pairsByWinner = new Map<number, Judged[]>([[0, []]]);
+  const pairsByWinner = new Map<number, RankedPair[]>([[0, []]]);
   let holder = 0;
   for (const place of chosen) {
     while (starts[holder + 1] <= place) holder++;

@@ -4,7 +4,7 @@ import type { PairsOptions } from "../../contracts/pairs";
 import { isSameAnswer } from "../../core/comparisons/generations";
 import { MAX_ANSWERS_FOR_ALL_PAIRS, MAX_ANSWERS_TO_DRAW_FROM, pairUp } from "../../core/comparisons/pairing";
 import type { Comparisons } from "./comparisons";
-import { type Answers, drawPairs, type Judged } from "./draw";
+import { type Answers, drawPairs, type RankedPair } from "./draw";
 import type { EntryRules } from "./entries";
 import { Groups } from "./groups";
 import { lowestLots } from "./lots";
@@ -65,7 +65,7 @@ function listsOf(table: PairTable): List[] {
   return lists;
 }
 
-function joinAnswers(comparisons: Comparisons, entries: number[], rules: JoinRules): Judged[] {
+function joinAnswers(comparisons: Comparisons, entries: number[], rules: JoinRules): RankedPair[] {
   const { table } = comparisons;
   const { margin, chosenKey, reason, kind, promptKey } = table.columns;
   if (
@@ -102,7 +102,7 @@ function joinAnswers(comparisons: Comparisons, entries: number[], rules: JoinRul
   return pairs;
 }
 
-function allPairs({ scores, keys, isEmpty }: Answers, rules: JoinRules): Judged[] {
+function allPairs({ scores, keys, isEmpty }: Answers, rules: JoinRules): RankedPair[] {
   return pairUp(scores, rules).map(({ winner, loser, margin, dropped }) => {
     const isIdentical = keys[winner] === keys[loser] && !rules.keep.includes("identical");
     const reason = dropped ?? (isEmpty[winner] || isEmpty[loser] ? "empty" : isIdentical ? "identical" : undefined);
