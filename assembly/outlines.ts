@@ -78,8 +78,22 @@ function numUnits(start: usize, end: usize): u32 {
   return count;
 }
 
+/** Where contents are tokenized apart from the text around them, nothing needs tokenizing again. */
+function addUp(gaps: usize, turns: usize, numTurns: usize, numPlaces: usize, out: usize): i32 {
+  let entry = gaps + numTurns * 12 + 8;
+  let place: usize = 0;
+  let sum = 0;
+  for (let gap: usize = 0; gap <= numTurns; gap++) {
+    for (; place < numPlaces && load<usize>(entry) == gap; place++, entry += 8)
+      store<i32>(out + place * 4, load<i32>(entry, 4) + sum);
+    if (gap < numTurns) sum += load<i32>(turns + load<usize>(gaps + gap * 12, 8) * TURN_SIZE, 4);
+  }
+  return sum;
+}
+
 /**
- * An outline is words: the numbers of turns, needles and places, and its texts' size; for each needle its start and
+ * An outline is words: the numbers of turns, needles and places, its texts' size, and the number of their tokens if
+ * contents are tokenized apart, in which case a place's offset is in those tokens; for each needle its start and
  * end; for each gap its text's start and end and its turn, and the last text; for each place its number of contents and
  * its offset. Places are the starts and ends of stretches, in turn.
  *
@@ -92,10 +106,12 @@ export function measureOutlined(outline: usize, turns: usize, out: usize, mayCut
   const numPlaces = load<usize>(outline, 8);
   const first = load<usize>(turns, 12);
   const last = load<usize>(turns + (numTurns - 1) * TURN_SIZE, 16);
-  let entry = outline + 16;
+  let entry = outline + 20;
   // The contents lie end to end. A needle across two of them only sends the row the plain way.
   for (let count = load<u32>(outline, 4); count > 0; count--, entry += 8)
     if (holds(first, last, load<usize>(entry), load<usize>(entry, 4) - load<usize>(entry))) return -1;
+
+  if (load<u32>(outline, 16) != 0) return addUp(entry, turns, numTurns, numPlaces, out) + load<i32>(outline, 16);
 
   // For each number of contents: their units in the short text, and the tokens that were left out of them.
   scratch = atLeast(scratch, (numTurns + 2) * 8 + load<usize>(outline, 12) + last - first);

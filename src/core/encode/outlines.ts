@@ -4,6 +4,7 @@ import type { Conversation } from "../records/record";
 import { type Outline, type Place, type PlainTurn, placeOf } from "../templates/outline";
 import { STAND_IN } from "../templates/stand-ins";
 import { strip } from "../templates/strings";
+import type { Tokenizer } from "../tokenizer/tokenizer";
 import { type Answer, type Derivation, headerBefore, turnsByMessage } from "./answers";
 
 /** Longer conversations seldom share their roles, and an outline costs more than a rendering. */
@@ -38,6 +39,18 @@ export function maskedOutline(
       end: placeOf(outline, end),
     })),
   };
+}
+
+/** The added tokens in a text, but for white space. */
+export function markersIn(text: string, { addedTokens }: Tokenizer): string[] {
+  return addedTokens.flatMap(({ content }) => (content.trim() && text.includes(content) ? content : []));
+}
+
+/** Whether each content follows a marker or a line that ends in a word, and a marker follows it. */
+export function setsContentsApart(before: string[], after: string[], markers: string[]): boolean {
+  const opens = (text: string): boolean =>
+    /[a-z]\n$/i.test(text) || markers.some((marker) => text.replace(/\n+$/, "").endsWith(marker));
+  return before.every(opens) && after.every((text) => markers.some((marker) => text.startsWith(marker)));
 }
 
 /** What contents must not hold for `deriveAnswers` to find the same stretches, or nothing if it reads them otherwise. */

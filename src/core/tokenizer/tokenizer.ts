@@ -40,7 +40,7 @@ export interface Tokenizer {
   readonly frames: { single: FramePart[]; pair: FramePart[] };
   readonly unknownId: number | undefined;
   /** The fast engine itself, for code that feeds it bytes. */
-  readonly wasm?: { instance: Instance; hasNormalizer: boolean };
+  readonly wasm?: { instance: Instance; hasNormalizer: boolean; splitsAfterLines?: boolean };
   count(text: string): number;
   encode(text: string): Uint32Array;
   /** The same ids with no copy, so the next call overwrites them. */

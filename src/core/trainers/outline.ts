@@ -1,7 +1,7 @@
 // A trainer's outline: what its profile makes of stand-ins for the contents, where that holds for all contents.
 import { trainedRanges } from "../encode/cut";
 import type { TrainerOutcome } from "../encode/encoder";
-import { type MaskedOutline, maskedOutline } from "../encode/outlines";
+import { type MaskedOutline, markersIn, maskedOutline, setsContentsApart } from "../encode/outlines";
 import type { Conversation } from "../records/record";
 import { textsAround } from "../templates/outline";
 import type { Tokenizer } from "../tokenizer/tokenizer";
@@ -21,9 +21,7 @@ export function outlineOfOutcome(
   const [{ text, ids, spans, mask, kept = [], labels, lost, mends, mediaFaults }] = outcome.sides;
   const isKeptWhole = kept.length === 1 && kept[0].end - kept[0].start === ids.length;
   if (!isKeptWhole || !spans || !mask || labels || lost || mends.length > 0 || mediaFaults?.length) return undefined;
-  const markers = tokenizer.addedTokens.flatMap(({ content }) =>
-    content.trim() && text.includes(content) ? content : [],
-  );
+  const markers = markersIn(text, tokenizer);
   const { bos_token: bos, eos_token: eos } = tokenizer.config.specialTokens;
   const all = new Set([...needles, ...markers, bos ?? "", eos ?? ""]);
   all.delete("");
@@ -31,10 +29,14 @@ export function outlineOfOutcome(
   if (!outline || tokenizer.encode(text).join() !== ids.join()) return undefined;
 
   const { texts } = outline;
-  const opens = (before: string): boolean =>
-    /[a-z]\n$/i.test(before) || markers.some((marker) => before.replace(/\n+$/, "").endsWith(marker));
-  const closes = (after: string): boolean => markers.some((marker) => after.trimStart().startsWith(marker));
-  if (!texts.slice(0, -1).every(opens) || !texts.slice(1).every(closes)) return undefined;
+  if (
+    !setsContentsApart(
+      texts.slice(0, -1),
+      texts.slice(1).map((after) => after.trimStart()),
+      markers,
+    )
+  )
+    return undefined;
   const stretches = trainedRanges(mask).map(({ start, end }) => ({
     start: spans.starts[start],
     end: spans.ends[end - 1],

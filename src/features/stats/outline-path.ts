@@ -1,8 +1,16 @@
 // Measures the rendering of a row of plain turns straight from its bytes, by the template's outline for its roles.
 // assembly/outlines.ts does the work.
 import type { Encoder, MaskSource } from "../../core/encode/encoder";
-import { MAX_OUTLINED_TURNS, type MaskedOutline, SequenceCache, type SequenceNode } from "../../core/encode/outlines";
+import {
+  MAX_OUTLINED_TURNS,
+  type MaskedOutline,
+  markersIn,
+  SequenceCache,
+  type SequenceNode,
+  setsContentsApart,
+} from "../../core/encode/outlines";
 import type { Shape } from "../../core/records/shape";
+import type { Place } from "../../core/templates/outline";
 import type { Instance } from "../../core/tokenizer/fast/wasm";
 import type { RowLengths } from "../../pass/row-lengths";
 
@@ -90,19 +98,44 @@ export class OutlinePath {
       };
     });
     const outline = (this.encoder.trainer ?? this.encoder).outline(plainTurns, this.shape);
-    const address = outline && this.place(outline);
+    const address =
+      outline &&
+      this.place(
+        outline,
+        plainTurns.every(({ before, after }) => before + after === ""),
+      );
     if (!address) return undefined;
     const { maskSource, stretches, lengths: { min = 0, max = Infinity } = {} } = outline;
     return { address, numPlaces: stretches.length * 2, maskSource, minLength: min, maxLength: max };
   }
 
-  private place({ texts, turns, needles, stretches }: MaskedOutline): number | undefined {
+  /** Where no token can lie across a content's end: the number of the template's own tokens, and each place among them. */
+  private ownTokens({ texts }: MaskedOutline, places: Place[]): { count: number; tokens: number[] } | undefined {
+    const { tokenizer } = this.encoder;
+    const text = texts.join("");
+    if (!tokenizer.wasm?.splitsAfterLines) return undefined;
+    if (!setsContentsApart(texts.slice(0, -1), texts.slice(1), markersIn(text, tokenizer))) return undefined;
+    // This fails where the tokenizer puts a space before a text, or splits line feeds by what follows them.
+    const inPieces = texts.map((each) => tokenizer.encode(each).join()).join(`,${tokenizer.encode("a").join()},`);
+    const { ids, spans } = tokenizer.encodeWithSpans(text);
+    if (!spans || tokenizer.encode(texts.join("a")).join() !== inPieces) return undefined;
+    let token = 0;
+    const tokens = places.map(({ offset }, index) => {
+      while (token < ids.length && (index % 2 ? spans.starts[token] < offset : spans.ends[token] <= offset)) token++;
+      return token;
+    });
+    return { count: ids.length, tokens };
+  }
+
+  private place(outline: MaskedOutline, hasNoEdges: boolean): number | undefined {
+    const { texts, turns, needles, stretches } = outline;
     const strings = [...needles, ...texts];
     const bytes = Buffer.from(strings.join(""));
     const places = stretches.flatMap(({ start, end }) => [start, end]);
+    const own = hasNoEdges ? this.ownTokens(outline, places) : undefined;
     const start = this.next;
     const address = start + ((bytes.length + 3) & ~3);
-    const end = address + 4 * (4 + strings.length * 2 + turns.length + places.length * 2);
+    const end = address + 4 * (5 + strings.length * 2 + turns.length + places.length * 2);
     if (end > this.end || places.length > this.places.length || !strings.every((text) => text.isWellFormed()))
       return undefined;
     this.instance.bytes(start, bytes.length).set(bytes);
@@ -114,10 +147,10 @@ export class OutlinePath {
       return [from, at];
     };
     const words = [
-      [turns.length, needles.length, places.length, bytes.length],
+      [turns.length, needles.length, places.length, bytes.length, own?.count ?? 0],
       ...needles.map(rangeOf),
       ...texts.map((text, gap) => [...rangeOf(text), ...turns.slice(gap, gap + 1)]),
-      ...places.map(({ numContents, offset }) => [numContents, offset]),
+      ...places.map(({ numContents, offset }, index) => [numContents, own?.tokens[index] ?? offset]),
     ].flat();
     this.instance.words(address, words.length).set(words);
     this.next = end;

@@ -9,6 +9,8 @@ const looping = (content, header = "") =>
 
 const FOLLOWED = {
   "a copy": looping("{{ m.content }}"),
+  "contents between markers":
+    "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}<s>{% endfor %}{% if add_generation_prompt %}<s>assistant\n{% endif %}",
   "a trim": looping("{{ m.content | trim }}."),
   "a search": looping(`{{ m.content.split("</think>")[-1].lstrip("\\n") if "<think>" not in m.content else "" }}`),
   "a test for emptiness": looping(`{{ m.content if m.content | length > 0 and m.content != "None" else "-" }}`),
@@ -19,6 +21,10 @@ const FOLLOWED = {
 };
 
 const kinds = {
+  "byte-level, with no space put first": {
+    pre_tokenizer: { type: "ByteLevel", add_prefix_space: false },
+    added_tokens: [added("<s>")],
+  },
   "byte-level": {
     normalizer: { type: "NFC" },
     pre_tokenizer: { type: "ByteLevel", add_prefix_space: true },
@@ -28,7 +34,7 @@ const kinds = {
 };
 
 describe.each(Object.keys(kinds))("with a %s tokenizer", async (kind) => {
-  const tokenizer = await load(variant(kind, kinds[kind]));
+  const tokenizer = await load(variant(kind.split(",")[0], kinds[kind]));
 
   test.each(Object.entries(FOLLOWED))("%s is outlined, with the plain path's results", async (_, source) => {
     expect(await compareWithPlainPath(tokenizer, source)).toBeGreaterThan(0.2);

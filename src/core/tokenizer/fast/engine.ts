@@ -3,7 +3,7 @@ import { wordsOf } from "../image";
 import { createSectionEngine } from "../sections";
 import type { Engine } from "../tokenizer";
 import { normalizerOf, unmarked } from "./normalize";
-import { useSplitter } from "./splitters";
+import { splitsAfterLines, useSplitter } from "./splitters";
 import { type Exports, Instance, imageOffset, type Machine, outOfMemory, placeImage, prefixes } from "./wasm";
 
 /** `Want` in assembly/text.ts. */
@@ -90,7 +90,7 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
   }
 
   return {
-    wasm: { instance, hasNormalizer },
+    wasm: { instance, hasNormalizer, splitsAfterLines: splitsAfterLines(plan.pattern) },
     count(text) {
       const count = run(text, want.count);
       return count < 0 ? inSections().count(text) : count;

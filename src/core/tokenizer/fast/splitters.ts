@@ -65,6 +65,11 @@ const named = {
 export type SplitterName = keyof typeof named;
 export const splitters: Record<SplitterName, Splitter> = named;
 
+/** Whether a word always ends with the line feeds after a letter, whatever else than white space comes next. */
+export function splitsAfterLines(name: SplitterName): boolean {
+  return ["gpt2", "llama3", "o200k", "deepseek", "digits-gpt2"].includes(splitters[name].kind);
+}
+
 /** `classesAt` is where the splitter's table of classes lies. */
 export function useSplitter(exports: Exports, name: SplitterName, classesAt: number): void {
   const { kind, rules = [] } = splitters[name];
