@@ -21,7 +21,6 @@ export const JOBS = {
   "train-tokenizer": ["train-tokenizer @corpus.jsonl --vocab-size 400 --out @out/train-tokenizer"],
   prepare: ["prepare @corpus.jsonl --vocab-size 400 --out @out/prepare"],
   tokenize: ["tokenize @large.jsonl --workers 2 --validation 0.1 --out @out/tokenize"],
-  plan: ["plan @chat.jsonl --max-length 256 --pack"],
   compare: ["compare @corpus.jsonl --built-in --tokenizer @small.model"],
   pairs: ["pairs @comparisons.jsonl --out @out/pairs/pairs.jsonl"],
   collate: ["collate @pairs.jsonl --max-length 32 --out @out/collate/batches.jsonl"],
@@ -30,7 +29,7 @@ export const JOBS = {
   "check-model": ["check-model @google.litertlm"],
   verify: ["tokenize @chat.jsonl --out @saved", "verify @chat.jsonl --tokenized @saved"],
   mix: ["mix @chat.jsonl @shards --budget 5000 --out @out/mix/mix.jsonl"],
-  plan: ["plan @chat.jsonl --batch-size 4 --max-length 256"],
+  plan: ["plan @chat.jsonl --batch-size 4 --max-length 256 --pack"],
   merge: ["stats @chat.jsonl --shard 0/1 --out @parts/0.part", "merge @parts/0.part"],
   run: ["run --project @tokenloom.json lengths"],
 };
