@@ -1,6 +1,6 @@
 // Builds everything into dist. `--watch` rebuilds on change; `--minify` is for packages.
 const { chmodSync, readFileSync, rmSync } = require("node:fs");
-const { basename, dirname } = require("node:path");
+const { basename, dirname, relative, resolve } = require("node:path");
 const esbuild = require("esbuild");
 const { globSync } = require("tinyglobby");
 
@@ -35,6 +35,28 @@ const zstdWithoutFetch = {
     build.onLoad({ filter: /zstddec-stream\.mjs$/ }, ({ path }) => ({
       contents: `let fetch;\n${readFileSync(path, "utf8")}`,
     })),
+};
+
+/** What nearly every job runs. Threads load it as they start, while the parent still reads its options. */
+const COMMON = ["pass/pass", "pass/training", "pass/row-lengths", "core/encode/create", "worker/threads"];
+
+/**
+ * Node takes a millisecond to load a module, and esbuild makes one for each set of entry points that share code.
+ * So each entry point, and each of our lazy imports, becomes a stub that imports COMMON, which then stays in one piece.
+ */
+const commonInOnePiece = {
+  name: "common-in-one-piece",
+  setup(build) {
+    build.onResolve({ filter: /^\./ }, ({ path, kind, importer, resolveDir }) =>
+      kind === "entry-point" || (kind === "dynamic-import" && importer.startsWith(resolve("src")))
+        ? { path: relative(".", resolve(resolveDir, path)), namespace: "stub" }
+        : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "stub" }, ({ path }) => ({
+      contents: `${COMMON.map((name) => `import "./src/${name}";`).join("")} export * from ${JSON.stringify(resolve(path))};`,
+      resolveDir: __dirname,
+    }));
+  },
 };
 
 // All of zod is three times the part that we use.
@@ -80,7 +102,7 @@ const builds = [
     outdir: "dist/jobs",
     format: "esm",
     splitting: true,
-    plugins: [zstdWithoutFetch],
+    plugins: [zstdWithoutFetch, commonInOnePiece],
     outExtension: { ".js": ".mjs" },
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
