@@ -23,7 +23,9 @@ export async function runProgram(args: string[], child: JobProcess): Promise<num
     .description("See exactly what a language model will see, before a GPU hour is spent.")
     .version(version)
     .exitOverride();
-  for (const job of jobs) {
+  // Making every job's flags would slow each start.
+  const named = jobs.filter(({ name }) => name === args[0]);
+  for (const job of named.length > 0 ? named : jobs) {
     const command = program.command(job.name).description(job.summary);
     addFlags(command, job).action(async () => finish(await invoke(job, optionsOf(command, job), child)));
   }

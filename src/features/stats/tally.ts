@@ -5,7 +5,8 @@ import type { Origin } from "../../contracts/problem-log";
 import type { KeptFigures } from "../../contracts/trainers";
 import { parseJson } from "../../json/parse";
 import type { Json } from "../../json/value";
-import { type ChunkTally, type ImageLimits, type LongRow, NUM_LONGEST } from "./chunk-tally";
+import { type LongRow, NUM_LONGEST } from "./chunk-lengths";
+import type { ChunkTally, ImageLimits } from "./chunk-tally";
 import { type Groups, joinGroups } from "./groups";
 import { noFigures, sumOf } from "./kept-tally";
 
