@@ -8,6 +8,7 @@ export { buildPairs, usePairs } from "./pairs";
 export { answer, measureRow, startRows } from "./rows";
 export { indexTokens, numMerges, numTokens, scanAt, scanInto, scanMerges, scanTokens, startScanning } from "./scan";
 export { addSymbol, keepUsed, settle, startSettling } from "./used-merges";
+export { findGrams, readWords, sketch, startWords } from "./sketch";
 export { useSplitter, useTables } from "./tables";
 export { encodePlain, encodeText, endsAt, idsAt, startEngine, startsAt } from "./text";
 export { useWordPieces } from "./word-pieces";

@@ -98,8 +98,15 @@ export function encodeRow(row: RecordRow, encoder: Encoder, options?: EncodeOpti
   }
   const sides: Encoded[] = [];
   let { mends } = row;
+  // Spelled out, since a spread with one more key costs as much as rendering a short row.
+  const mending: Record<keyof EncodeOptions, boolean | undefined> = {
+    generationPrompt: options?.generationPrompt,
+    defer: options?.defer,
+    spans: options?.spans,
+    mend: true,
+  };
   for (const example of examplesOf(record)) {
-    const encoded = encoder.encode(example, { ...options, mend: true });
+    const encoded = encoder.encode(example, mending);
     if ("problem" in encoded) {
       const remedy = helpsToFold(encoded.problem, example, encoder) && FOLD_SYSTEM;
       return { ...encoded, problem: { ...encoded.problem, ...remedy, at }, sideIndex: sides.length };

@@ -1,4 +1,4 @@
-// Texts as hashes of their words. A hot loop: test/core/checks/repeats.test.ts has its plain twin.
+// Texts as hashes of their words. assembly/sketch.ts gives the same hashes, for the finder of repeats.
 
 const UNSEEN = 0;
 const GAP = 1;
@@ -11,7 +11,7 @@ const NO_SPACES =
 /** For each UTF-16 unit, its lower case shifted left by two, and its class. Filled as units are met. */
 const UNITS = new Uint32Array(0x10000);
 
-function classify(unit: number): number {
+export function classify(unit: number): number {
   const character = String.fromCharCode(unit);
   let kind = /[\p{L}\p{M}\p{N}]/u.test(character) ? (NO_SPACES.test(character) ? WORD : LETTER) : GAP;
   // A surrogate pair, an emoji or a rare Han character, is one word: its second half ends it.
@@ -61,11 +61,6 @@ export class Words {
     if (hash !== SEED) hashes[length++] = hash;
     this.length = length;
     return this;
-  }
-
-  addIds(ids: number[]): void {
-    const hashes = this.reserve(ids.length);
-    for (const id of ids) hashes[this.length++] = mix(id + 1);
   }
 
   /** The hash of `count` words from `start`. Another `seed` gives an independent one. */

@@ -19,6 +19,7 @@ export interface ScanSettings extends CheckSettings {
   model?: EncoderSpec;
   maxProblems: number;
   repeats?: RepeatSettings;
+  assetsFolder: string;
   /** For `clean`: the rows come back with their findings. `errorsOnly` are the codes whose warnings keep a row. */
   hold?: { errorsOnly: string[]; fix: CheckCode[] };
 }
@@ -39,7 +40,7 @@ export const checkPass = definePass({
     const encoder = settings.model && (await createEncoder(settings.model));
     const served = await encoder?.trainer?.served();
     const checker = new RowChecker(settings, encoder, () => encoder && traitsOf(encoder), served);
-    const fingerprinter = settings.repeats && new Fingerprinter(settings.repeats);
+    const fingerprinter = settings.repeats && new Fingerprinter(settings.repeats, settings.assetsFolder);
     const errorsOnly = new Set(settings.hold?.errorsOnly);
     const { fix = [] } = settings.hold ?? {};
     const repair = fix.length > 0 ? createRepairer(fix, settings, encoder) : undefined;

@@ -65,6 +65,7 @@ export async function planScan(
     model,
     hold,
     repeats,
+    assetsFolder: context.environment.assetsFolder,
     codes: [...codes],
     maxProblems: options.maxProblems,
     maxLength: trainer ? trainer.plan.maxLength : (options.maxLength ?? model?.tokenizer.config.modelMaxLength),

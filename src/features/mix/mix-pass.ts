@@ -33,6 +33,7 @@ export interface MixSetup extends RowSetup {
   checks: CheckSettings;
   fix: CheckCode[];
   repeats?: RepeatSettings;
+  assetsFolder: string;
   keptColumns: string[];
   sourceColumn: string;
   validation: number;
@@ -62,7 +63,7 @@ export const mixPass = definePass({
     const output = new OutputEncoder(encoder, setup);
     const checker = new RowChecker(setup.checks, encoder, () => traitsOf(encoder), await encoder.trainer?.served());
     const isChecked = setup.checks.codes.length > 0 || setup.repeats !== undefined;
-    const fingerprinter = setup.repeats && new Fingerprinter(setup.repeats);
+    const fingerprinter = setup.repeats && new Fingerprinter(setup.repeats, setup.assetsFolder);
     const repair = setup.fix.length > 0 ? createRepairer(setup.fix, setup.checks, encoder) : undefined;
     const filters = await Promise.all(setup.sources.map(({ filter }) => filter && loadFilter(filter.where)));
     const redacts = [...setup.fix, ...setup.checks.codes].includes("secret");

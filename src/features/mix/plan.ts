@@ -68,6 +68,7 @@ export async function planMix(
     sourceColumn: options.sourceColumn,
     sources: sources.map(({ given, filter }) => ({ name: given.name, filter })),
     repeats: fingerprints,
+    assetsFolder: context.environment.assetsFolder,
     rewrite: { parseToolArguments, foldSystem, plainContent },
     // A trainer has made its own cut.
     lengths: trainer ? { overflow: "right" } : { maxLength, overflow: options.overflow },

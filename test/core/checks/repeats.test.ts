@@ -4,7 +4,10 @@ import { passagesOf } from "../../../src/core/checks/passages";
 import { EXACT, RepeatFinder } from "../../../src/core/checks/repeats/finder";
 import { Fingerprinter } from "../../../src/core/checks/repeats/fingerprints";
 import { Similarity } from "../../../src/core/checks/repeats/similarity";
+import { Sketcher } from "../../../src/core/checks/repeats/sketcher";
+import { Words } from "../../../src/core/checks/words";
 import { scratchFolder } from "../../support/files";
+import { assetsFolder } from "../tokenizer/support";
 import { nearEarlier } from "./brute-force.mjs";
 import { A, S, U } from "./support";
 
@@ -17,7 +20,10 @@ async function find(
   { threshold = 0.8, memoryInBytes = 1 << 24, folder = scratchFolder(), chunkSize = 500 } = {},
 ) {
   const settings = { near: { threshold, gramLength: 5 } };
-  const [fingerprinter, finder] = [new Fingerprinter(settings), new RepeatFinder(settings, { folder, memoryInBytes })];
+  const [fingerprinter, finder] = [
+    new Fingerprinter(settings, assetsFolder),
+    new RepeatFinder(settings, { folder, memoryInBytes }),
+  ];
   for (let start = 0; start < records.length; start += chunkSize) {
     const chunk = records.slice(start, start + chunkSize);
     fingerprinter.start(chunk.length);
@@ -45,6 +51,19 @@ function planted(count, prefix = []) {
     return [row, copy].map((own) => [...prefix, ...own].join(" "));
   });
 }
+
+it("finds in WebAssembly the n-grams that the plain list of words gives", () => {
+  const pieces = ["a", "B", "é", "7", " ", " ", ".\n", "_", "中", "文", "😀", "\ud83d", "\ude00", "\u0301", "\0"];
+  const sketcher = new Sketcher({ threshold: 0.8, gramLength: 3 }, assetsFolder);
+  for (const length of [...Array(200).keys(), 100_000, 5]) {
+    const given = `x${Array.from({ length }, () => pieces[random(pieces.length)]).join("")} `;
+    const plain = new Words().addText(given);
+    const size = Math.min(plain.length, 3);
+    const grams = Array.from({ length: plain.length - size + 1 }, (_, start) => plain.gram(start, size, 7) >>> 0 || 1);
+    expect(sketcher.readText(given)).toBe(plain.length);
+    expect([...sketcher.sketch(7)]).toEqual([...new Set(grams)]);
+  }
+});
 
 it("calls a row a duplicate whatever the order of its keys, and names the first of its kind", async () => {
   const row = chat(U("q"), A("a"));

@@ -2,8 +2,9 @@
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../../../contracts/job";
 import { Spill, type SpillOptions } from "../spill";
-import { FIRST_BAND, type Fingerprints, NUM_BANDS, PROMPT_KEY, type RepeatSettings } from "./fingerprints";
+import { FIRST_BAND, type Fingerprints, PROMPT_KEY, type RepeatSettings } from "./fingerprints";
 import { Similarity } from "./similarity";
+import { NUM_BANDS } from "./sketcher";
 
 /** Rows count from 0 here. */
 export interface Repeats {
@@ -185,13 +186,20 @@ function placeOf(key: number, table: Int32Array): number {
 function linkBuckets(keys: Int32Array, table: Int32Array, links: Int32Array, percent: Uint8Array): void {
   table.fill(0);
   links.fill(0);
+  // The bits that a row's number leaves free hold some of its key, which spares most looks at the keys of other rows.
+  const numRowBits = 32 - Math.clz32(keys.length);
+  const rowMask = 2 ** numRowBits - 1;
   for (let row = 0; row < keys.length; row++) {
     const key = keys[row];
     if (key === 0 || percent[row] === EXACT) continue;
+    const tag = key << numRowBits;
     let place = placeOf(key, table);
-    while (table[place] !== 0 && keys[table[place] - 1] !== key) place = place + 1 === table.length ? 0 : place + 1;
-    links[row] = table[place];
-    table[place] = row + 1;
+    for (let entry = table[place]; entry !== 0; entry = table[place]) {
+      if ((entry & ~rowMask) === tag && keys[(entry & rowMask) - 1] === key) break;
+      place = place + 1 === table.length ? 0 : place + 1;
+    }
+    links[row] = table[place] & rowMask;
+    table[place] = tag | (row + 1);
   }
 }
 

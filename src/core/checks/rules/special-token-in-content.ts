@@ -7,7 +7,8 @@ import { passageWithSecondBos } from "./double-bos";
 const specialTokensOf = cached(({ addedTokens }: Tokenizer) => {
   const specials = addedTokens.filter(({ special, content }) => special && /\S/.test(content));
   const spellings = specials.map(({ content }) => content.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return specials.length > 0 ? new RegExp(spellings.join("|")) : undefined;
+  // The search for one character is far quicker than the pattern, and most tokenizers' tokens all start with one or two.
+  return { starts: [...new Set(specials.map(({ content }) => content[0]))], pattern: new RegExp(spellings.join("|")) };
 });
 
 /** Other special tokens, such as the end of an image or a box, may be meant. */
@@ -40,10 +41,10 @@ export default defineRule({
   fix: "Remove it, unless the text is meant to hold control tokens.",
   encoded(subject, report) {
     const { example, passages, encoded, model } = subject;
-    const pattern = specialTokensOf(model.tokenizer);
+    const { starts, pattern } = specialTokensOf(model.tokenizer);
     for (const passage of passages) {
       let { text } = passage;
-      if (!pattern?.test(text)) continue;
+      if (!starts.some((start) => text.includes(start)) || !pattern.test(text)) continue;
       const { bos_token: bos, eos_token: eos } = model.tokenizer.config.specialTokens;
       // A second BOS has its own finding, and a row with no template may end in one eos.
       if (passage === passageWithSecondBos(subject)) text = text.replace(bos, "");

@@ -60,6 +60,10 @@ export interface Exports {
   numWords: Global;
   wordBytesAt: Global;
   wordEndsAt: Global;
+  startWords(units: Address, text: Address, mostWords: number): Address;
+  readWords(end: Address): number;
+  findGrams(numWords: number, gramLength: number, seed: number): number;
+  sketch(numGrams: number, numBands: number, bandSize: number, keys: Address): Address;
 }
 
 /** The compiled code and a memory. Both go to other threads without a copy. */
@@ -118,16 +122,16 @@ export class Instance {
     return address;
   }
 
-  /** Puts bytes, or a text as UTF-8, at `input`, and gives its end. */
-  write(data: string | Uint8Array): Address {
+  /** Puts bytes, or a text, at `input`, and gives its end. */
+  write(data: string | Uint8Array, encoding: "utf8" | "utf16le" = "utf8"): Address {
     const isText = typeof data === "string";
-    const most = !isText ? data.length : data.length < 1e6 ? data.length * 3 : Buffer.byteLength(data);
+    const most = !isText ? data.length : data.length < 1e6 ? data.length * 3 : Buffer.byteLength(data, encoding);
     if (most >= this.inputCapacity) {
       this.inputCapacity = Math.ceil(most * 1.5) + pageSize;
       this.input = this.exports.reserve(this.inputCapacity) >>> 0;
     }
     const view = this.reaching(this.input + this.inputCapacity);
-    if (isText) return this.input + view.write(data, this.input, most);
+    if (isText) return this.input + view.write(data, this.input, most, encoding);
     return this.copyIn(data, this.input);
   }
 
