@@ -1,39 +1,9 @@
-// Writes a batch as JSON from a table of spellings: `JSON.stringify` on lists of numbers would take longer than the tokenizer.
-// Its obvious twin is `createPairCollator`, which the tests compare it with.
+// Writes a batch as JSON. Its obvious twin is `createPairCollator`, which the tests compare it with.
 import type { ByteBuilder } from "../../io/byte-builder";
+import { writeNumbers } from "../../io/number-lists";
 import { type CollationPlan, paddingOf, type Sequence } from "./collator";
 
 const COMMA = 0x2c;
-const MOST_BYTES_PER_NUMBER = 11;
-/** Below this, a number and its comma take at most seven bytes. */
-const NUM_SPELLINGS = 1e6;
-
-/** Eight bytes for each number met so far: its digits, a comma, and in the last byte their count. */
-const spellings = new Int32Array(NUM_SPELLINGS * 2);
-
-function learn(value: number): void {
-  const bytes = Buffer.from(spellings.buffer, value * 8, 8);
-  bytes[7] = bytes.write(`${value},`, "latin1");
-}
-
-function numbers(out: ByteBuilder, values: Uint32Array | Uint8Array): void {
-  out.reserve(values.length * MOST_BYTES_PER_NUMBER);
-  const { bytes, view } = out;
-  let end = out.size;
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    if (value >= NUM_SPELLINGS) {
-      end += bytes.write(`${value},`, end, "latin1");
-      continue;
-    }
-    if (spellings[value * 2] === 0) learn(value);
-    const high = spellings[value * 2 + 1];
-    view.setInt32(end, spellings[value * 2], true);
-    view.setInt32(end + 4, high, true);
-    end += high >>> 24;
-  }
-  out.size = end;
-}
 
 function repeat(out: ByteBuilder, item: Uint8Array, count: number): void {
   if (count === 0) return;
@@ -64,9 +34,9 @@ export function writeBatchJson(out: ByteBuilder, plan: CollationPlan, sequences:
     closeList(out);
   };
   out.text("{");
-  column("input_ids", Buffer.from(`${plan.padId},`), ({ ids }) => numbers(out, ids));
+  column("input_ids", Buffer.from(`${plan.padId},`), ({ ids }) => writeNumbers(out, ids));
   column("attention_mask", ZERO, ({ ids }) => repeat(out, ONE, ids.length));
-  if (plan.hasTypeIds) column("token_type_ids", ZERO, ({ typeIds }) => numbers(out, typeIds));
+  if (plan.hasTypeIds) column("token_type_ids", ZERO, ({ typeIds }) => writeNumbers(out, typeIds));
   out.size--;
   out.text("}\n");
 }

@@ -1,6 +1,7 @@
 import type { encodeJob } from "../../contracts/encode";
 import { applyFrame } from "../../core/tokenizer/frame";
 import { createTokenizer, type TokenizerSpec } from "../../core/tokenizer/load";
+import { jsonList } from "../../io/number-lists";
 import { loadTokenizer, noteIfBuiltIn } from "../../model/load-tokenizer";
 import { definePass, runPass } from "../../pass/pass";
 import { openSource } from "../../pass/source";
@@ -14,7 +15,7 @@ const encodePass = definePass({
     const tokenizer = await createTokenizer(spec);
     const lineOf = (text: string): string => {
       const ids = tokenizer.encode(text);
-      return `{"input_ids":[${(addSpecialTokens ? applyFrame(tokenizer.frames.single, ids).ids : ids).join()}]}\n`;
+      return `{"input_ids":${jsonList(addSpecialTokens ? applyFrame(tokenizer.frames.single, ids).ids : ids)}}\n`;
     };
     return {
       chunk: (rows) =>

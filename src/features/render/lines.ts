@@ -4,6 +4,7 @@ import type { LengthOptions } from "../../contracts/options";
 import type { RenderedLine } from "../../contracts/render";
 import { cutIntoSequences, trainedRanges } from "../../core/encode/cut";
 import type { Encoded, Encoder } from "../../core/encode/encoder";
+import { jsonList } from "../../io/number-lists";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { sideName } from "../../pass/row";
 
@@ -24,16 +25,18 @@ function trainedSpans({ text, mask, spans }: Encoded): [number, number][] | null
   return trainedRanges(mask).map(({ start, end }) => [advanceTo(spans.starts[start]), advanceTo(spans.ends[end - 1])]);
 }
 
-function lineOf(encoded: Encoded, side: RenderedLine["side"]): Omit<RenderedLine, "row"> {
-  return {
-    side,
-    text: encoded.text,
-    input_ids: Array.from(encoded.ids),
-    assistant_mask: encoded.mask ? Array.from(encoded.mask) : null,
-    labels: encoded.labels && Array.from(encoded.labels),
-    mask_source: encoded.maskSource,
-    trained_spans: trainedSpans(encoded),
+function restOf(encoded: Encoded, side: RenderedLine["side"]): string {
+  const fields: Record<Exclude<keyof RenderedLine, "row" | "dataset">, string | undefined> = {
+    side: JSON.stringify(side),
+    text: JSON.stringify(encoded.text),
+    input_ids: jsonList(encoded.ids),
+    assistant_mask: encoded.mask ? jsonList(encoded.mask) : "null",
+    labels: encoded.labels && `[${encoded.labels.join()}]`,
+    mask_source: JSON.stringify(encoded.maskSource),
+    trained_spans: JSON.stringify(trainedSpans(encoded)),
   };
+  const pairs = Object.entries(fields).flatMap(([key, json]) => (json === undefined ? [] : `"${key}":${json}`));
+  return `${pairs.join()}}`;
 }
 
 export function renderRows(rows: ChunkRows, encoder: Encoder, options: RenderOptions): Line[] {
@@ -43,8 +46,7 @@ export function renderRows(rows: ChunkRows, encoder: Encoder, options: RenderOpt
     if (kept.some((sequences) => sequences.length === 0)) rows.drop();
     else
       for (const [index, sequences] of kept.entries())
-        for (const sequence of sequences)
-          lines.push({ row: row.at.row, rest: JSON.stringify(lineOf(sequence, sideName(index, row))).slice(1) });
+        for (const sequence of sequences) lines.push({ row: row.at.row, rest: restOf(sequence, sideName(index, row)) });
   }
   return lines;
 }
