@@ -43,6 +43,7 @@ const COMMON = ["pass/pass", "pass/training", "pass/row-lengths", "core/encode/c
 /**
  * Node takes a millisecond to load a module, and esbuild makes one for each set of entry points that share code.
  * So each entry point, and each of our lazy imports, becomes a stub that imports COMMON, which then stays in one piece.
+ * A stub passes on named exports alone.
  */
 const commonInOnePiece = {
   name: "common-in-one-piece",

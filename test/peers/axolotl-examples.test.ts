@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { devCache, python } from "../../scripts/python.mjs";
-import profile from "../../src/core/trainers/axolotl/profile";
+import { profile } from "../../src/core/trainers/axolotl/profile";
 import { loadTrainerModel } from "../../src/model/trainer/load";
 import { readEnvironment } from "../../src/runner/environment";
 import { packagedTokenizer, repository } from "../support/files";

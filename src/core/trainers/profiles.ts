@@ -4,7 +4,7 @@ import type { TrainerName } from "../../contracts/trainer-names";
 import type { Section } from "./config";
 import type { Profile } from "./profile";
 
-const PROFILES: Record<TrainerName, () => Promise<{ default: unknown }>> = {
+const PROFILES: Record<TrainerName, () => Promise<{ profile: unknown }>> = {
   trl: () => import("./trl/profile"),
   unsloth: () => import("./unsloth/profile"),
   "mlx-lm": () => import("./mlx-lm/profile"),
@@ -13,7 +13,7 @@ const PROFILES: Record<TrainerName, () => Promise<{ default: unknown }>> = {
 };
 
 export async function loadProfile(name: TrainerName): Promise<Profile> {
-  return (await PROFILES[name]()).default as Profile;
+  return (await PROFILES[name]()).profile as Profile;
 }
 
 /** The first that fits. TRL names the model as LLaMA-Factory does, so it comes after it. */

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
 import { verifyJob } from "../../../src/contracts/verify";
-import trl from "../../../src/core/trainers/trl/profile";
+import { profile as trl } from "../../../src/core/trainers/trl/profile";
 import { replacementsIn } from "../../../src/core/trainers/trl/training-template";
 import { findTrainerFiles } from "../../../src/model/trainer/files";
 import { jsonl, scratchFile, scratchFolder } from "../../support/files";

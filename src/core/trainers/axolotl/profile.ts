@@ -6,7 +6,7 @@ import { rowEncoder } from "./row-encoder";
 import type { DatasetSettings, Settings } from "./settings";
 import { THINKING_TAGS } from "./turns";
 
-export default defineProfile<Settings, DatasetSettings>({
+export const profile = defineProfile<Settings, DatasetSettings>({
   package: { folder: "axolotl", distribution: "axolotl", testedVersion: "0.19.0" },
   keys: { model: "base_model", tokenizer: ["tokenizer_config", "base_model_config"], maxLength: "sequence_len" },
   flags: {

@@ -17,7 +17,7 @@ import { type Selection, timesTrained } from "./selection";
 import { SampleEncoder } from "./sequences";
 import { MEDIA, type SlotTemplate } from "./template";
 
-export default defineProfile<Settings, Entry>({
+export const profile = defineProfile<Settings, Entry>({
   package: { folder: "llamafactory", distribution: "llamafactory", testedVersion: "0.9.5" },
   keys: { model: "model_name_or_path", maxLength: "cutoff_len" },
   flags: {

@@ -44,7 +44,7 @@ const columnsIn = (section: Section): Columns => ({
   text: section.string("text_feature") ?? "text",
 });
 
-export default defineProfile<MlxSettings, Columns | undefined>({
+export const profile = defineProfile<MlxSettings, Columns | undefined>({
   package: { folder: "mlx_lm", distribution: "mlx-lm", testedVersion: "0.32.2" },
   keys: { model: "model", maxLength: "max_seq_length" },
   flags: { "trainOn=all": { mask_prompt: false }, "trainOn=last": { mask_prompt: true } },

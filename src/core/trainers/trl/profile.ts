@@ -13,7 +13,7 @@ import { trainingTemplates } from "./training-template";
 
 const DEFAULT_MAX_LENGTH = 1024;
 
-export default defineProfile<TrlSettings, TrlDataset>({
+export const profile = defineProfile<TrlSettings, TrlDataset>({
   package: { folder: "trl", distribution: "trl", testedVersion: "1.20.0" },
   keys: { model: "model_name_or_path", maxLength: "max_length" },
   flags: {

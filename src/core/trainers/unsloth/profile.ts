@@ -21,7 +21,7 @@ import { defineProfile, type RowEncoder, type StartContext } from "../profile";
 import { framedPiece, keepFirst, keepLast, type Piece, sequenceOf, textPiece } from "../sequence";
 import { dpoEncoder } from "../trl/dpo";
 import { isHarmless } from "../trl/keys";
-import trl from "../trl/profile";
+import { profile as trl } from "../trl/profile";
 import { withEos } from "../trl/rows";
 import type { TrlDataset } from "../trl/settings";
 import { findMarkers } from "./find-markers";
@@ -51,7 +51,7 @@ const ROLES = new Map(
   }),
 );
 
-export default defineProfile<UnslothSettings, TrlDataset>({
+export const profile = defineProfile<UnslothSettings, TrlDataset>({
   package: { folder: "unsloth_zoo", distribution: "unsloth_zoo", testedVersion: "2026.10.9" },
   keys: { model: "model_name", maxLength: "max_seq_length", tokenizer: ["model_name", "model_name_or_path"] },
   flags: {
