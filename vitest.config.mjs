@@ -5,7 +5,9 @@ import { defineConfig } from "vitest/config";
 const TESTS = "test/**/*.test.{ts,tsx}";
 /** The quick tier leaves out the files that start processes or load a real model's tokenizer. */
 const SLOW = /support\/cli|src\/runner\/(run|warm|process)|child_process|packagedTokenizer|src\/index/;
-const slowFiles = () => globSync(TESTS).filter((path) => SLOW.test(readFileSync(path, "utf8")));
+/** Its files share their modules, so none may replace one. The support of `pairs` starts a process. */
+const isSlow = (path, source) => SLOW.test(source) || source.includes("vi.mock(") || path.includes("/features/pairs/");
+const slowFiles = () => globSync(TESTS).filter((path) => isSlow(path, readFileSync(path, "utf8")));
 
 export default defineConfig(({ mode }) => ({
   define: { DIST_FROM_RUNNER: JSON.stringify("../../dist") },
