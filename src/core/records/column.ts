@@ -1,5 +1,7 @@
 import type { MapField } from "../../contracts/shapes";
+import { parseCell } from "../../json/cell";
 import { field, isObject, type Json, type JsonObject, keysOf } from "../../json/value";
+import { wrongKind } from "./row-fault";
 
 /** Where a field stands in a row. */
 export interface Column {
@@ -42,6 +44,15 @@ export function valueAt(row: Json, column: Column, mends?: string[]): Json | und
   if (column.usualKey !== undefined && isObject(row) && Object.hasOwn(row, column.path))
     mends?.push(keyMend(column.path, column.usualKey));
   return value;
+}
+
+/** A list that may be held in a string, as a CSV cell holds it. */
+export function readList(value: Json | undefined, path: string, expected: string, mends: string[]): Json[] {
+  if (Array.isArray(value)) return value;
+  const parsed = typeof value === "string" ? parseCell(value) : undefined;
+  if (!Array.isArray(parsed)) throw wrongKind(path, value, expected);
+  mends.push(`The string in "${path}" was read as a list.`);
+  return parsed;
 }
 
 /** An empty cell is null in Parquet, "" in CSV and NaN from pandas. */

@@ -3,7 +3,7 @@ import { InputError } from "../../contracts/errors";
 import { MAP_FIELDS, type MapField } from "../../contracts/shapes";
 import { isObject, type Json, keysOf } from "../../json/value";
 import { type Columns, columnAt, nestedColumn, valueAt } from "./column";
-import type { TurnKeys } from "./turns";
+import type { TurnKeys } from "./turn-keys";
 
 const CHOOSE_MAPPING = { kind: "set-option", option: "map" } as const;
 

@@ -2,16 +2,17 @@ import type { MapField } from "../../contracts/shapes";
 import { parseCell } from "../../json/cell";
 import { isObject, type Json, type JsonObject } from "../../json/value";
 import { holdsBlocks } from "./blocks";
-import { columnAt, isFilled, valueAt } from "./column";
+import { columnAt, isFilled, readList, valueAt } from "./column";
 import { contentText } from "./content";
 import type { Origin } from "./drafts";
 import { MEDIA_OF_FIELD, mediaInCell, mediaInParts, mediaKindOfColumn } from "./media";
+import { readTurn, readTurns, type TurnReading } from "./read-turns";
 import type { Completion, Conversation, Media, Message, PlainText } from "./record";
 import { wrongKind } from "./row-fault";
 import type { Shape } from "./shape";
 import { GEMINI_SYSTEM_KEYS } from "./signatures";
 import { asFunctionTools } from "./tools";
-import { holdsTurns, isTurn, readList, readTurn, readTurns, type TurnReading } from "./turns";
+import { holdsTurns, isTurn } from "./turns";
 
 const DIALECT_SHAPES: ReadonlySet<Shape["name"]> = new Set([
   "anthropic",

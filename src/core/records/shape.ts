@@ -10,7 +10,8 @@ import { GEMINI_SYSTEM_KEYS, type Keys, SIGNATURES, type Signature, TELLING_KEYS
 import { suggestMapping } from "./suggest";
 import { TOKEN_COLUMNS } from "./token-columns";
 import { dialectOfTool } from "./tools";
-import { dialectOfTurn, type TurnKeys } from "./turns";
+import type { TurnKeys } from "./turn-keys";
+import { dialectOfTurn } from "./turns";
 
 /** How to read a dataset's rows. It is plain data, so it can cross threads. */
 export interface Shape {

@@ -1,12 +1,12 @@
 // Rows that are already tokenized, with all that their columns say about the loss and attention.
 
 import { type Json, numberOf } from "../../json/value";
+import { readList } from "./column";
 import { weightOf } from "./loss";
 import { IGNORED_LABEL, type Tokenized, type Unfollowed } from "./record";
 import { RowFault } from "./row-fault";
 import type { RowReader } from "./row-reader";
 import { MASKS, WEIGHTS } from "./token-columns";
-import { readList } from "./turns";
 
 function isList(value: Json | undefined): boolean {
   return Array.isArray(value) || (typeof value === "string" && /^\s*\[/.test(value));
