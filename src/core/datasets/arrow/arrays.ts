@@ -1,6 +1,16 @@
 // Arrow's arrays as JSON values. No JavaScript library checks lengths and offsets against the buffers, so this does,
 // as pyarrow's full validation does, before anything is built from them.
-import { type DataType, DateUnit, type Field, IntervalUnit, TimeUnit, Type, UnionMode } from "@uwdata/flechette";
+import {
+  type DataType,
+  DateUnit,
+  type Field,
+  IntervalUnit,
+  type IntType,
+  TimeUnit,
+  Type,
+  UnionMode,
+  type UnionType,
+} from "@uwdata/flechette";
 import { parseFloat16 } from "hyparquet/src/convert.js";
 import type { PortableBytes } from "../../../io/bytes";
 import { Bytes, float, type Json, objectOf } from "../../../json/value";
@@ -29,15 +39,15 @@ export interface StoredArray {
 
 type At<Value = Json> = (index: number) => Value;
 
-export interface Cells {
+export interface Cells<Value = Json> {
   length: number;
-  at: At;
+  at: At<Value>;
 }
 
 export interface ArrayContext {
   load(bytes: PortableBytes): Buffer;
   dictionaries: Map<number, Cells>;
-  /** Values come as Parquet stores the type that `types.ts` gives. */
+  /** Gives values for a Parquet writer, in the stored types of `types.ts`, in place of values to show. */
   isStored: boolean;
   /** Nulls take no bytes and list views may overlap, so a small file could stand for a row of any size. */
   budget: { numItemsLeft: number };
@@ -83,7 +93,7 @@ function numbersOf<Numbers>(
   return new Typed(aligned.buffer as ArrayBuffer, aligned.byteOffset, length);
 }
 
-function integersOf(type: DataType & { typeId: 2 }, bytes: Buffer, length: number): At<number | bigint> {
+function integersOf(type: IntType, bytes: Buffer, length: number): At<number | bigint> {
   const values = numbersOf(type.values as Int32ArrayConstructor, bytes, length) as ArrayLike<number | bigint>;
   return type.bitWidth === 64 ? (index) => integerValue(values[index] as bigint) : (index) => values[index];
 }
@@ -252,7 +262,7 @@ function nestedReader(type: DataType, length: number, buffers: Buffer[], childre
   };
 }
 
-function unionReader(type: DataType & { typeId: 14 }, length: number, buffers: Buffer[], children: Cells[]): At {
+function unionReader(type: UnionType, length: number, buffers: Buffer[], children: Cells[]): At {
   const isDense = type.mode === UnionMode.Dense;
   const ids = numbersOf(Int8Array, buffers[buffers.length - (isDense ? 2 : 1)], length);
   const offsets = isDense ? numbersOf(Int32Array, buffers[buffers.length - 1], length) : undefined;
@@ -264,21 +274,40 @@ function unionReader(type: DataType & { typeId: 14 }, length: number, buffers: B
   };
 }
 
-function runsReader(length: number, [ends, values]: Cells[]): At {
-  let end = 0;
-  for (let run = 0; run < ends.length; run++) {
-    const next = ends.at(run);
-    check(typeof next === "number" && next > end, TOO_SHORT);
-    end = next;
+function runsReader(length: number, [runEnds, values]: Cells[]): At {
+  const ends: number[] = [];
+  for (let run = 0; run < runEnds.length; run++) {
+    const end = runEnds.at(run);
+    check(typeof end === "number" && end > (ends.at(-1) ?? 0), TOO_SHORT);
+    ends.push(end);
   }
-  check(end >= length && values.length >= ends.length, TOO_SHORT);
-  return (index) => {
-    let high = ends.length - 1;
-    for (let low = 0; low < high; ) {
-      const middle = (low + high) >> 1;
-      if ((ends.at(middle) as number) > index) high = middle;
-      else low = middle + 1;
-    }
-    return values.at(high);
+  check((ends.at(-1) ?? 0) >= length && values.length >= ends.length, TOO_SHORT);
+  return (index) => values.at(rangeHolding(index, ends));
+}
+
+/** Parts that follow one another, as one. */
+export function joined<Value>(parts: Cells<Value>[]): Cells<Value> {
+  if (parts.length === 1) return parts[0];
+  let length = 0;
+  const ends: number[] = [];
+  for (const part of parts) {
+    length += part.length;
+    ends.push(length);
+  }
+  const at = (index: number): Value => {
+    const part = rangeHolding(index, ends);
+    return parts[part].at(part === 0 ? index : index - ends[part - 1]);
   };
+  return { length, at };
+}
+
+/** Of ranges that follow one another from 0, each given by its end. */
+function rangeHolding(index: number, ends: number[]): number {
+  let low = 0;
+  for (let high = ends.length - 1; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (ends[middle] > index) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

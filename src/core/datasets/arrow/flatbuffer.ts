@@ -1,6 +1,8 @@
 import { check } from "../columnar";
 
-/** A table of a FlatBuffer. The libraries read past a buffer's end without a word; here that throws. */
+const UNDECODABLE = "its metadata cannot be decoded";
+
+/** A table of a FlatBuffer. Unlike the libraries' readers, it throws on a read past the buffer's end. */
 export class FlatTable {
   private readonly start: number;
   private readonly slots: number;
@@ -13,16 +15,16 @@ export class FlatTable {
     this.start = this.follow(pointer);
     this.slots = this.start - bytes.readInt32LE(this.start);
     const size = bytes.readUInt16LE(this.slots);
-    check(size >= 4 && size % 2 === 0 && this.slots + size <= bytes.length, "its metadata cannot be decoded");
+    check(size >= 4 && size % 2 === 0 && this.slots + size <= bytes.length, UNDECODABLE);
     const tableSize = Math.min(bytes.readUInt16LE(this.slots + 2), bytes.length - this.start);
     for (let at = this.slots + 4; at < this.slots + size; at += 2)
-      check(bytes.readUInt16LE(at) < tableSize, "its metadata cannot be decoded");
+      check(bytes.readUInt16LE(at) < tableSize, UNDECODABLE);
   }
 
   /** An integer of so many bytes, or 0 where it is left out. */
   integer(slot: number, size: 1 | 2 | 4 | 8): number {
     const at = this.placeOf(slot);
-    check(at % Math.min(size, 4) === 0, "its metadata cannot be decoded");
+    check(at % Math.min(size, 4) === 0, UNDECODABLE);
     return at && (size === 8 ? Number(this.bytes.readBigInt64LE(at)) : this.bytes.readIntLE(at, size));
   }
 
@@ -68,7 +70,7 @@ export class FlatTable {
 
   private follow(pointer: number): number {
     const distance = this.bytes.readUInt32LE(pointer);
-    check(distance > 0 && pointer % 4 === 0 && distance % 4 === 0, "its metadata cannot be decoded");
+    check(distance > 0 && pointer % 4 === 0 && distance % 4 === 0, UNDECODABLE);
     return pointer + distance;
   }
 }

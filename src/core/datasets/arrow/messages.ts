@@ -6,6 +6,8 @@ import { FlatTable } from "./flatbuffer";
 
 const FILE_MAGIC = "ARROW1";
 export const [SCHEMA, DICTIONARY, RECORD_BATCH] = [1, 2, 3];
+/** The slots of the footer's fields, as in Arrow's File.fbs. */
+const FOOTER = { schema: 1, dictionaries: 2, recordBatches: 3 };
 const [V4, V5] = [3, 4];
 
 export interface Message {
@@ -30,7 +32,7 @@ export async function contentsOf(source: SeekableSource, firstReader: RangeReade
     if (!isWhole) throw damagedFile(source.name, "Arrow", "is cut off before its end");
   };
   const messageAt = async (reader: RangeReader, offset: number): Promise<Message | undefined> => {
-    // The format lets a stream end with no mark, but every writer sets one, and without it the count may be short.
+    // The format makes the end mark optional, but every writer sets it, so a stream without it may have lost rows.
     const prefix = await reader.read(offset, 8);
     requireWhole(prefix.length === 8);
     check(prefix.readInt32LE(0) === -1, "a message does not start with its mark");
@@ -39,12 +41,10 @@ export async function contentsOf(source: SeekableSource, firstReader: RangeReade
     const bodyOffset = offset + 8 + size;
     requireWhole(bodyOffset <= sizeInBytes);
     const root = new FlatTable((await reader.read(offset, 8 + size)).subarray(8), 0);
-    const [version, type, header, bodySize] = [
-      root.integer(0, 2),
-      root.integer(1, 1),
-      root.table(2),
-      root.integer(3, 8),
-    ];
+    const version = root.integer(0, 2);
+    const type = root.integer(1, 1);
+    const header = root.table(2);
+    const bodySize = root.integer(3, 8);
     check(header && bodySize >= 0 && (version === V4 || version === V5), "a message has a faulty header");
     requireWhole(bodyOffset + bodySize <= sizeInBytes);
     return { type, header, offset, bodyOffset, bodySize, isOld: version < V5 };
@@ -71,14 +71,15 @@ export async function contentsOf(source: SeekableSource, firstReader: RangeReade
   const footerSize = tail.readUInt32LE(0);
   check(footerSize <= sizeInBytes - 18, "its footer is larger than the file");
   const footer = new FlatTable(await firstReader.read(sizeInBytes - 10 - footerSize, footerSize), 0);
-  const schema = footer.table(1);
+  const schema = footer.table(FOOTER.schema);
   check(schema, "its footer has no schema");
   return {
     schema,
     async *messages(reader) {
       for (const type of [DICTIONARY, RECORD_BATCH]) {
+        const slot = type === DICTIONARY ? FOOTER.dictionaries : FOOTER.recordBatches;
         let end = 8;
-        for (const [offset, headerSize] of footer.integers(type, 3)) {
+        for (const [offset, headerSize] of footer.integers(slot, 3)) {
           const message = offset >= end && offset < sizeInBytes && (await messageAt(reader, offset));
           const isListed = message && message.type === type && message.bodyOffset === offset + (headerSize % 2 ** 32);
           check(isListed, "its footer does not fit its messages");

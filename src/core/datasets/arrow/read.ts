@@ -1,11 +1,9 @@
 import { CompressionType, type Field } from "@uwdata/flechette";
 import { asBuffer, loadAll, type PortableBytes } from "../../../io/bytes";
-import type { Json, JsonObject } from "../../../json/value";
 import { asDamage, type ColumnChoice, check, objectBuilder } from "../columnar";
 import type { Chunk, RowBlock } from "../dataset";
 import { decodeLz4Frame } from "../lz4";
-import type { StoredArray } from "./arrays";
-import { type ArrayContext, type Cells, cellsOf, MAX_ITEMS_IN_ROW } from "./arrays";
+import { type ArrayContext, type Cells, cellsOf, joined, MAX_ITEMS_IN_ROW, type StoredArray } from "./arrays";
 import { FlatTable } from "./flatbuffer";
 import { dictionaryFieldsIn, type PortableSchema, schemaOf } from "./schema";
 
@@ -25,22 +23,6 @@ export interface ArrowChunk extends Chunk, ColumnChoice {
 
 function buffersIn({ buffers, children }: StoredArray): PortableBytes[] {
   return [...buffers, ...children.flatMap(buffersIn)];
-}
-
-/** The cells of parts that follow one another. */
-function joined<Value>(parts: { length: number; at(index: number): Value }[]): (index: number) => Value {
-  if (parts.length === 1) return parts[0].at;
-  const starts = [0];
-  for (const { length } of parts) starts.push(starts[starts.length - 1] + length);
-  return (index) => {
-    let low = 0;
-    for (let high = parts.length; high - low > 1; ) {
-      const middle = (low + high) >> 1;
-      if (starts[middle] <= index) low = middle;
-      else high = middle;
-    }
-    return parts[low].at(index - starts[low]);
-  };
 }
 
 export async function readArrow({ file, schema, batches, wanted, hasAllNames }: ArrowChunk): Promise<RowBlock> {
@@ -85,10 +67,7 @@ export async function readArrow({ file, schema, batches, wanted, hasAllNames }: 
       check(before, "a dictionary lacks its start");
       const parts = [...before, cellsOf(dictionaryFields.get(dictionary.id) as Field, arrays[0], context)];
       dictionaryParts.set(dictionary.id, parts);
-      dictionaries.set(dictionary.id, {
-        length: parts.reduce((sum, { length }) => sum + length, 0),
-        at: joined(parts),
-      });
+      dictionaries.set(dictionary.id, joined(parts));
       return [];
     });
   };
@@ -99,8 +78,7 @@ export async function readArrow({ file, schema, batches, wanted, hasAllNames }: 
     const readers = shown.map((field) => cells[chosen.indexOf(field)]?.at ?? (() => null));
     return { length, at: objectBuilder(names, readers) };
   });
-  const rowAt = joined<JsonObject>(parts);
-  const numRows = parts.reduce((sum, { length }) => sum + length, 0);
+  const { length: numRows, at: rowAt } = joined(parts);
   return {
     numRows,
     numLines: 0,
@@ -109,7 +87,7 @@ export async function readArrow({ file, schema, batches, wanted, hasAllNames }: 
       const columns = columnNames.map((name) => chosen.findLast((field) => field.name === name) as Field);
       const stored = guarded(() => decode(columns, true));
       return columns.map((_, column) => {
-        const cellAt = joined<Json>(stored.map(({ cells }) => cells[column]));
+        const cellAt = joined(stored.map(({ cells }) => cells[column])).at;
         return Array.from({ length: numRows }, (_, index) => guarded(cellAt, index));
       });
     },

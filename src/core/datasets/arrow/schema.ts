@@ -33,9 +33,12 @@ export function childrenOf(type: DataType): Field[] {
   return "children" in type ? type.children : [];
 }
 
-/** The library trusts the length of every list and string, so all are visited first. */
+/**
+ * The library trusts the length of every list and string, so each is read here first, which throws if it does not fit.
+ * The slots are those of Arrow's Schema.fbs.
+ */
 export function schemaOf(table: FlatTable): Schema {
-  // Fields may share their parts, and a small buffer could so stand for billions.
+  // Fields may share their parts, so a small buffer could describe billions of them.
   let budget = 16 * table.bytes.length;
   const visitText = (owner: FlatTable, slot: number): void => {
     const text = owner.vector(slot, 1);
@@ -68,7 +71,7 @@ export function schemaOf(table: FlatTable): Schema {
   return schema;
 }
 
-/** Parquet files carry such a message. Nothing for one that cannot be read, since the rows do not depend on it. */
+/** For the schema message in a Parquet file. A damaged one is ignored, since the rows do not depend on it. */
 export function schemaOfMessage(message: Buffer): Schema | undefined {
   try {
     const header = new FlatTable(message.subarray(message.readInt32LE(0) === -1 ? 8 : 4), 0).table(2);

@@ -1,5 +1,5 @@
 // CSV as Python's csv module reads it: a quote is special only at the start of a cell. Rows are found in one thread and
-// split in another, which no parser library offers, so both halves are here. The tests hold them to csv-parse.
+// split in another, which no parser library offers, so both halves are here. The tests compare them with csv-parse.
 import { InputError } from "../../../contracts/errors";
 import type { RowScanner, RowSink } from "./spans";
 import { LINE_FEED, QUOTE, SPACE } from "./text-file";
