@@ -1,4 +1,4 @@
-// The header of a GGUF file. Every count is held against the file's size before it is used, and no weight is read.
+// The header of a GGUF file. Every count is checked against the file's size before it is used, and no weight is read.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { InputError } from "../contracts/errors";

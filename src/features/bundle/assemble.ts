@@ -6,6 +6,7 @@ import { parseTokenizerJson } from "../../core/tokenizer/tokenizer-json";
 import { describeModel } from "../../serving/bundle/check-signatures";
 import { spellingOf } from "../../serving/bundle/check-tokens";
 import { type Container, type Entry, METADATA, MODEL, MODEL_ENTRIES, TOKENIZER } from "../../serving/bundle/container";
+import { embeddedRender } from "../../serving/bundle/device-prompt";
 import { loadDeviceTokenizer } from "../../serving/bundle/device-tokenizer";
 import { identify } from "../../serving/bundle/identify";
 import {
@@ -17,7 +18,6 @@ import {
 import { hasAffixes, type Metadata, NO_FIELD_FOR, type Settings, writeMetadata } from "../../serving/bundle/metadata";
 import { metadataOf, tokenizerOf } from "../../serving/bundle/open";
 import { Region } from "../../serving/bundle/region";
-import { embeddedRender } from "../../serving/bundle/serving";
 import { readTflite } from "../../serving/bundle/tflite";
 import { propose, type Training, trainingWith } from "../../serving/bundle/training";
 import { Findings } from "../../serving/findings";
@@ -66,6 +66,7 @@ function withProposals(settings: Settings, training: Training, format: BundleFor
   filled.startToken ??= proposal.startToken ?? (format === "task" ? proposal.fallbackStartToken : undefined);
   if (!filled.stopTokens?.length) filled.stopTokens = proposal.stopTokens;
   if (hasAffixes(settings) || settings.jinjaTemplate) return filled;
+  // A .task may not have both a system prompt and system affixes.
   const { promptPrefixSystem, promptSuffixSystem, ...others } = proposal.affixes;
   return settings.systemPrompt && format === "task" ? { ...others, ...filled } : { ...proposal.affixes, ...filled };
 }

@@ -1,11 +1,11 @@
 import type { bundleChoicesJob } from "../../contracts/bundle";
 import type { JobResult } from "../../contracts/job";
+import { embeddedRender } from "../../serving/bundle/device-prompt";
 import { loadDeviceTokenizer } from "../../serving/bundle/device-tokenizer";
 import { identify } from "../../serving/bundle/identify";
 import { hasAffixes } from "../../serving/bundle/metadata";
 import { metadataOf, openBundle, tokenizerOf } from "../../serving/bundle/open";
 import { Region } from "../../serving/bundle/region";
-import { embeddedRender } from "../../serving/bundle/serving";
 import { type Proposal, propose, type Training, trainingWith } from "../../serving/bundle/training";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { loadTraining } from "./reference";

@@ -1,5 +1,5 @@
 import type { BundleFormat, bundleJob } from "../../contracts/bundle";
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import { type Container, MODEL_ENTRIES } from "../../serving/bundle/container";
 import { loadDeviceTokenizer } from "../../serving/bundle/device-tokenizer";
@@ -23,15 +23,11 @@ type Open = (path: string) => Region;
 function requireParts({ from, tfliteModel, tokenizerModel, tokenizer, template }: Options): void {
   if (from && template && !(tokenizer ?? tokenizerModel)) {
     const message = "A template can be compared only with the tokenizer of training.";
-    throw new InputError({ code: "bad-option", message, action: setOption("tokenizer") });
+    refuseOption(message, undefined, setOption("tokenizer"));
   }
   if (from || (tfliteModel && (tokenizerModel ?? tokenizer))) return;
-  throw new InputError({
-    code: "bad-option",
-    message: `The ${tfliteModel ? "tokenizer" : "TFLite model"} is missing, and no bundle to rebuild was given.`,
-    fix: "Give it.",
-    action: setOption(tfliteModel ? "tokenizerModel" : "tfliteModel"),
-  });
+  const message = `The ${tfliteModel ? "tokenizer" : "TFLite model"} is missing, and no bundle to rebuild was given.`;
+  refuseOption(message, "Give it.", setOption(tfliteModel ? "tokenizerModel" : "tfliteModel"));
 }
 
 function formatOf({ format, out }: Options, from: Container | undefined): BundleFormat {

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import type { Control } from "../../contracts/job";
-import type { Entry, Layout } from "../../serving/bundle/container";
+import type { ContainerLayout, Entry } from "../../serving/bundle/container";
 
 const BLOCK_SIZE = 2 ** 21;
 
@@ -11,7 +11,7 @@ async function writeAll(file: FileHandle, bytes: Uint8Array, offset: number): Pr
   }
 }
 
-/** Streams entries of any size in a few MB of memory, and holds each to the checksum that its bundle gave it. */
+/** Streams entries of any size in a few MB of memory, and checks each against the checksum that its bundle gave it. */
 export class Copier {
   private done = 0;
   private readonly totalInBytes: number;
@@ -26,17 +26,17 @@ export class Copier {
   }
 
   async verify(entry: Entry): Promise<void> {
-    await this.pass(entry, true, async () => {});
+    await this.stream(entry, true, async () => {});
   }
 
   /** Writes a new file. `checksums` says whether its framing needs them. */
-  async write(path: string, entries: Entry[], layout: Layout, checksums: boolean): Promise<void> {
+  async write(path: string, entries: Entry[], layout: ContainerLayout, checksums: boolean): Promise<void> {
     const file = await open(path, "wx");
     try {
       const crcs: number[] = [];
       for (const [i, entry] of entries.entries()) {
         const write = (block: Uint8Array, at: number): Promise<void> => writeAll(file, block, layout.offsets[i] + at);
-        crcs.push(await this.pass(entry, checksums || entry.crc !== undefined, write));
+        crcs.push(await this.stream(entry, checksums || entry.crc !== undefined, write));
       }
       for (const { offset, bytes } of layout.framing(crcs)) await writeAll(file, bytes, offset);
       await file.truncate(layout.size);
@@ -45,10 +45,10 @@ export class Copier {
     }
   }
 
-  /** Three threads at once: one writes a block, this one sums it, and one reads the next. */
-  private async pass(
+  /** Three threads at once: one writes a block, this one computes its checksum, and one reads the next. */
+  private async stream(
     { data, crc: expected }: Entry,
-    sum: boolean,
+    needsCrc: boolean,
     write: (block: Uint8Array, at: number) => Promise<void>,
   ): Promise<number> {
     let crc = 0;
@@ -61,7 +61,7 @@ export class Copier {
       this.control.signal.throwIfAborted();
       this.done += block.length;
       const transfers = Promise.all([write(block, at), load(at + BLOCK_SIZE)]);
-      if (sum) crc = crc32(block, crc);
+      if (needsCrc) crc = crc32(block, crc);
       [, block] = await transfers;
       this.control.progress({ phase: this.phase, done: this.done, total: this.totalInBytes, unit: "bytes" });
     }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { inspectJob } from "../../contracts/bundle";
-import { InputError, setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { Container } from "../../serving/bundle/container";
 import { inspectBundle } from "../../serving/bundle/inspect";
 import { openBundle } from "../../serving/bundle/open";
@@ -18,7 +18,7 @@ export const run: JobHandler<typeof inspectJob> = (options, context) =>
   Region.withFiles(async (open) => {
     if (!options.tokenizer && (options.template || options.data)) {
       const message = `${options.template ? "A template" : "Data"} can be compared only with the tokenizer of training.`;
-      throw new InputError({ code: "bad-option", message, action: setOption("tokenizer") });
+      refuseOption(message, undefined, setOption("tokenizer"));
     }
     context.reads([options.bundle]);
     const file = open(options.bundle);

@@ -1,10 +1,9 @@
-// What a bundle is held against: training's tokenizer and template, and the user's own text.
+// What a bundle is compared with: training's tokenizer and template, and the user's own text.
 
 import type { TrainingOptions } from "../../contracts/bundle";
 import { InputError } from "../../contracts/errors";
 import type { ChunkRows } from "../../pass/chunk-rows";
-import type { Training } from "../../serving/bundle/training";
-import { trainingOf } from "../../serving/bundle/training";
+import { type Training, trainingOf } from "../../serving/bundle/training";
 import type { JobContext } from "../../worker/context";
 
 const MAX_TEXTS = 2000;

@@ -36,16 +36,22 @@ export function describeModel(signatures: Signature[]): ModelFacts {
     ({ inputs }) => shapeOf(inputs, INPUTS.positions)?.at(-1) ?? [],
   );
   const mask = shapeOf(decode?.inputs, INPUTS.mask)?.at(-1);
-  // The order of a cache's axes varies, but the sequence's holds at least one prefill.
+  // The order of a cache's axes varies, but the sequence's axis is at least as long as the longest prefill.
   const longest = Math.max(2, ...prefillLengths);
   const axes = [...new Set(cacheAxes(signatures).filter((length) => length >= longest))];
   const length = mask ?? (axes.length === 1 ? axes[0] : undefined);
-  const open = length !== undefined && (length <= 0 || isPlaceholder(length));
+  const isSetAtLoad = length !== undefined && (length <= 0 || isPlaceholder(length));
   return {
     num_logits: logits?.length === 3 && logits[2] > 0 ? logits[2] : null,
     prefill_lengths: prefillLengths,
-    context_length: open ? null : (length ?? null),
-    context_source: open ? "set-at-load" : length === undefined ? "unknown" : mask === undefined ? "cache" : "mask",
+    context_length: isSetAtLoad ? null : (length ?? null),
+    context_source: isSetAtLoad
+      ? "set-at-load"
+      : length === undefined
+        ? "unknown"
+        : mask === undefined
+          ? "cache"
+          : "mask",
   };
 }
 

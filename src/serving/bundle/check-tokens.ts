@@ -74,9 +74,9 @@ export function checkVocabulary(device: DeviceTokenizer, numLogits: number, find
   const size = device.pieces.length;
   const sizes = `The tokenizer has ${formatCount(size, "piece")} and the model ${formatCount(numLogits, "logit")}.`;
   const fix = "Check that this is the tokenizer that the model was trained with.";
-  // No text becomes the unknown piece of a tokenizer that has a piece for each byte.
-  const numReachable =
-    size - numLogits - ((device.byteFallback || device.spellsBytes) && (device.unknownId ?? 0) >= numLogits ? 1 : 0);
+  // A tokenizer with a piece for each byte never gives its unknown piece, so that one may lie past the logits.
+  const hasUnusedUnknown = (device.byteFallback || device.spellsBytes) && (device.unknownId ?? 0) >= numLogits;
+  const numReachable = size - numLogits - Number(hasUnusedUnknown);
   if (device.numOrdinary > numLogits) {
     findings.error("vocabulary-too-large", `${sizes} Ordinary text would give ids that the model does not have.`, fix);
   } else if (numReachable > 0) {

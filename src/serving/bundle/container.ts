@@ -31,7 +31,7 @@ export interface Container {
 }
 
 /** Where a container's bytes go. What is never written is zero. */
-export interface Layout {
+export interface ContainerLayout {
   size: number;
   /** One for each entry. */
   offsets: number[];

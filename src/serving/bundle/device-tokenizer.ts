@@ -14,7 +14,7 @@ const TIME_LIMIT_IN_MS = 3000;
 
 export interface DeviceTokenizer {
   kind: "sentencepiece" | "tokenizer-json";
-  /** With no byte mapping. */
+  /** The same tokenizer without the bytes-to-unicode mapping. */
   plain: Tokenizer;
   /** By id. */
   pieces: (string | undefined)[];
@@ -36,7 +36,7 @@ export interface DeviceTokenizer {
 
 function refuseOtherKinds(file: Region): void {
   const kind = identify(file);
-  // A SentencePiece model need not begin with a short piece, so its parser has the last word.
+  // A SentencePiece model need not begin with a short piece, so an unknown file is left to its parser.
   if (kind === "sentencepiece" || kind === "unknown") return;
   if (kind === "json") throw wrongKind(file, "not-a-tokenizer", "a SentencePiece model", "Build the bundle again.");
   const fix = kind === "gguf" || kind === "safetensors" ? "Give the model's tokenizer.json or .model." : undefined;

@@ -10,15 +10,15 @@ import { checkMaxTokens, checkSignatures, describeModel } from "./check-signatur
 import { checkAffixes, checkEmbeddedTemplate } from "./check-template";
 import { checkToken, checkVocabulary, idsOf, MAX_STOP_TOKENS, spellingOf } from "./check-tokens";
 import { type Container, EMBEDDER, type Entry, METADATA, MODEL, TOKENIZER } from "./container";
+import { checkPrompts, comparePrompts, deviceIdsOf, deviceText, startIdsOf } from "./device-prompt";
 import { type DeviceTokenizer, loadDeviceTokenizer } from "./device-tokenizer";
 import { describeAttributes } from "./litertlm";
 import type { Metadata, Settings } from "./metadata";
 import { metadataOf, tokenizerOf } from "./open";
-import { checkPrompts, comparePrompts, deviceIdsOf, deviceText, startIdsOf } from "./serving";
 import { readTflite } from "./tflite";
 import { endOfTurn, type Training } from "./training";
 
-/** What a bundle is held against. */
+/** What a bundle is compared with. */
 export interface Reference {
   training?: Training;
   /** Absent where the bundle holds training's own file. */
@@ -138,7 +138,7 @@ function checkEndOfTurn(
   else findings.warn("turn-end-not-stop", `${cause}, so a reply never ends.`, ...advice);
 }
 
-/** All that needs both the tokenizer and the metadata. */
+/** The checks that need both the tokenizer and the metadata. */
 function examineTokens(
   metadata: Metadata,
   device: DeviceTokenizer,
@@ -188,12 +188,8 @@ export async function examine(
   const facts = model ? describeModel(model) : null;
   const metadata = await findings.attempt(() => metadataOf(container));
   const settings = metadata?.settings ?? {};
-  if (main && model)
-    checkSignatures(
-      model,
-      entries.some(({ name }) => name === EMBEDDER),
-      findings.at(main.data.at),
-    );
+  const hasEmbedder = entries.some(({ name }) => name === EMBEDDER);
+  if (main && model) checkSignatures(model, hasEmbedder, findings.at(main.data.at));
   if (model && metadata && format === "litertlm") checkMaxTokens(model, settings.maxNumTokens, findings);
 
   const tokenizer = tokenizerOf(entries);

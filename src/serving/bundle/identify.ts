@@ -22,7 +22,7 @@ const KINDS = {
 
 export type FileKind = keyof typeof KINDS;
 
-/** Judges by the first bytes, never by the name. */
+/** Goes by the first bytes, never by the file's name. */
 export function identify(region: Region): FileKind {
   const bytes = region.head(512);
   const head = bytes.toString("latin1");

@@ -6,8 +6,8 @@ import { InputError } from "../../contracts/errors";
 import {
   type Attribute,
   type Container,
+  type ContainerLayout,
   type Entry,
-  type Layout,
   METADATA,
   MODEL,
   refuseOverlaps,
@@ -171,7 +171,7 @@ function writeHeader(entries: Entry[], offsets: number[], header: Container["hea
   return bytes;
 }
 
-export function layOutLitertlm(entries: Entry[], header?: Container["header"]): Layout {
+export function layOutLitertlm(entries: Entry[], header?: Container["header"]): ContainerLayout {
   let size = BLOCK_SIZE;
   const offsets = entries.map(({ data }) => {
     const offset = size;

@@ -1,6 +1,6 @@
 // The zip of a MediaPipe .task. No zip library pads before a local header, which is how the loaders know the format.
 import type { Problem } from "../../contracts/problem";
-import { type Container, type Entry, type Layout, METADATA, refuseOverlaps, TOKENIZER } from "./container";
+import { type Container, type ContainerLayout, type Entry, METADATA, refuseOverlaps, TOKENIZER } from "./container";
 import type { Region } from "./region";
 
 const [LOCAL, CENTRAL, END, END_64, LOCATOR_64] = [0x04034b50, 0x02014b50, 0x06054b50, 0x06064b50, 0x07064b50];
@@ -142,7 +142,7 @@ function directoryEnd(count: number, size: number, offset: number): Buffer {
   return record(end64, [4, LOCATOR_64], [4, 0], [8, offset + size], [4, 1], end);
 }
 
-export function layOutTask(entries: Entry[]): Layout {
+export function layOutTask(entries: Entry[]): ContainerLayout {
   const headerOffsets: number[] = [];
   const offsets: number[] = [];
   let end = 0;

@@ -8,8 +8,6 @@ import type { Tokenizer } from "../../core/tokenizer/tokenizer";
 import { type Render, renderOf, turnsOf } from "../../model/traits";
 import type { Settings } from "./metadata";
 
-export type { Render };
-
 export interface Training {
   tokenizer: Tokenizer;
   /** Absent where there is no chat template. */

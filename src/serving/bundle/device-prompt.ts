@@ -4,12 +4,13 @@ import type { Message } from "../../core/records/record";
 import { renderChat } from "../../core/templates/chat";
 import { TemplateError } from "../../core/templates/errors";
 import { compileTemplate } from "../../core/templates/template";
+import type { Render } from "../../model/traits";
 import { compareTokens, describeDifference } from "../compare-prompts";
 import type { Findings } from "../findings";
 import { idsOf } from "./check-tokens";
 import type { DeviceTokenizer } from "./device-tokenizer";
 import type { Metadata, Settings } from "./metadata";
-import { type Render, type Training, trainingPrompt } from "./training";
+import { type Training, trainingPrompt } from "./training";
 
 const MAX_PROMPT_LENGTH = 2 ** 16;
 
