@@ -24,12 +24,12 @@ export const countWordsPass = definePass({
     const heldOut = setup.holdOut ? createWordCounter(setup.pattern, setup) : undefined;
     return {
       chunk(rows) {
-        // Chunks of a few long rows would never reach their turn, so there the first text's length gives a head start.
-        let turn = rows.block.numRows >= HOLD_OUT_EVERY ? 0 : undefined;
+        // Counting from 0, a chunk of a few long rows would hold none out, so there the count starts at a text's length.
+        let count = rows.block.numRows >= HOLD_OUT_EVERY ? 0 : undefined;
         let numHeldOut = 0;
         for (const texts of rows.texts()) {
-          turn ??= texts[0]?.length ?? 0;
-          const into = heldOut && ++turn % HOLD_OUT_EVERY === 0 ? heldOut : counter;
+          count ??= texts[0]?.length ?? 0;
+          const into = heldOut && ++count % HOLD_OUT_EVERY === 0 ? heldOut : counter;
           for (const text of texts) {
             into.add(text);
             rows.addToFingerprint(text);

@@ -6,7 +6,7 @@ import { totalsOf, type WordCounts } from "./word-table";
 /** One row in this many is held out. */
 export const HOLD_OUT_EVERY = 20;
 /** The curve goes past the size asked for, to show what a larger vocabulary would gain. */
-const REACH = 4;
+const SIZE_FACTOR = 4;
 const ROUND_SIZES = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512];
 
 /**
@@ -19,7 +19,7 @@ export async function measureCurve(
   settings: BpeSettings,
   control: Control,
 ): Promise<CompressionCurve> {
-  const vocabSize = REACH * settings.vocabSize;
+  const vocabSize = SIZE_FACTOR * settings.vocabSize;
   const { tokens, heldOutSavings } = await trainBpe(words, { ...settings, vocabSize }, control, heldOut.words);
   const smallest = tokens.length - heldOutSavings.length + 1;
   const sizes = new Set([smallest, 500, ...ROUND_SIZES.map((size) => 1000 * size), settings.vocabSize, tokens.length]);

@@ -1,4 +1,4 @@
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
 import type { ProblemCode } from "../../contracts/problem-codes";
 import { formatCount, formatNumber } from "../../contracts/wording";
@@ -26,7 +26,7 @@ export async function useExisting(
   for (const [name, label] of Object.entries(TRAINING_OPTIONS)) {
     if ((options[name as keyof typeof TRAINING_OPTIONS] ?? false) === false) continue;
     const message = `${label} is for training a tokenizer, but an existing one was given.`;
-    throw new InputError({ code: "bad-option", message, fix: "Leave out one of them.", action: setOption(name) });
+    refuseOption(message, "Leave out one of them.", setOption(name));
   }
   const { tokenizer: spec, templates } = await loadModel({ tokenizer: source, trainOn: "all" }, context);
   const json = await tokenizerJsonText(spec);

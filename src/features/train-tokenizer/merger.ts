@@ -1,6 +1,6 @@
 // The hot loop of BPE training. Its obvious twin is Rust `tokenizers`, which the tests train beside it.
 //
-// A merge only ever makes pairs that hold its new token, so each pair is born in one step and can only lose
+// A merge only ever makes pairs that hold its new token, so each pair is made in one step and can only lose
 // occurrences afterwards. That removes the table from pair to count that trainers spend their time in: a cell names
 // its pair directly, and a pair's places are written once, side by side.
 import { InputError } from "../../contracts/errors";
@@ -30,14 +30,14 @@ export class Merger {
   /** Each merge of two tokens adds at most two places. Pages that are never written take no memory. */
   private readonly places: Int32Array;
   private numPlaces = 0;
-  /** The pair that a neighbour forms with the newest token, valid when it was born in this step. */
+  /** The pair that a neighbour forms with the newest token, valid when it was made in this step. */
   private readonly pairBefore: Int32Array;
   private readonly pairAfter: Int32Array;
   /** The cells whose pair changed in this step. */
   private changed = new Int32Array(1024);
   private readonly queue = new PairQueue();
 
-  /** `heldOut` words are merged with the rest, but have no say in what is merged. */
+  /** `heldOut` words are merged with the rest, but their counts do not decide what is merged. */
   constructor(
     words: WordCounts,
     heldOut: WordCounts | undefined,
@@ -121,27 +121,27 @@ export class Merger {
         const lost = cells[2 * beforeCell + 1];
         counts[lost] -= weight;
         if (pairBefore[before] < firstNew) pairBefore[before] = this.addPair(before, token);
-        const born = pairBefore[before];
-        counts[born] += weight;
-        pairs[4 * born + 3]++;
-        cells[2 * beforeCell + 1] = born;
+        const gained = pairBefore[before];
+        counts[gained] += weight;
+        pairs[4 * gained + 3]++;
+        cells[2 * beforeCell + 1] = gained;
         if (lost < firstNew) changed[numChanged++] = beforeCell;
       }
 
       const rightCell = cell + leftLength;
       const after = cells[2 * (cell + length)];
-      let born = NO_PAIR;
+      let gained = NO_PAIR;
       if (after !== BOUNDARY) {
         counts[cells[2 * rightCell + 1]] -= weight;
         if (pairAfter[after] < firstNew) pairAfter[after] = this.addPair(token, after);
-        born = pairAfter[after];
-        counts[born] += weight;
-        pairs[4 * born + 3]++;
+        gained = pairAfter[after];
+        counts[gained] += weight;
+        pairs[4 * gained + 3]++;
         changed[numChanged++] = cell;
       }
       cells[2 * rightCell + 1] = NO_PAIR;
       cells[2 * cell] = token;
-      cells[2 * cell + 1] = born;
+      cells[2 * cell + 1] = gained;
       cells[2 * (cell + length) - 2] = token;
     }
 
@@ -229,7 +229,7 @@ export class Merger {
     return this.numPairs++;
   }
 
-  /** Queues the newborn pairs that could ever be merged, and turns their tallies of places into room for them. */
+  /** Queues the new pairs that could ever be merged, and turns their tallies of places into room for them. */
   private openPairs(first: number): void {
     const { pairs, counts } = this;
     for (let pair = first; pair < this.numPairs; pair++) {

@@ -1,9 +1,10 @@
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { TrainingOptions } from "../../contracts/prepare";
 import { type BpeSettings, baseVocabulary } from "./train";
 
 /** In the order of their ids. */
 const DEFAULT_NAMED_TOKENS = { bos: "<s>", pad: "<pad>", eos: "</s>", unk: "<unk>", mask: "<mask>" };
+const ROLES = Object.keys(DEFAULT_NAMED_TOKENS);
 
 /** All that decides a trained tokenizer, beside the text. */
 export interface TrainingPlan extends BpeSettings {
@@ -17,12 +18,11 @@ export interface TrainingPlan extends BpeSettings {
 export function tokensByKey(byRole: Record<string, string> = {}): Record<string, string> {
   return Object.fromEntries(
     Object.entries(byRole).map(([role, token]) => {
-      if (Object.hasOwn(DEFAULT_NAMED_TOKENS, role)) return [`${role}_token`, token];
-      throw new InputError({
-        code: "bad-option",
-        message: `--named-token knows no role "${role}".`,
-        fix: `The roles are ${Object.keys(DEFAULT_NAMED_TOKENS).join(", ")}.`,
-      });
+      if (!ROLES.includes(role)) {
+        const fix = `The roles are ${ROLES.join(", ")}.`;
+        refuseOption(`A named token cannot have the role "${role}".`, fix, setOption("namedTokens"));
+      }
+      return [`${role}_token`, token];
     }),
   );
 }

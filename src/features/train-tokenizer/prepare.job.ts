@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { InputError, setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { prepareJob } from "../../contracts/prepare";
 import { formatCount, formatNumber } from "../../contracts/wording";
@@ -22,13 +22,8 @@ const TOKENIZER = "prepared_tokenizer";
 
 export const run: JobHandler<typeof prepareJob> = async (options, context) => {
   const { out, data, shardIndex, shardSize } = options;
-  if (shardIndex > 0 && shardSize === undefined) {
-    throw new InputError({
-      code: "bad-option",
-      message: "A shard index needs a shard size.",
-      action: setOption("shardSize"),
-    });
-  }
+  if (shardIndex > 0 && shardSize === undefined)
+    refuseOption("A shard index needs a shard size.", undefined, setOption("shardSize"));
   const origin =
     options.tokenizer === undefined
       ? { plan: planTraining(options) }
