@@ -1,6 +1,5 @@
 // A phone bundle's own checks, in the report of any exported model.
 import { statSync } from "node:fs";
-import type { ModelReport } from "../../contracts/check-model";
 import type { Encoder } from "../../core/encode/encoder";
 import { contentsOf } from "../../core/records/content";
 import type { Folders } from "../../core/tokenizer/load";
@@ -10,13 +9,9 @@ import { Region } from "../../serving/bundle/region";
 import { trainingOf } from "../../serving/bundle/training";
 import type { Findings } from "../../serving/findings";
 import { nothingCompared } from "./compare";
+import type { Examined } from "./examine";
 import { ONE_TURN } from "./probes";
 import type { Case } from "./training";
-
-export type Examined = Omit<
-  ModelReport,
-  "model" | "trained_as" | "num_errors" | "num_warnings" | "counts" | "problems"
->;
 
 export async function isBundle(path: string): Promise<boolean> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;

@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { formatCount } from "../../contracts/wording";
 import { type Findings, quote } from "../../serving/findings";
-import { EMBEDDING, safetensorsShapes } from "./check-embeddings";
+import { EMBEDDING } from "./check-embeddings";
 import type { Exported } from "./exported";
 import { PROBES } from "./probes";
+import { safetensorsShapes } from "./safetensors";
 
 type OpenAdapter = NonNullable<Exported["adapter"]>;
 
@@ -28,7 +29,7 @@ export async function checkAdapter(adapter: OpenAdapter, findings: Findings): Pr
     const fix = "Set base_model_name_or_path to the base model's folder or Hub id.";
     here.warn(
       "model-not-read",
-      `The adapter's tokens, template and stop tokens were not held against its base. ${cause}`,
+      `The adapter's tokens, template and stop tokens were not compared with its base. ${cause}`,
       fix,
     );
     return;

@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import type { CheckModelOptions, checkModelJob } from "../../contracts/check-model";
-import { InputError, setOption, withoutSecrets } from "../../contracts/errors";
+import { InputError, refuseOption, setOption, withoutSecrets } from "../../contracts/errors";
 import { createEncoder } from "../../core/encode/create";
 import type { PromptServer } from "../../remote/prompt-server";
 import { Findings } from "../../serving/findings";
 import type { JobContext, JobHandler } from "../../worker/context";
-import { checkBundle, type Examined, isBundle } from "./bundle";
-import { examine, type Reference } from "./examine";
+import { checkBundle, isBundle } from "./bundle";
+import { type Examined, examine } from "./examine";
 import { type Exported, openExported } from "./exported";
-import { loadReference } from "./reference";
+import { loadReference, type Reference } from "./reference";
 import { Training } from "./training";
 import { modelfileText } from "./write-modelfile";
 
@@ -18,11 +18,7 @@ const LATER_IN_MS = 400 * 86_400_000;
 export const run: JobHandler<typeof checkModelJob> = async (options, context) => {
   const model = withoutSecrets(options.model);
   if (options.serverModel !== undefined && options.server === undefined)
-    throw new InputError({
-      code: "bad-option",
-      message: "A model's name on a server needs the server's address.",
-      action: setOption("server"),
-    });
+    refuseOption("A model's name on a server needs the server's address.", undefined, setOption("server"));
   const findings = new Findings({ file: model });
   const examined = await ((await isBundle(options.model)) ? ofBundle : ofModel)(options, findings, context);
   const problems = findings.list();
@@ -65,7 +61,7 @@ async function ofModel(options: CheckModelOptions, findings: Findings, context: 
   const server = url === undefined ? undefined : await connectTo(url, options, context);
   const examined = await examine(exported, reference, server, findings, context);
   if (writeModelfile !== undefined)
-    await writeFile(staged, await written(writeModelfile, exported, reference, examined, findings));
+    await writeFile(staged, await modelfileFor(writeModelfile, exported, reference, examined, findings));
   const { runtime = "", version, model } = server ?? {};
   return {
     ...examined,
@@ -83,7 +79,7 @@ async function connectTo(
   return connect({ url, model: serverModel, apiKey: context.environment.apiKey, timeoutInMs: timeout * 1000 }, context);
 }
 
-async function written(
+async function modelfileFor(
   path: string,
   exported: Exported,
   reference: Reference | undefined,
@@ -91,7 +87,7 @@ async function written(
   findings: Findings,
 ): Promise<string> {
   if (!reference) {
-    const message = "There is neither a model's file nor a word on training to write a Modelfile from.";
+    const message = "A Modelfile needs the model's file or what it was trained with, and neither was given.";
     throw new InputError({
       code: "modelfile-not-written",
       message,

@@ -1,4 +1,4 @@
-// Holds the served prompts against training's, and says each cause of a difference once.
+// Compares the served prompts with training's, and reports each cause of a difference once.
 import type { ComparedToken, Comparison, ModelReport } from "../../contracts/check-model";
 import { describePosition } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";

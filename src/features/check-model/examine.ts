@@ -2,10 +2,8 @@
 import type { ModelReport } from "../../contracts/check-model";
 import { setOption } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
-import type { EncoderSpec } from "../../core/encode/spec";
 import type { PromptServer } from "../../remote/prompt-server";
 import type { Findings } from "../../serving/findings";
-import type { Examined } from "./bundle";
 import { checkAdapter } from "./check-adapter";
 import { checkEmbeddings } from "./check-embeddings";
 import { checkAddedEos, checkForTransformers4, checkRivalTemplates, checkTemplate } from "./check-files";
@@ -22,16 +20,13 @@ import {
   servedPrompt,
 } from "./exported";
 import { commandNamed } from "./modelfile";
+import type { Reference } from "./reference";
 import type { Case, Training } from "./training";
 
-/** What the model is held against. */
-export interface Reference {
-  training: Training;
-  spec: EncoderSpec;
-  /** Nobody said what training used, so the model's own files stand for it. */
-  isOwn: boolean;
-  rows: Case[];
-}
+export type Examined = Omit<
+  ModelReport,
+  "model" | "trained_as" | "num_errors" | "num_warnings" | "counts" | "problems"
+>;
 
 export async function examine(
   exported: Exported,

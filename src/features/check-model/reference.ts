@@ -1,21 +1,30 @@
 // Loads what training used, and the first of its rows.
 import type { CheckModelOptions } from "../../contracts/check-model";
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import { isYaml } from "../../contracts/file-names";
 import { rebase } from "../../contracts/problem-log";
 import { hasTrainer } from "../../contracts/trainer-names";
 import { formatCount } from "../../contracts/wording";
 import { createEncoder } from "../../core/encode/create";
+import type { EncoderSpec } from "../../core/encode/spec";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { runPassHere } from "../../pass/pass";
 import { loadTrainingModel, openTraining, type TrainingSource } from "../../pass/training";
 import type { Findings } from "../../serving/findings";
 import type { JobContext } from "../../worker/context";
-import type { Reference } from "./examine";
 import type { ModelFiles } from "./exported";
 import { type Case, type Skipped, Training } from "./training";
 
-/** With no word on training, `own` stands for it. Nothing if there is no such model either. */
+/** What the model is compared with. */
+export interface Reference {
+  training: Training;
+  spec: EncoderSpec;
+  /** Nobody said what training used, so the model's own files are taken as training's. */
+  isOwn: boolean;
+  rows: Case[];
+}
+
+/** Where the user names nothing of training, `own` is used. Gives nothing if there is no such model either. */
 export async function loadReference(
   options: CheckModelOptions,
   own: ModelFiles | undefined,
@@ -39,12 +48,7 @@ export async function loadReference(
   if (tokenizer === undefined && trainerConfig === undefined) {
     if (isOwn && data === undefined && options.server === undefined) return undefined;
     const message = "There is no tokenizer of training to compare this model with.";
-    throw new InputError({
-      code: "bad-option",
-      message,
-      fix: "Say what the model was trained with.",
-      action: setOption("trainedAs"),
-    });
+    refuseOption(message, "Say what the model was trained with.", setOption("trainedAs"));
   }
   // The exported model's own warnings are findings already.
   const loading = tokenizer === own?.path ? { ...context, warn() {} } : context;

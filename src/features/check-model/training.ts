@@ -54,7 +54,7 @@ function tokensOfAnswer(ids: Uint32Array, answer: string, tokenizer: Tokenizer):
 }
 
 export class Training {
-  /** `own` is the exported model, where it stands for its own training. */
+  /** `own` is the exported model, where nothing else is known of its training. */
   constructor(
     readonly encoder: Encoder,
     private readonly own?: ModelFiles,

@@ -233,7 +233,7 @@ const adapterWith = (settings, files, shapes = {}) =>
     { "base_model.model.model.layers.0.self_attn.q_proj.lora_A.weight": [4, 8], ...shapes },
   );
 
-test("an adapter is held against its base", async () => {
+test("an adapter is compared with its base", async () => {
   const grown = { "tokenizer.json": vocabulary("<|verdict|>") };
   expect(await check(adapterWith())).toMatchObject({ kind: "adapter", problems: [] });
   expect(found(await check(adapterWith({}, grown)))).toEqual(["error adapter-lacks-embeddings"]);

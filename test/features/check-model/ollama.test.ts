@@ -65,7 +65,7 @@ test.each([
   expect(found(await check(modelfileWith(lines, keys), { trainedAs }))).toEqual(problems);
 });
 
-test("its system message and stop strings are held against the rows", async () => {
+test("its system message and stop strings are checked against the rows", async () => {
   const model = modelfileWith(`TEMPLATE ${GO}\nSYSTEM Be brief.\nPARAMETER stop "##"`);
   const errorsWith = async (data) =>
     found(await check(model, { trainedAs, data })).filter((problem) => problem.startsWith("error"));
