@@ -16,8 +16,10 @@ import {
   Loading,
   mount,
   Notice,
+  numberOrDash,
   Page,
   Section,
+  shareOrDash,
   Table,
 } from "../ui";
 import "./main.css";
@@ -28,8 +30,6 @@ type Row<Of extends Figures = Figures> = { index: number; label: string; figures
 
 const host = connect<ComparisonRequests, Comparison, Comparison>();
 
-const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value, 2));
-const share = (value: number | null): string => (value === null ? "–" : formatShare(value));
 const byTokens = (a: Row, b: Row): number => a.figures.num_tokens - b.figures.num_tokens;
 
 function answerOf(rows: Row[]): string {
@@ -63,13 +63,13 @@ function columnsOf(rows: Row[], longestBar: number): Column<Row>[] {
       numeric: true,
       cell: ({ figures }) => (
         <>
-          {figure(figures.bytes_per_token)} <Bar share={(figures.bytes_per_token ?? 0) / longestBar} />
+          {numberOrDash(figures.bytes_per_token, 2)} <Bar share={(figures.bytes_per_token ?? 0) / longestBar} />
         </>
       ),
     },
-    { title: "Tokens per word", numeric: true, cell: ({ figures }) => figure(figures.tokens_per_word) },
-    { title: "Unknown", numeric: true, cell: ({ figures }) => share(figures.unknown_rate) },
-    { title: "Byte fallback", numeric: true, cell: ({ figures }) => share(figures.byte_fallback_rate) },
+    { title: "Tokens per word", numeric: true, cell: ({ figures }) => numberOrDash(figures.tokens_per_word, 2) },
+    { title: "Unknown", numeric: true, cell: ({ figures }) => shareOrDash(figures.unknown_rate) },
+    { title: "Byte fallback", numeric: true, cell: ({ figures }) => shareOrDash(figures.byte_fallback_rate) },
   ];
 }
 
@@ -106,7 +106,7 @@ function App(): VNode {
     >
       {withUnknown.map(({ index, label, figures }) => (
         <Notice key={index} severity="warning">
-          {share(figures.unknown_rate)} of the tokens of {label} are unknown: that text is lost to the model.
+          {shareOrDash(figures.unknown_rate)} of the tokens of {label} are unknown: that text is lost to the model.
         </Notice>
       ))}
       <Section

@@ -18,13 +18,15 @@ import {
   Link,
   Loading,
   mount,
+  NamedValues,
   Notice,
   Page,
+  placeText,
   Section,
   useReply,
 } from "../ui";
 import "./model.css";
-import { Prompts, placeLabel } from "./prompts";
+import { Prompts } from "./prompts";
 
 const host = connect<ModelRequests & { takeAction(action: Action): void }, ModelEvent, { model: string }>();
 const choose = (option?: string) => (): void => host.send("choose", option);
@@ -40,7 +42,7 @@ function Finding({ problem: { severity, message, fix, action, at } }: { problem:
   const isText = at.line !== undefined || at.row !== undefined || /\.(json|jinja)$/.test(at.file);
   return (
     <Notice severity={severity}>
-      {message} {isText && <Link onClick={() => open(at)}>{placeLabel(at)}</Link>}
+      {message} {isText && <Link onClick={() => open(at)}>{placeText(at)}</Link>}
       {fix && <div class="muted">{fix}</div>}
       {action && (
         <div class="toolbar ways-on">
@@ -89,14 +91,7 @@ function Report({ report }: { report: ModelReport }): VNode {
         {comparisons.length > 0 && <Prompts comparisons={comparisons} onOpen={open} />}
       </Section>
       <Section title="Tokenizer and stop tokens">
-        <dl class="model-facts">
-          {describeModel(report).map(([name, value]) => (
-            <div key={name}>
-              <dt class="muted">{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
+        <NamedValues class="model-facts" values={describeModel(report)} />
       </Section>
       {template && (
         <Section title={template.language === "go" ? "Go template" : "Chat template"}>

@@ -3,15 +3,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Comparison } from "../../src/contracts/check-model";
 import type { Position } from "../../src/contracts/problem";
-import { Icon, Link } from "../ui";
+import { Icon, Link, placeText } from "../ui";
 import { PromptTokens } from "../ui/prompt-tokens";
 
 const SIDES = { training: "In training", served: "Served" };
 
-export const placeLabel = ({ file, line, row }: Position): string =>
-  `${file.split(/[\\/]/).at(-1)}${line ? `:${line}` : row ? `, row ${row}` : ""}`;
-
-const labelOf = ({ name, at }: Comparison): string => (at ? placeLabel(at) : name[0].toUpperCase() + name.slice(1));
+const labelOf = ({ name, at }: Comparison): string => (at ? placeText(at) : name[0].toUpperCase() + name.slice(1));
 
 export function Prompts({ comparisons, onOpen }: { comparisons: Comparison[]; onOpen(at: Position): void }): VNode {
   const [chosen, setChosen] = useState<string>();

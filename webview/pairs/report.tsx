@@ -4,8 +4,8 @@ import { DROP_REASONS, type DropReason, SOURCE_TITLES } from "../../src/contract
 import type { Decision, PairFilter, PairsReport } from "../../src/contracts/pairs";
 import type { PairsBuild } from "../../src/contracts/pairs-view";
 import {
-  Bar,
   Button,
+  fileName,
   formatCount,
   formatNumber,
   formatShare,
@@ -13,13 +13,16 @@ import {
   Link,
   Notice,
   Page,
+  placeText,
   Section,
+  ShareBar,
+  shareOrDash,
   Table,
   Tile,
   Tiles,
 } from "../ui";
 import { host } from "./host";
-import { DECISION_LABELS, fileName, marginText, placeText } from "./wording";
+import { DECISION_LABELS, marginText } from "./wording";
 
 /** Beyond this share either way, a reward model can do well by length alone. */
 const STRONG_BIAS = 0.65;
@@ -51,16 +54,7 @@ function Shares({ label, head, rows, total }: { label: string; head: string; row
   );
 }
 
-function ShareBar({ share }: { share: number }): VNode {
-  return (
-    <span class="share-bar">
-      <span class="numeric">{formatShare(share)}</span>
-      <Bar share={share} />
-    </span>
-  );
-}
-
-function Accounts({ report }: { report: PairsReport }): VNode {
+function Outcomes({ report }: { report: PairsReport }): VNode {
   const drops = Object.entries(report.dropped) as [DropReason, number][];
   const rows = [
     { label: "Kept", reason: undefined, count: report.num_pairs, numRows: report.num_rows_used },
@@ -159,11 +153,7 @@ function Figures({ report }: { report: PairsReport }): VNode {
         value={formatShare(numDropped / report.num_comparisons)}
         note={formatCount(numDropped, "comparison")}
       />
-      <Tile
-        label="Longer answer wins"
-        value={length_bias.longer_wins_share === null ? "–" : formatShare(length_bias.longer_wins_share)}
-        note="50% is no bias"
-      />
+      <Tile label="Longer answer wins" value={shareOrDash(length_bias.longer_wins_share)} note="50% is no bias" />
       <Tile
         label="Cut by the trainer"
         value={truncation ? <Count count={truncation.num_cut} filter={{ kind: "cut" }} /> : "–"}
@@ -268,7 +258,7 @@ export function Report({ build }: { build: PairsBuild }): VNode {
       <Findings build={build} />
       <Figures report={report} />
       <Distributions report={report} />
-      <Accounts report={report} />
+      <Outcomes report={report} />
       {report.problems.length > 0 && (
         <Section title="Problems">
           <Table

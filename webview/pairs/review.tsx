@@ -16,12 +16,13 @@ import {
   Loading,
   Notice,
   Page,
+  placeText,
   TextField,
   Toolbar,
 } from "../ui";
 import { differences, type Stretch } from "./differences";
 import { host } from "./host";
-import { DECISION_LABELS, filterText, marginText, placeText } from "./wording";
+import { DECISION_LABELS, filterText, marginText } from "./wording";
 
 export interface ReviewState {
   filter: PairFilter;

@@ -1,13 +1,7 @@
 import { DROP_REASONS } from "../../src/contracts/pair-reasons";
 import type { PairFilter } from "../../src/contracts/pairs";
-import type { Position } from "../../src/contracts/problem";
 
 export const DECISION_LABELS = { keep: "Kept", swap: "Swapped", drop: "Dropped" } as const;
-
-export const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
-
-export const placeText = ({ file, line, row }: Position): string =>
-  line === undefined ? `${fileName(file)}, row ${row}` : `${fileName(file)}:${line}`;
 
 export function marginText(from: number, to = from): string {
   const [first, last] = [from, to].map((margin) => String(Number(margin.toPrecision(4))));

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PlanEvent, PlanRequests } from "../../src/contracts/plan-view";
 import { planFacts, planHeadline } from "../../src/contracts/plan-wording";
-import { Button, connect, Link, Loading, mount, Notice, Page, ProblemNotice } from "../ui";
+import { Button, connect, Link, Loading, mount, NamedValues, Notice, Page, ProblemNotice } from "../ui";
 import "./plan.css";
 
 const host = connect<PlanRequests, PlanEvent>();
@@ -44,14 +44,7 @@ function PlanPage(): VNode {
       </div>
       <section class="card plan">
         <h2 aria-live="polite">{planHeadline(plan)}</h2>
-        <dl>
-          {planFacts(plan).map(([name, value]) => (
-            <div key={name}>
-              <dt class="muted">{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
+        <NamedValues values={planFacts(plan)} />
         {plan.hours === undefined && (
           <p class="muted">
             For hours and cost, <Link onClick={() => host.send("options")}>give your tokens per second and price</Link>.

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ShownImage } from "../../src/contracts/preview";
-import { formatCount, formatNumber, Icon } from "../ui";
+import { fileName, formatCount, formatNumber, Icon } from "../ui";
 import "./image.css";
 
 type Size = NonNullable<ShownImage["size"]>;
@@ -19,7 +19,7 @@ export function describeImage({ size, scaled, numTokens, note }: ShownImage): st
 
 /** A thumbnail with what the model makes of it. */
 export function ImageCard({ image }: { image: ShownImage }): VNode {
-  const name = image.name?.replace(/.*[\\/](?=.)/, "").slice(0, 80) ?? "Image in the row";
+  const name = image.name === undefined ? "Image in the row" : fileName(image.name).slice(0, 80);
   return (
     <span class="image-card" title={image.name?.slice(0, 500)}>
       {image.dataUrl ? (

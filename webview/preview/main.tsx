@@ -10,7 +10,19 @@ import type {
   PreviewViewState,
 } from "../../src/contracts/preview-view";
 import { describeTrainer } from "../../src/contracts/trainer-names";
-import { Checkbox, connect, Empty, formatNumber, IconButton, Link, Loading, mount, Notice, Page } from "../ui";
+import {
+  Checkbox,
+  connect,
+  Empty,
+  FactList,
+  formatNumber,
+  IconButton,
+  Link,
+  Loading,
+  mount,
+  Notice,
+  Page,
+} from "../ui";
 import { differences } from "./differences";
 import { Legend, Sequences } from "./sequences";
 import "./main.css";
@@ -57,9 +69,9 @@ function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: bool
   const [side, setSide] = useState(0);
   const marks = useMemo(() => {
     const others = columns[1]?.preview.sequences ?? [];
-    return others.length === 0
-      ? []
-      : columns[0].preview.sequences.map((sequence, index) => differences(sequence, others[index]));
+    // One trainer may make two sequences of a row where the other makes one, or none.
+    const shared = columns[0].preview.sequences.slice(0, others.length);
+    return shared.map((sequence, index) => differences(sequence, others[index]));
   }, [columns]);
   return (
     <>
@@ -67,13 +79,7 @@ function Columns({ columns, showIds }: { columns: PreviewColumn[]; showIds: bool
       <div class="columns">
         {columns.map((column, index) => (
           <div key={index} class="column">
-            {isComparing && (
-              <ul class="facts">
-                {modelLinks(column, index).map((link) => (
-                  <li key={link.key}>{link}</li>
-                ))}
-              </ul>
-            )}
+            {isComparing && <FactList facts={modelLinks(column, index)} />}
             <Sequences
               preview={column.preview}
               showIds={showIds}

@@ -4,10 +4,10 @@ import { useEffect, useState } from "preact/hooks";
 import type { Preview, TokenRange, TokenSequence } from "../../src/contracts/preview";
 import { describeSides, type SideLength, UNDESIRABLE } from "../../src/contracts/side-lengths";
 import { Checkbox, formatCount, formatNumber, Link, Notice, ProblemNotice, Tabs } from "../ui";
-import { numKeptOf } from "./token-list";
+import { hasMask, numKeptOf } from "./token-list";
 import { TokenView } from "./tokens";
 
-/** A longer prompt may fill the view. */
+/** After a longer prompt the first trained token may be off the screen, so a link leads to it. */
 const TOKENS_IN_SIGHT = 100;
 
 const MASK_SOURCES = {
@@ -22,9 +22,12 @@ function countWithin(ranges: TokenRange[], { start, end }: TokenRange): number {
   return ranges.reduce((sum, range) => sum + Math.max(Math.min(range.end, end) - Math.max(range.start, start), 0), 0);
 }
 
-function lengthOf({ ids, trained, maskSource }: TokenSequence): SideLength {
-  const hasMask = maskSource !== "none" && maskSource !== "unknown";
-  return { length: ids.length, numTrained: hasMask ? countWithin(trained, { start: 0, end: ids.length }) : undefined };
+function lengthOf(sequence: TokenSequence): SideLength {
+  const { length } = sequence.ids;
+  return {
+    length,
+    numTrained: hasMask(sequence) ? countWithin(sequence.trained, { start: 0, end: length }) : undefined,
+  };
 }
 
 function CutNotice({ sequence, onShow }: { sequence: TokenSequence; onShow(index: number): void }): VNode | null {
@@ -60,7 +63,6 @@ function Sequence({
   const [jumpTo, setJump] = useState<{ index: number }>();
   useEffect(() => setJump(undefined), [sequence]);
   const source = maskSource === "template" || maskSource === "derived" ? MASK_SOURCES[maskSource] : undefined;
-  const hasMask = maskSource !== "none" && maskSource !== "unknown";
   const numDiffering = differing?.reduce((sum, bit) => sum + bit, 0);
   const nextDifference = (): void => {
     const from = jumpTo && differing ? differing.indexOf(1, differing.indexOf(0, jumpTo.index) >>> 0) : -1;
@@ -97,7 +99,9 @@ function Sequence({
           Which tokens are trained cannot be derived here. Put a generation block around the answer in the template.
         </Notice>
       )}
-      {hasMask && trained.length === 0 && <Notice severity="warning">No token of this row is trained.</Notice>}
+      {hasMask(sequence) && trained.length === 0 && (
+        <Notice severity="warning">No token of this row is trained.</Notice>
+      )}
       <CutNotice sequence={sequence} onShow={(index) => setJump({ index })} />
       <TokenView sequence={sequence} showIds={showIds} differing={differing} jumpTo={jumpTo} />
     </section>
@@ -161,11 +165,11 @@ export function Sequences({
   );
 }
 
-export function Legend({ hasMask = true, children }: { hasMask?: boolean; children?: ComponentChildren }): VNode {
+export function Legend({ showsMask = true, children }: { showsMask?: boolean; children?: ComponentChildren }): VNode {
   return (
     <div class="legend token-view">
-      {hasMask && <span class="token trained">trained</span>}
-      {hasMask && <span class="token odd">not trained</span>}
+      {showsMask && <span class="token trained">trained</span>}
+      {showsMask && <span class="token odd">not trained</span>}
       <span class="token added">special</span>
       {children}
     </div>
@@ -179,7 +183,7 @@ export function TokenPreview({ preview }: { preview: Preview }): VNode {
   return (
     <div class="sequences">
       {preview.sequences.length > 0 && (
-        <Legend hasMask={preview.sequences[0].maskSource !== "none"}>
+        <Legend showsMask={preview.sequences[0].maskSource !== "none"}>
           <Checkbox label="Token ids" checked={showIds} onChange={setShowIds} />
         </Legend>
       )}

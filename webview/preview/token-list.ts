@@ -1,5 +1,7 @@
 import type { TokenRange, TokenSequence } from "../../src/contracts/preview";
 
+export const hasMask = ({ maskSource }: TokenSequence): boolean => maskSource !== "none" && maskSource !== "unknown";
+
 export function numKeptOf({ kept, cutWithin = [] }: TokenSequence): number {
   return cutWithin.reduce((count, { start, end }) => count - (end - start), kept.end - kept.start);
 }

@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ShownImage, TokenRange, TokenSequence } from "../../src/contracts/preview";
 import { formatCount, formatNumber } from "../ui";
 import { describeImage, ImageCard } from "./image";
-import { numKeptOf, TokenList } from "./token-list";
+import { hasMask, numKeptOf, TokenList } from "./token-list";
 import "./tokens.css";
 
 const BLOCK_LENGTH = 80;
@@ -157,19 +157,18 @@ function Block({ drawing, range, chosen }: { drawing: Drawing; range: TokenRange
 }
 
 function describeToken({ sequence, tokens }: Drawing, index: number): string {
-  const { ids, maskSource } = sequence;
   const image = tokens.imageAt(index);
   return [
     ...(image
       ? [`Tokens ${formatNumber(image.start + 1)} to ${formatNumber(image.end)}`, "an image", ...describeImage(image)]
       : [
           `Token ${formatNumber(index + 1)}`,
-          `id ${ids[index]}`,
+          `id ${sequence.ids[index]}`,
           JSON.stringify(tokens.spelling(index)),
           tokens.isAdded(index) && "special",
         ]),
     tokens.piece(index) === "" && "the start of a character",
-    maskSource !== "none" && maskSource !== "unknown" && (tokens.mask[index] ? "trained" : "not trained"),
+    hasMask(sequence) && (tokens.mask[index] ? "trained" : "not trained"),
     tokens.isCut(index) && "cut off",
   ]
     .filter(Boolean)
@@ -181,7 +180,7 @@ function indexAt(event: Event): number | undefined {
   return index === undefined ? undefined : Number(index);
 }
 
-/** `chosen` is the token that the keyboard is on. A caller may move it, to jump to the cut or to a difference. */
+/** `jumpTo` moves the token that the keyboard is on, to show the cut or a difference. */
 export function TokenView(props: TokenViewProps & { jumpTo?: { index: number } }): VNode {
   const { sequence, showIds, differing, jumpTo } = props;
   const element = useRef<HTMLDivElement>(null);

@@ -30,36 +30,21 @@ export const remedying =
 
 /** What holds for a whole dataset, and qualifies all its figures. */
 function warningsOf({ report, warnings = [] }: ReportEntry): Problem[] {
-  const note = (code: Problem["code"], severity: Problem["severity"], message: string, option: string): Problem => ({
-    code,
-    severity,
-    message,
-    action: choose(option),
-    at: { file: "" },
-  });
   const all = [...warnings, ...report.problems.filter(({ at }) => at.row === undefined)];
+  const add = (code: Problem["code"], severity: Problem["severity"], message: string, action?: Action): void =>
+    void all.push({ code, severity, message, action, at: { file: "" } });
   if (report.where !== undefined) {
     const message = `Only the rows where ${report.where} are counted, and ${formatCount(report.num_filtered ?? 0, "row")} ${report.num_filtered === 1 ? "is" : "are"} not.`;
-    all.push({ code: "rows-dropped", severity: "info", message, at: { file: "" } });
+    add("rows-dropped", "info", message);
   }
-  if (report.length_basis === "content" && !all.some(({ code }) => code === "no-template"))
-    all.push(
-      note(
-        "no-template",
-        "warning",
-        "No chat template is applied, so these lengths count the contents alone. The model will see more.",
-        "template",
-      ),
-    );
-  if (report.tokenizer.built_in && report.shape !== "tokenized")
-    all.push(
-      note(
-        "built-in-tokenizer",
-        "info",
-        "These counts are the built-in tokenizer's, and your model's will differ.",
-        "tokenizer",
-      ),
-    );
+  if (report.length_basis === "content" && !all.some(({ code }) => code === "no-template")) {
+    const message = "No chat template is applied, so these lengths count the contents alone. The model will see more.";
+    add("no-template", "warning", message, choose("template"));
+  }
+  if (report.tokenizer.built_in && report.shape !== "tokenized") {
+    const message = "These counts are the built-in tokenizer's, and your model's will differ.";
+    add("built-in-tokenizer", "info", message, choose("tokenizer"));
+  }
   return all;
 }
 

@@ -8,14 +8,12 @@ import { remedying, sending, type ViewProps } from "./frame";
 
 export const numLeftOut = (report: StatsReport): number => report.num_template_errors + report.num_skipped;
 
-/** Rows that the template takes only once they are mended, as which they were counted. */
+/** Rows that the template refuses as they are written, and that were counted in their mended form. */
 const numMended = (report: StatsReport): number =>
   (report.problem_counts["template-error"] ?? 0) - report.num_template_errors;
 
 /** The first row of the largest group of rows that have the same error. */
-export function commonestCause({
-  problems,
-}: Pick<StatsReport, "problems">): { first: Problem; count: number } | undefined {
+function commonestCause(problems: Problem[]): { first: Problem; count: number } | undefined {
   const causes = new Map<string, { first: Problem; count: number }>();
   for (const problem of problems) {
     if (problem.severity !== "error" || problem.at.row === undefined) continue;
@@ -35,12 +33,12 @@ function headline(report: StatsReport): string {
   if (numLeftOut(report) === 0) return failing;
   const refused = num_template_errors > 0 && `the template refuses ${formatNumber(num_template_errors)}`;
   const skipped = num_skipped > 0 && `${formatNumber(num_skipped)} cannot be used`;
-  return `The lengths leave out ${formatNumber(num_template_errors + num_skipped)} of ${total}: ${[refused, skipped].filter(Boolean).join(", and ")}.${numMended(report) > 0 ? ` ${failing}` : ""}`;
+  return `The lengths leave out ${formatNumber(numLeftOut(report))} of ${total}: ${[refused, skipped].filter(Boolean).join(", and ")}.${numMended(report) > 0 ? ` ${failing}` : ""}`;
 }
 
 export function LeftOut({ index, ...props }: ViewProps & { index: number }): VNode | null {
   const { report, label } = props.entries[index];
-  const cause = commonestCause(report);
+  const cause = commonestCause(report.problems);
   const numFaulty = numLeftOut(report) + numMended(report);
   const isOfTemplate = numFaulty > report.num_skipped;
   if (numFaulty === 0) return null;

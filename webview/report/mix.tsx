@@ -4,7 +4,18 @@ import { useMemo } from "preact/hooks";
 import type { ReportEntry } from "../../src/contracts/report-view";
 import { SHAPE_LABELS } from "../../src/contracts/shapes";
 import { costOfCut } from "../../src/measures/cut";
-import { Bar, type Column, formatCount, formatNumber, formatShare, Link, Page, Section, Table } from "../ui";
+import {
+  type Column,
+  formatCount,
+  formatNumber,
+  formatShare,
+  Link,
+  numberOrDash,
+  Page,
+  Section,
+  ShareBar,
+  Table,
+} from "../ui";
 import { mergeTables, scaleFor } from "./bins";
 import { Actions, Freshness, sending, type ViewProps, Warnings } from "./frame";
 import { LeftOut, numLeftOut } from "./left-out";
@@ -12,8 +23,6 @@ import { LengthChart } from "./length-chart";
 import { LimitControl } from "./limit-control";
 import { Mixer } from "./mixer";
 import { TrainerLink } from "./trainer";
-
-const figure = (value: number | null): string => (value === null ? "–" : formatNumber(value));
 
 export function Mix(props: ViewProps): VNode {
   const { entries, limit, onLimit, send } = props;
@@ -40,12 +49,7 @@ export function Mix(props: ViewProps): VNode {
   });
   const share = (title: string, counts: number[]): Column<ReportEntry> => ({
     title,
-    cell: (_, index) => (
-      <span class="share">
-        <span class="numeric">{formatShare(shareOf(counts, index))}</span>
-        <Bar share={shareOf(counts, index)} />
-      </span>
-    ),
+    cell: (_, index) => <ShareBar share={shareOf(counts, index)} />,
   });
   const name: Column<ReportEntry> = {
     title: "Dataset",
@@ -53,9 +57,11 @@ export function Mix(props: ViewProps): VNode {
   };
   const mix = [
     name,
-    numeric("Rows", (_, index) => <Link onClick={sending(props, "browse", { index })}>{figure(rows[index])}</Link>),
-    ...(numMissing > 0 ? [numeric("Left out", ({ report }) => figure(numLeftOut(report)))] : []),
-    numeric("Tokens", (_, index) => figure(tokens[index])),
+    numeric("Rows", (_, index) => (
+      <Link onClick={sending(props, "browse", { index })}>{formatNumber(rows[index])}</Link>
+    )),
+    ...(numMissing > 0 ? [numeric("Left out", ({ report }) => formatNumber(numLeftOut(report)))] : []),
+    numeric("Tokens", (_, index) => formatNumber(tokens[index])),
     ...(hasOneTokenizer ? [share("Share of tokens", tokens)] : []),
     ...(hasOneTokenizer && entries.every(({ report }) => report.total_trained_tokens !== null)
       ? [share("Share of trained tokens", trained)]
@@ -63,18 +69,18 @@ export function Mix(props: ViewProps): VNode {
   ];
   const cuts = [
     name,
-    numeric("Median", ({ report }) => figure(report.sequence_lengths_summary["50%"])),
-    numeric("Longest", ({ report }) => figure(report.sequence_lengths_summary.max)),
+    numeric("Median", ({ report }) => numberOrDash(report.sequence_lengths_summary["50%"])),
+    numeric("Longest", ({ report }) => numberOrDash(report.sequence_lengths_summary.max)),
     numeric(limit.overflow === "drop" ? "Rows dropped" : "Rows cut", (_, index) => {
       const count = costs[index].num_rows_cut;
       const open = sending(props, "browse", { index, lengths: { measure: "sequence", min: limit.maxLength + 1 } });
       return (
         <Link
           onClick={count > 0 ? open : undefined}
-        >{`${figure(count)} (${formatShare(count && count / rows[index])})`}</Link>
+        >{`${formatNumber(count)} (${formatShare(count && count / rows[index])})`}</Link>
       );
     }),
-    numeric("Tokens lost", (_, index) => figure(costs[index].num_tokens_lost)),
+    numeric("Tokens lost", (_, index) => formatNumber(costs[index].num_tokens_lost)),
     ...(hasOneTokenizer ? [share("Share of kept tokens", kept)] : []),
   ];
   const facts = [

@@ -1,4 +1,4 @@
-// The mixer. The sources are measured once, and every figure then follows from their totals.
+// The sources of a mix are measured once, and every figure then follows from their totals.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { MixTotals } from "../../src/contracts/mix";
@@ -8,19 +8,18 @@ import { readCount, readDecimal } from "../../src/contracts/typed-numbers";
 import { type MixFigures, mixFigures } from "../../src/measures/mix-figures";
 import { UNITS } from "../../src/measures/mix-shares";
 import {
-  Bar,
   Button,
   type Column,
   connect,
   Field,
   formatCount,
   formatNumber,
-  formatShare,
   Icon,
   Link,
   Notice,
   ProblemNotice,
   Section,
+  ShareBar,
   Table,
   Tabs,
   Tile,
@@ -244,12 +243,7 @@ function Sources({ supply: { sources }, settings, figures: { portions }, change 
     },
     {
       title: "Share",
-      cell: (_, index) => (
-        <span class="share">
-          <span class="numeric">{formatShare(portions[index].share)}</span>
-          <Bar share={portions[index].share} />
-        </span>
-      ),
+      cell: (_, index) => <ShareBar share={portions[index].share} />,
     },
     {
       title: "Repeats",

@@ -243,27 +243,22 @@ function Totals(props: ViewProps): VNode {
   );
 }
 
-function Caveats(props: ViewProps): VNode | null {
+function Caveats(props: ViewProps): VNode {
   const { report } = props.entries[0];
   const { unknown = 0 } = report.mask_sources;
   const contextLength = report.model_max_length ?? Infinity;
-  const notices = [
-    props.limit.maxLength > contextLength && {
-      severity: "warning" as const,
-      text: `The tokenizer's configuration allows at most ${formatCount(contextLength, "token")}.`,
-    },
-    unknown > 0 && {
-      severity: "warning" as const,
-      text: `No loss mask can be derived for ${formatCount(unknown, "row")}, which the trained tokens leave out.`,
-    },
-  ].filter((notice) => notice !== false);
   return (
     <div class="notices">
-      {notices.map(({ severity, text }) => (
-        <Notice key={text} severity={severity}>
-          {text}
+      {props.limit.maxLength > contextLength && (
+        <Notice severity="warning">
+          The tokenizer's configuration allows at most {formatCount(contextLength, "token")}.
         </Notice>
-      ))}
+      )}
+      {unknown > 0 && (
+        <Notice severity="warning">
+          No loss mask can be derived for {formatCount(unknown, "row")}, which the trained tokens leave out.
+        </Notice>
+      )}
     </div>
   );
 }

@@ -4,7 +4,18 @@ import { MEASURES, type Measure } from "../../src/contracts/measures";
 import type { Position, Problem } from "../../src/contracts/problem";
 import type { StatsReport, Summary } from "../../src/contracts/stats";
 import { summarize } from "../../src/measures/summary";
-import { Bar, type Column, formatCount, formatNumber, formatShare, Link, Section, Table } from "../ui";
+import {
+  Bar,
+  type Column,
+  fileName,
+  formatCount,
+  formatNumber,
+  formatShare,
+  Link,
+  numberOrDash,
+  Section,
+  Table,
+} from "../ui";
 import { sending, type ViewProps } from "./frame";
 
 const FIGURES: Record<keyof Summary, string> = {
@@ -34,8 +45,7 @@ export function Summaries({ report: { length_tables: tables, length_basis } }: {
     ...(Object.keys(FIGURES) as (keyof Summary)[]).map((key) => ({
       title: FIGURES[key],
       numeric: true,
-      cell: ({ summary }: (typeof rows)[number]) =>
-        summary[key] === null ? "–" : formatNumber(summary[key], key === "mean" || key === "std" ? 1 : 0),
+      cell: ({ summary }: (typeof rows)[number]) => numberOrDash(summary[key], key === "mean" || key === "std" ? 1 : 0),
     })),
   ];
   return (
@@ -71,7 +81,7 @@ export function ImageLimits({ report }: { report: StatsReport }): VNode | null {
 
 function Place({ at, ...props }: ViewProps & { at: Position }): VNode {
   const place = at.line === undefined ? `Row ${formatNumber(at.row ?? 0)}` : `Line ${formatNumber(at.line)}`;
-  const file = props.entries[0].report.data.num_files > 1 ? ` of ${at.file.split(/[\\/]/).at(-1)}` : "";
+  const file = props.entries[0].report.data.num_files > 1 ? ` of ${fileName(at.file)}` : "";
   return (
     <span class="place">
       <Link onClick={sending(props, "open", at)}>{place + file}</Link>
@@ -135,11 +145,7 @@ export function Groups({ report: { groups, group_by, total_tokens } }: { report:
     { title: group_by ?? "Value", cell: ({ value }) => <span class="cause">{String(value).slice(0, 200)}</span> },
     { title: "Rows", numeric: true, cell: (group) => formatNumber(group.num_instances) },
     { title: "Tokens", numeric: true, cell: (group) => formatNumber(group.total_tokens) },
-    {
-      title: "Trained",
-      numeric: true,
-      cell: ({ total_trained_tokens: trained }) => (trained === null ? "–" : formatNumber(trained)),
-    },
+    { title: "Trained", numeric: true, cell: (group) => numberOrDash(group.total_trained_tokens) },
     { title: "Share of tokens", cell: (group) => <Bar share={total_tokens && group.total_tokens / total_tokens} /> },
   ];
   return (

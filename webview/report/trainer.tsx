@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import type { StatsReport } from "../../src/contracts/stats";
 import { describeTrainer } from "../../src/contracts/trainer-names";
-import { Bar, type Column, formatNumber, formatShare, Link, Section, Table } from "../ui";
+import { type Column, formatNumber, Link, Section, ShareBar, Table } from "../ui";
 import { sending, type ViewProps } from "./frame";
 
 export function TrainerLink(props: ViewProps): VNode {
@@ -33,12 +33,7 @@ export function TrainerDatasets({ report: { datasets = [], kept } }: { report: S
     figure("Trained", "total_trained_tokens"),
     {
       title: "Share of trained tokens",
-      cell: (row) => (
-        <span class="share">
-          <span class="numeric">{formatShare(shareOf(row))}</span>
-          <Bar share={shareOf(row)} />
-        </span>
-      ),
+      cell: (row) => <ShareBar share={shareOf(row)} />,
     },
   ];
   return (

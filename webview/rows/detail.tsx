@@ -5,7 +5,19 @@ import type { RowDetail, ShownText, Turn } from "../../src/contracts/rows-view";
 import { describeSides } from "../../src/contracts/side-lengths";
 import { ImageCard } from "../preview/image";
 import { TokenPreview } from "../preview/sequences";
-import { formatCount, formatNumber, IconButton, Link, Loading, ProblemNotice, Tabs, Toolbar, useReply } from "../ui";
+import {
+  FactList,
+  fileName,
+  formatCount,
+  formatNumber,
+  IconButton,
+  Link,
+  Loading,
+  ProblemNotice,
+  Tabs,
+  Toolbar,
+  useReply,
+} from "../ui";
 import { type Browser, host } from "./browser";
 import { Marked } from "./marked";
 
@@ -78,7 +90,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
   const opensAsText = isLocal && sizeInBytes < OPENS_AS_TEXT_IN_BYTES && !isPacked(at.file);
   const contents = lengths.sequence?.[0];
   const facts = [
-    numFiles > 1 && at.file.replace(/.*[\\/]/, ""),
+    numFiles > 1 && fileName(at.file),
     at.line !== undefined && (
       <Link key="line" onClick={opensAsText ? () => host.send("openLine", at) : undefined}>
         line {formatNumber(at.line)}
@@ -95,7 +107,7 @@ export function Detail({ detail, browser, search }: { detail: RowDetail; browser
       <div class="section-header">
         <div class="detail-title">
           <h2>Row {formatNumber(at.row)}</h2>
-          <ul class="facts">{facts.map((fact, index) => fact && <li key={index}>{fact}</li>)}</ul>
+          <FactList facts={facts} />
         </div>
         <Toolbar>
           <Tabs label="How the row is shown" value={mode} options={modes} onChange={browser.setMode} />

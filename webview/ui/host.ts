@@ -43,14 +43,8 @@ export function connect<Requests, Event, State = never>(): Host<Requests, Event,
         waiting.set(id, ({ value, failure, problem, isCancelled }) => {
           waiting.delete(id);
           if (failure === undefined) resolve(value as never);
-          else
-            reject(
-              isCancelled
-                ? new CancelledError()
-                : problem
-                  ? new InputError({ ...problem, message: failure, fix: undefined })
-                  : new Error(failure),
-            );
+          else if (isCancelled) reject(new CancelledError());
+          else reject(problem ? new InputError({ ...problem, message: failure, fix: undefined }) : new Error(failure));
         });
         post({ name, argument, id });
       }),

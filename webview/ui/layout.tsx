@@ -17,12 +17,30 @@ export function Page({ title, facts = [], actions, fill, children }: PageProps):
       <header class="page-header">
         <div class="page-title">
           <h1>{title}</h1>
-          <ul class="facts">{facts.map((fact, index) => fact && <li key={index}>{fact}</li>)}</ul>
+          <FactList facts={facts} />
         </div>
         {actions && <Toolbar>{actions}</Toolbar>}
       </header>
       {children}
     </main>
+  );
+}
+
+/** Short facts in a line. Empty ones are left out. */
+export function FactList({ facts }: { facts: ComponentChildren[] }): VNode {
+  return <ul class="facts">{facts.map((fact, index) => fact && <li key={index}>{fact}</li>)}</ul>;
+}
+
+export function NamedValues(props: { values: readonly (readonly [string, string])[]; class?: string }): VNode {
+  return (
+    <dl class={props.class}>
+      {props.values.map(([name, value]) => (
+        <div key={name}>
+          <dt class="muted">{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
   );
 }
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { formatNumber } from "../../src/contracts/wording";
+import { formatNumber, formatShare } from "../../src/contracts/wording";
 import { Link } from "./controls";
 
 export interface Column<Row> {
@@ -64,6 +64,15 @@ export function Bar({ share }: { share: number }): VNode {
   return (
     <span class="bar" aria-hidden="true">
       <span style={{ width: `${share * 100}%` }} />
+    </span>
+  );
+}
+
+export function ShareBar({ share }: { share: number }): VNode {
+  return (
+    <span class="share">
+      <span class="numeric">{formatShare(share)}</span>
+      <Bar share={share} />
     </span>
   );
 }
