@@ -30,6 +30,11 @@ export function refuseOption(message: string, fix?: string, action?: Action): ne
   throw new InputError({ code: "bad-option", message, fix, action });
 }
 
+/** For a `catch` that can do without the result: bad input gives nothing, and any other error is thrown again. */
+export function unlessBadInput(error: unknown): undefined {
+  if (!(error instanceof InputError)) throw error;
+}
+
 /** The caller cancelled the job. It is no failure. */
 export class CancelledError extends Error {
   constructor() {

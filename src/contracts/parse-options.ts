@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { InputError } from "./errors";
+import { refuseOption } from "./errors";
 import type { Job, JobOptions, OptionMeta } from "./job";
 
 const PLACEHOLDERS = { data: "DATA", tokenizer: "SOURCE", file: "FILE", folder: "DIR", path: "PATH" };
@@ -37,7 +37,7 @@ export function parseOptions<J extends Job>(job: J, input: unknown, { byFlag = t
   const unknown = Object.entries(input ?? {}).find(
     ([name, value]) => value !== undefined && !(name in job.options.shape),
   );
-  if (unknown) throw new InputError({ code: "bad-option", message: `${job.name} has no option "${unknown[0]}".`, fix });
+  if (unknown) refuseOption(`${job.name} has no option "${unknown[0]}".`, fix);
   // To compile a parser takes far longer than one parse.
   const parsed = job.options.safeParse(input, { reportInput: true, jitless: true });
   if (parsed.success) return parsed.data as JobOptions<J>;
@@ -49,5 +49,5 @@ export function parseOptions<J extends Job>(job: J, input: unknown, { byFlag = t
     const label = byFlag ? flag : name;
     return value === undefined ? `${label} is missing.` : `${label} cannot be ${JSON.stringify(value)} (${message}).`;
   });
-  throw new InputError({ code: "bad-option", message: causes.join(" "), fix });
+  return refuseOption(causes.join(" "), fix);
 }

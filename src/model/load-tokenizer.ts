@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { InputError } from "../contracts/errors";
+import { InputError, setOption } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import { loadTokenizerSpec, type TokenizerSource, type TokenizerSpec } from "../core/tokenizer/load";
 import type { Watch } from "../core/tokenizer/locate";
@@ -85,7 +85,7 @@ export function noteIfBuiltIn({ info }: TokenizerSpec, context: { warn(problem: 
       code: "built-in-tokenizer",
       severity: "info",
       message,
-      action: { kind: "set-option", option: "tokenizer" },
+      action: setOption("tokenizer"),
       at: { file: "" },
     });
 }

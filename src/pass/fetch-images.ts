@@ -1,7 +1,7 @@
 // Downloads the images that rows name by their addresses, when the user asks for it. Threads then find them as files.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../contracts/errors";
+import { InputError, refuseOption } from "../contracts/errors";
 import type { EncoderSpec } from "../core/encode/spec";
 import { IMAGE_TAG, mentionsImages, placeImages } from "../core/media/placement";
 import { fetchedName, locateImage } from "../core/media/source";
@@ -36,7 +36,7 @@ export async function withFetchedImages(
 ): Promise<EncoderSpec> {
   if (data === "-") {
     const message = "Images cannot be fetched for rows that come through a pipe, since those are read twice.";
-    throw new InputError({ code: "bad-option", message, fix: "Save the rows to a file first." });
+    refuseOption(message, "Save the rows to a file first.");
   }
   if (!model.processor || "cause" in model.processor) {
     const message = "No image is fetched, because this model's images cannot be counted.";

@@ -9,6 +9,7 @@ import { fileSource } from "../io/local";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
 import { openInput } from "./input";
+import { noUsableRow } from "./pass-run";
 import { detectIn, sampleOf } from "./source";
 
 type Where = Pick<PairsOptions, "data" | "config" | "split" | "mirror">;
@@ -63,7 +64,7 @@ export async function openComparisons(options: Where, context: JobContext): Prom
 export async function nonEmptySampleOf(dataset: Dataset, data: string): Promise<Json[]> {
   const values = await sampleOf(dataset);
   if (values.length > 0) return values;
-  throw new InputError({ code: "no-usable-row", message: "There are no rows.", at: { file: data } });
+  throw noUsableRow(data);
 }
 
 export function comparisonsIn(sample: Json[], { data, map }: Pick<PairsOptions, "data" | "map">): Source {

@@ -69,13 +69,7 @@ export class PassRun<Result> extends ProblemLog {
       const [message, at] = ["No row matches the filter.", { file: this.options.data }];
       throw new InputError({ code: "no-match", message, fix: this.columnsNote, action: setOption("where"), at });
     }
-    const first = this.firstError();
-    throw new InputError({
-      code: "no-usable-row",
-      message: first ? `No row can be used. The first fault: ${describeProblem(first)}` : "There are no rows.",
-      action: first?.action,
-      at: { file: this.options.data },
-    });
+    throw noUsableRow(this.options.data, this.firstError());
   }
 
   /** For the job's result. */
@@ -111,4 +105,11 @@ export class PassRun<Result> extends ProblemLog {
   private firstError(): Problem | undefined {
     return this.problems.find(({ severity }) => severity === "error");
   }
+}
+
+export function noUsableRow(file: string, firstError?: Problem): InputError {
+  const message = firstError
+    ? `No row can be used. The first fault: ${describeProblem(firstError)}`
+    : "There are no rows.";
+  return new InputError({ code: "no-usable-row", message, action: firstError?.action, at: { file } });
 }

@@ -1,7 +1,7 @@
 // A dataset together with how its rows are read, which also decides the columns that are decoded.
 
 import { isRemote } from "../contracts/address";
-import { InputError } from "../contracts/errors";
+import { InputError, unlessBadInput } from "../contracts/errors";
 import type { DataOptions, SourceOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
 import type { Dataset } from "../core/datasets/dataset";
@@ -109,10 +109,6 @@ export function kindOf({ kind }: DataRecord): string {
     : kind === "unpaired"
       ? "labelled answers"
       : "texts or conversations";
-}
-
-function unlessBadInput(error: unknown): undefined {
-  if (!(error instanceof InputError)) throw error;
 }
 
 export function sourceOf(dataset: Dataset, shape: Shape): Source {

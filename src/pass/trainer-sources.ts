@@ -1,6 +1,6 @@
 // Opens the datasets of a trainer's config, each with its own settings.
 import { isRemote } from "../contracts/address";
-import { InputError, withoutSecrets } from "../contracts/errors";
+import { InputError, setOption, unlessBadInput, withoutSecrets } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
 import { readChunk } from "../core/datasets/read-chunk";
 import type { TrainerDataset } from "../core/trainers/profile";
@@ -31,7 +31,7 @@ export async function openTrainerSources(
     throw new InputError({
       code: "bad-option",
       message: trainerConfig ? "The config names no dataset, and DATA is missing." : "DATA is missing.",
-      action: { kind: "set-option", option: "data" },
+      action: setOption("data"),
       at: { file: trainerConfig },
     });
   }
@@ -80,9 +80,7 @@ async function timesTrained({ trainer }: TrainerModel, opened: Opened[]): Promis
 
 /** A dataset that cannot be opened has no rows here: the job that needs it says why. */
 async function* rowsOf(entry: TrainerDataset, context: JobContext): AsyncIterable<Json> {
-  const opened = await open(entry, context).catch((error) =>
-    error instanceof InputError ? undefined : Promise.reject(error),
-  );
+  const opened = await open(entry, context).catch(unlessBadInput);
   for await (const chunk of opened ? withSelection(opened.dataset, opened.rows).chunks() : []) {
     const block = await readChunk(chunk);
     for (let index = 0; index < block.numRows; index++) {

@@ -1,5 +1,5 @@
 // What a job that follows a trainer goes over: DATA or the config's datasets, and the model as the trainer sets it up.
-import { InputError } from "../contracts/errors";
+import { refuseOption, setOption } from "../contracts/errors";
 import type { Problem } from "../contracts/problem";
 import { hasTrainer } from "../contracts/trainer-names";
 import { TEXT_ONLY } from "../core/encode/images";
@@ -70,10 +70,5 @@ export async function loadTrainingModel(options: TrainingOptions, context: JobCo
 }
 
 export function requireData({ data }: { data?: string }): string {
-  if (data !== undefined) return data;
-  throw new InputError({
-    code: "bad-option",
-    message: "DATA is missing.",
-    action: { kind: "set-option", option: "data" },
-  });
+  return data ?? refuseOption("DATA is missing.", undefined, setOption("data"));
 }

@@ -98,7 +98,7 @@ export class ImageEncoder implements ImageMeasurer {
       const cause = `An image ${header.cause.replace(/\d+ × \d+/, "too many")}.`;
       if (header.cause !== "does not exist") return { ...fault, cause };
       const fix = "Name the folder at which relative paths start, or mend the path.";
-      return { ...fault, cause, fix, action: { kind: "set-option", option: "mediaDir" } };
+      return { ...fault, cause, fix, action: setOption("mediaDir") };
     }
     const { width, height } = header;
     const size = preparation.ignoresRotation && header.isTurned ? { width: height, height: width } : { width, height };

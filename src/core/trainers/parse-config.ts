@@ -1,6 +1,6 @@
 // Reads YAML, and JSON with it, as PyYAML does: `yes` is true, `<<` merges, and the last of two equal keys counts.
 import { isMap, isScalar, isSeq, LineCounter, parseDocument, type Tags } from "yaml";
-import { InputError, messageOf } from "../../contracts/errors";
+import { InputError, messageOf, refuseOption } from "../../contracts/errors";
 import { field, isObject, type Json, type JsonObject } from "../../json/value";
 import { type ConfigState, Section } from "./config";
 import type { TextFile } from "./profile";
@@ -61,13 +61,12 @@ export function parseConfig({ text, file }: TextFile, partOf?: Section): Section
 /** Lays `KEY=VALUE` over a config. The key may be a path, such as `datasets.0.type`. */
 export function setTyped(config: Section, path: string, text: string): void {
   const names = path.split(".");
-  if (names.some((name) => name === "" || name === "__proto__"))
-    throw new InputError({ code: "bad-option", message: `"${path}" is no key that can be set.` });
+  if (names.some((name) => name === "" || name === "__proto__")) refuseOption(`"${path}" is no key that can be set.`);
   let holder = config.values;
   for (const [depth, name] of names.entries()) {
     if (Array.isArray(holder) && !(/^\d+$/.test(name) && Number(name) <= holder.length)) {
       const message = `${path} cannot be set: ${names.slice(0, depth).join(".")} is a list of ${holder.length}.`;
-      throw new InputError({ code: "bad-option", message, fix: "Name an item by its place, from 0." });
+      refuseOption(message, "Name an item by its place, from 0.");
     }
     const inner = field(holder, name);
     if (depth === names.length - 1) holder[name] = typedValue(text);

@@ -1,5 +1,5 @@
 // Every profile, loaded on first use, and the keys by which a config tells whose it is.
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { TrainerName } from "../../contracts/trainer-names";
 import type { Section } from "./config";
 import type { Profile } from "./profile";
@@ -34,7 +34,7 @@ export function trainerOf(config: Section): TrainerName {
   throw new InputError({
     code: "unknown-trainer",
     message: "The keys of this config do not tell which trainer it is for.",
-    action: { kind: "set-option", option: "trainer" },
+    action: setOption("trainer"),
     at: config.at(),
   });
 }

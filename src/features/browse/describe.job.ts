@@ -1,5 +1,5 @@
 import type { describeJob } from "../../contracts/datasets";
-import { InputError } from "../../contracts/errors";
+import { unlessBadInput } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
 import type { SourceName } from "../../contracts/pair-reasons";
 import { detectSource } from "../../core/comparisons/source";
@@ -31,8 +31,7 @@ async function comparisonsOf(dataset: Dataset): Promise<SourceName | undefined> 
   try {
     return detectSource(await sampleOf(dataset)).name;
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return unlessBadInput(error);
   }
 }
 

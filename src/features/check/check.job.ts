@@ -1,6 +1,6 @@
 import type { checkJob } from "../../contracts/check";
 import { ALL_CODES, CHECK_CODES, type CheckCode, withImplied } from "../../contracts/check-codes";
-import { InputError, setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import { FindingLog } from "../../core/checks/finding-log";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { JobHandler } from "../../worker/context";
@@ -59,14 +59,6 @@ function refuseIfNotLookedFor(code: CheckCode, codes: ReadonlySet<CheckCode>, pl
   const missing = missingFor(code, plan);
   if (codes.has(code) && !missing) return;
   const message = `The check cannot fail on "${code}", because`;
-  throw new InputError(
-    missing
-      ? {
-          code: "bad-option",
-          message: `${message} there is no ${missing.name}.`,
-          fix: "Give one.",
-          action: setOption(missing.option),
-        }
-      : { code: "bad-option", message: `${message} it is turned off.`, fix: "Turn it on, or do not fail on it." },
-  );
+  if (missing) refuseOption(`${message} there is no ${missing.name}.`, "Give one.", setOption(missing.option));
+  refuseOption(`${message} it is turned off.`, "Turn it on, or do not fail on it.");
 }

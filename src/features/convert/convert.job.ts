@@ -1,6 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { convertJob } from "../../contracts/datasets";
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import { SHAPE_LABELS } from "../../contracts/shapes";
 import { formatList } from "../../contracts/wording";
@@ -89,12 +89,7 @@ async function sourceToConvert(dataset: Dataset, options: Options): Promise<Sour
     const changesRows = options.parseToolArguments || options.foldSystem || options.plainContent;
     if (!changesRows) return { dataset, reading: undefined };
     const message = "Rows cannot be changed while their shape is to stay the same.";
-    throw new InputError({
-      code: "bad-option",
-      message,
-      fix: "Write them as messages.",
-      action: setOption("to", "messages"),
-    });
+    refuseOption(message, "Write them as messages.", setOption("to", "messages"));
   }
   const source = await detectSource(dataset, options, { keep: "all" });
   const other = shapesOf(source).find(({ name }) => name === "text" || name === "tokenized");

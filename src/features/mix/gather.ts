@@ -1,7 +1,7 @@
 // Takes in the chunks of all sources, and settles what becomes of each row.
 import type { Finding } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
-import { describePosition, describeProblem, InputError } from "../../contracts/errors";
+import { describePosition } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import { rebase } from "../../contracts/problem-log";
 import { RepeatFinder } from "../../core/checks/repeats/finder";
@@ -10,7 +10,7 @@ import type { RepeatSettings } from "../../core/checks/repeats/fingerprints";
 import { RowPlaces } from "../../core/checks/row-places";
 import type { SpillOptions } from "../../core/checks/spill";
 import { type Reason, reasonOf } from "../../pass/dropped-rows";
-import type { PassRun } from "../../pass/pass-run";
+import { noUsableRow, type PassRun } from "../../pass/pass-run";
 import type { JobContext } from "../../worker/context";
 import { Fate, type RowStore } from "./held-rows";
 import type { MixChunk } from "./mix-pass";
@@ -67,7 +67,7 @@ export async function gather(
       for (const finding of result.once)
         if (!once.has(finding.code)) once.set(finding.code, { ...finding, at: rebase(finding.at, origin) });
     }
-    for (const source of sources) requireUsable(source);
+    for (const { numUsable, data, firstError } of sources) if (numUsable === 0) throw noUsableRow(data, firstError);
     for (const finding of once.values())
       context.warn({ ...finding, message: `${finding.message} No row was dropped for it.` });
 
@@ -89,14 +89,4 @@ export async function gather(
   } finally {
     finder?.close();
   }
-}
-
-function requireUsable({ numUsable, firstError, data }: GatheredSource): void {
-  if (numUsable > 0) return;
-  throw new InputError({
-    code: "no-usable-row",
-    message: firstError ? `No row can be used. The first fault: ${describeProblem(firstError)}` : "There are no rows.",
-    action: firstError?.action,
-    at: { file: data },
-  });
 }

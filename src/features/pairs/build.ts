@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import { DEFAULT_PAIRS_PER_SUMMARIZED_TEXT } from "../../contracts/pair-reasons";
 import type { PairsOptions, PairsReport } from "../../contracts/pairs";
 import type { ProblemLog } from "../../contracts/problem-log";
@@ -61,7 +61,7 @@ export async function openInputs(options: PairsOptions, context: JobContext): Pr
   const { data, maxLength, generations, server } = options;
   if (options.dropIdenticalAfterCut && maxLength === undefined) {
     const message = "Dropping pairs that are identical after the cut needs the length that the trainer cuts to.";
-    throw new InputError({ code: "bad-option", message, action: setOption("maxLength") });
+    refuseOption(message, undefined, setOption("maxLength"));
   }
   const dataset = await openComparisons(options, context);
   const sample = await nonEmptySampleOf(dataset, data);

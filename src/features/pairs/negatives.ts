@@ -1,7 +1,7 @@
 // Adds a server's generations to a build: from the journal where it has them, else by asking.
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { InputError } from "../../contracts/errors";
+import { InputError, setOption } from "../../contracts/errors";
 import type { PairsOptions, PairsReport } from "../../contracts/pairs";
 import type { ProblemLog } from "../../contracts/problem-log";
 import { answerOf, isCutOff, wasInterrupted } from "../../core/comparisons/generations";
@@ -115,7 +115,7 @@ async function ask(negatives: Negatives, comparisons: Comparisons, setup: Setup,
         code: "generation-failed",
         message: `The server refuses these requests, whatever their prompt. ${completion.failure}`,
         fix: "Check the model's name, the longest generation and the temperature.",
-        action: { kind: "set-option", option: "model" },
+        action: setOption("model"),
         at: { file: setup.server },
       });
     }

@@ -1,5 +1,5 @@
 // A row that the editor holds as text, read as the jobs would read it in its file.
-import { InputError } from "../../contracts/errors";
+import { InputError, unlessBadInput } from "../../contracts/errors";
 import type { EncodeOptions, Encoder } from "../../core/encode/encoder";
 import type { EncoderSpec } from "../../core/encode/spec";
 import { detectShape, type Shape } from "../../core/records/shape";
@@ -22,7 +22,7 @@ async function shapeOfFile(data: string, map: LineOptions["map"], context: JobCo
   if (lastFile?.key === key) return lastFile.shape;
   const shape = await openInput({ data }, { ...context, reads: () => {} })
     .then(async (dataset) => ((await dataset.sample([])).length > 0 ? shapeOf(dataset, { data, map }) : undefined))
-    .catch((error) => (error instanceof InputError ? undefined : Promise.reject(error)));
+    .catch(unlessBadInput);
   lastFile = { key, shape };
   return shape;
 }
@@ -31,8 +31,7 @@ function unlessUnknown(detect: () => Shape): Shape | undefined {
   try {
     return detect();
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return unlessBadInput(error);
   }
 }
 

@@ -1,4 +1,4 @@
-import { InputError } from "../../contracts/errors";
+import { InputError, refuseOption } from "../../contracts/errors";
 import type { renderJob } from "../../contracts/render";
 import { describeTrainer, trainerLabel } from "../../contracts/trainer-names";
 import { formatCount, formatNumber } from "../../contracts/wording";
@@ -28,10 +28,8 @@ export const run: JobHandler<typeof renderJob> = async (options, context) => {
   const { model, sources, data } = await openTraining(options, context);
   const [source] = sources;
   const trainer = model.trainer?.info;
-  if (trainer && options.generationPrompt) {
-    const message = "A trainer's rows have no generation prompt.";
-    throw new InputError({ code: "bad-option", message, fix: "Ask for one or the other." });
-  }
+  if (trainer && options.generationPrompt)
+    refuseOption("A trainer's rows have no generation prompt.", "Ask for one or the other.");
   noteIfBuiltIn(model.tokenizer, context);
   const setup = { model, options };
   const rows =

@@ -1,5 +1,5 @@
 // The totals for each value of a column.
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { StatsReport } from "../../contracts/stats";
 import { formatNumber } from "../../contracts/wording";
 import { nestedColumn, valueAt } from "../../core/records/column";
@@ -61,12 +61,8 @@ function joinGroup(groups: Groups, added: Group): void {
 export function joinGroups(groups: Groups, added: Groups): void {
   for (const group of added.values()) joinGroup(groups, group);
   if (groups.size <= MAX_GROUPS) return;
-  throw new InputError({
-    code: "bad-option",
-    message: `The column has more than ${formatNumber(MAX_GROUPS)} values, which is too many for groups.`,
-    fix: "Group by a column such as the source or the language.",
-    action: setOption("groupBy"),
-  });
+  const message = `The column has more than ${formatNumber(MAX_GROUPS)} values, which is too many for groups.`;
+  refuseOption(message, "Group by a column such as the source or the language.", setOption("groupBy"));
 }
 
 /** The largest first; of equals, the one that came first. */

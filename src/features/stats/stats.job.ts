@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { InputError, withoutSecrets } from "../../contracts/errors";
+import { InputError, refuseOption, withoutSecrets } from "../../contracts/errors";
 import type { JobOptions } from "../../contracts/job";
 import type { DataOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
@@ -126,7 +126,7 @@ async function inputsOf(options: Options, context: JobContext): Promise<Omit<Tra
   }
   if (hasTrainer(options)) {
     const message = "A trainer's rules apply to what the model sees, and this run counts contents alone.";
-    throw new InputError({ code: "bad-option", message, fix: "Ask for one or the other." });
+    refuseOption(message, "Ask for one or the other.");
   }
   return { sources: [{ ...(await openSource(where, context, { keep })), name: where.data, where }], data: where.data };
 }

@@ -1,4 +1,4 @@
-import { InputError, setOption } from "../../contracts/errors";
+import { refuseOption, setOption } from "../../contracts/errors";
 import type { LengthOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import { formatNumber } from "../../contracts/wording";
@@ -135,12 +135,8 @@ class RowEncoder {
     if (!side.images) return undefined;
     const { maxLength, overflow, hasImageColumn } = this.rules;
     if (!hasImageColumn) {
-      throw new InputError({
-        code: "bad-option",
-        message: "A row has images, and the output has no column for them, since the first rows had none.",
-        fix: "Ask for that column.",
-        action: setOption("withImages", true),
-      });
+      const message = "A row has images, and the output has no column for them, since the first rows had none.";
+      refuseOption(message, "Ask for that column.", setOption("withImages", true));
     }
     const step = overflow === "split" ? maxLength : undefined;
     const ranges = keptRanges(side, overflow === "split" ? { overflow: "right" } : { maxLength, overflow });

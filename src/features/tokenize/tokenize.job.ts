@@ -1,4 +1,4 @@
-import { InputError, setOption } from "../../contracts/errors";
+import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import type { JobOptions, JobResult } from "../../contracts/job";
 import type { tokenizeJob } from "../../contracts/prepare";
 import type { ProblemTally } from "../../contracts/problem-log";
@@ -66,7 +66,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
       : options;
     if (maxLength === undefined && (options.pack || overflow === "split")) {
       const message = `${options.pack ? "Packing" : "Splitting long rows"} needs a maximum length.`;
-      throw new InputError({ code: "bad-option", message, action: setOption("maxLength") });
+      refuseOption(message, undefined, setOption("maxLength"));
     }
     const shapes = sources.flatMap((source) => shapesOf(source)).map(({ name }) => name);
     const shape = sources[0].reading;
@@ -74,7 +74,7 @@ export const sharded: ShardedJob<typeof tokenizeJob, Plan, PassSetup<TokenizeSet
     const hasImages = options.withImages || (await startsWithImages(sources, model));
     if (hasImages && /\.bin$/i.test(options.out)) {
       const message = "A .bin file holds only ids, and the images' tokens are of no use without the images.";
-      throw new InputError({ code: "bad-option", message, fix: "Write a folder or a .parquet file." });
+      refuseOption(message, "Write a folder or a .parquet file.");
     }
     // A trainer has made its own cut.
     const setup = { model, maxLength: trainer ? undefined : maxLength, overflow, numIds, hasImageColumn: hasImages };

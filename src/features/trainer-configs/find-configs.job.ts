@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { InputError } from "../../contracts/errors";
+import { unlessBadInput } from "../../contracts/errors";
 import type { FoundConfig, findConfigsJob } from "../../contracts/trainer-configs";
 import { mayBeTrainerConfig, type TrainerName } from "../../contracts/trainer-names";
 import { parseConfig } from "../../core/trainers/parse-config";
@@ -34,7 +34,6 @@ function trainerIn(text: string, file: string): TrainerName | undefined {
       ? trainer
       : undefined;
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return unlessBadInput(error);
   }
 }

@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { InputError, messageOf } from "../../contracts/errors";
+import { InputError, messageOf, refuseOption, setOption } from "../../contracts/errors";
 import type { ModelOptions, TrainerOptions } from "../../contracts/options";
 import type { Problem } from "../../contracts/problem";
 import type { JobEnvironment } from "../../contracts/process";
@@ -60,7 +60,7 @@ export async function readTrainerConfig(
       code: "trainer-files-missing",
       message,
       fix: `Activate the environment that you train in, or name its folder, a checkout, or the wheel from "pip download --no-deps ${distribution}==${testedVersion}".`,
-      action: { kind: "set-option", option: "trainerFiles" },
+      action: setOption("trainerFiles"),
       at: { file: trainerFiles ?? file ?? "" },
     });
   };
@@ -105,13 +105,7 @@ function layFlags(config: Section, profile: Profile, name: TrainerName, options:
     const value = options[option] ?? usual;
     if (value === usual) continue;
     const keys = profile.flags[`${option}=${value}` as keyof Profile["flags"]];
-    if (!keys) {
-      throw new InputError({
-        code: "bad-option",
-        message: `${TRAINER_LABELS[name]} cannot ${verb} "${value}".`,
-        action: { kind: "set-option", option, value: usual },
-      });
-    }
+    if (!keys) refuseOption(`${TRAINER_LABELS[name]} cannot ${verb} "${value}".`, undefined, setOption(option, usual));
     for (const [key, setting] of Object.entries(keys)) lay(key, setting);
   }
 }

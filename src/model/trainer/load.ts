@@ -1,6 +1,6 @@
 // A model as a trainer sets it up.
 import { join, resolve } from "node:path";
-import { InputError, withoutSecrets } from "../../contracts/errors";
+import { InputError, setOption, withoutSecrets } from "../../contracts/errors";
 import type { Problem } from "../../contracts/problem";
 import type { TrainerInfo } from "../../contracts/trainers";
 import { compileSource } from "../../core/encode/failures";
@@ -125,7 +125,7 @@ async function servedModel(
   } catch (error) {
     const at = config.at(key);
     if (!(error instanceof InputError) || at.line === undefined || error.problem.at.file !== tokenizer) throw error;
-    const { message, action = { kind: "set-option", option: "tokenizer" } } = error.problem;
+    const { message, action = setOption("tokenizer") } = error.problem;
     throw new InputError({ ...error.problem, message: `The model ${model} cannot be loaded. ${message}`, action, at });
   }
 }

@@ -1,7 +1,7 @@
 // Joins parts by replaying their chunks' results into the job's own second half.
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError } from "../../contracts/errors";
+import { InputError, refuseOption } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
 import type { mergeJob } from "../../contracts/parts";
 import type { JobHandler } from "../context";
@@ -21,9 +21,7 @@ export const run: JobHandler<typeof mergeJob> = async ({ parts: names, out, forc
   const [{ job, jobVersion, plan, options: partOptions, path }] = parts;
   const sharded = await loadSharded(job);
   if (jobVersion > sharded.partVersion) throw tooNew(path);
-  if (out === undefined && !sharded.worksWithoutOutput) {
-    throw new InputError({ code: "bad-option", message: `--out is missing, and ${job} writes an output.` });
-  }
+  if (out === undefined && !sharded.worksWithoutOutput) refuseOption(`--out is missing, and ${job} writes an output.`);
   // A part comes from elsewhere, so only this command says what is written.
   const options = { ...partOptions, out, force, savePath: undefined };
   const upgraded = (outcome: LooseOutcome<unknown>): LooseOutcome<unknown> =>

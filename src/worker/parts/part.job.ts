@@ -1,6 +1,6 @@
 // `--shard I/N`: does one share of a job's chunks and stores their results for `merge`.
 import { stat } from "node:fs/promises";
-import { InputError, withoutSecrets } from "../../contracts/errors";
+import { refuseOption, withoutSecrets } from "../../contracts/errors";
 import type { partJob } from "../../contracts/parts";
 import type { Dataset } from "../../core/datasets/dataset";
 import { digestOf } from "../../io/digest";
@@ -28,14 +28,9 @@ const ADDRESSES = ["data", "dataPath", "against"];
 
 export const run: JobHandler<typeof partJob> = async ({ job, options, shard, out, force }, context) => {
   const [index, count] = shard.split("/").map(Number);
-  if (index >= count) {
-    const message = `--shard ${shard} does not exist: parts count from 0 to ${count - 1}.`;
-    throw new InputError({ code: "bad-option", message });
-  }
-  if (options.savePath !== undefined) {
-    const fix = "Redirect what merge prints to the file.";
-    throw new InputError({ code: "bad-option", message: "--save_path does not go with --shard.", fix });
-  }
+  if (index >= count) refuseOption(`--shard ${shard} does not exist: parts count from 0 to ${count - 1}.`);
+  if (options.savePath !== undefined)
+    refuseOption("--save_path does not go with --shard.", "Redirect what merge prints to the file.");
   const sharded = await loadSharded(job);
   const { plan, work, fingerprint } = await sharded.plan(options, context);
   const { dataset, seams } = shareOf(work.dataset, index, count);
