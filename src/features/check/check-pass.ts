@@ -13,7 +13,8 @@ import { FILTERED_OUT } from "../../pass/dropped-rows";
 import { definePass } from "../../pass/pass";
 import { createRepairer } from "../../pass/repair";
 import { readRow, rowToCheck } from "../../pass/row";
-import { type HeldRows, RowHolder } from "./held-rows";
+import type { HeldRows } from "../../pass/row-store";
+import { RowHolder } from "./held-rows";
 
 export interface ScanSettings extends CheckSettings {
   model?: EncoderSpec;

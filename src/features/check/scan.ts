@@ -8,10 +8,10 @@ import { RepeatFinder, type Repeats } from "../../core/checks/repeats/finder";
 import { repeatSettings } from "../../core/checks/repeats/findings";
 import { OTHER_INPUTS } from "../../core/checks/repeats/fingerprints";
 import { RowPlaces } from "../../core/checks/row-places";
-import type { SpillOptions } from "../../core/checks/spill";
 import type { Dataset } from "../../core/datasets/dataset";
 import { MEDIA_COLUMNS } from "../../core/records/media";
 import { detectShape, type Shape } from "../../core/records/shape";
+import { checkSettings, spillOptions } from "../../pass/check-setup";
 import { indexEvaluationSets } from "../../pass/evaluation-sets";
 import { runPass } from "../../pass/pass";
 import { openSource, type ShapeOptions, type Source, shapeOf } from "../../pass/source";
@@ -37,10 +37,6 @@ export interface Scan {
   repeats?: Repeats;
 }
 
-export async function spillOptions(context: JobContext): Promise<SpillOptions> {
-  return { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
-}
-
 /** Opens every input. `named` are the codes that the user chose. With `hold`, the rows come back whole. */
 export async function planScan(
   { codes, named, hold }: { codes: ReadonlySet<CheckCode>; named: CheckCode[] } & Pick<ScanSettings, "hold">,
@@ -55,25 +51,17 @@ export async function planScan(
     detect: shapeOrNone,
     taken: hold ? "all" : "read",
   });
-  const trainer = model?.trainer;
   for (const { columns, dataset } of repeats ? sources : [])
     columns?.push(...(dataset.columns ?? []).filter((name) => OTHER_INPUTS.test(name)));
   warnOfUnusedOptions(codes, options, context);
   const evaluation = codes.has("overlap") ? await indexEvaluationSets(options, context) : undefined;
-  const tokenizerName = model?.tokenizer.info.name ?? "";
   const settings: ScanSettings = {
+    ...checkSettings([...codes], model, options),
     model,
     hold,
     repeats,
     assetsFolder: context.environment.assetsFolder,
-    codes: [...codes],
     maxProblems: options.maxProblems,
-    maxLength: trainer ? trainer.plan.maxLength : (options.maxLength ?? model?.tokenizer.config.modelMaxLength),
-    overflow: trainer?.plan.overflow ?? options.overflow,
-    trainsAll: options.trainOn === "all",
-    tokenizerName,
-    templateName: options.template ?? tokenizerName,
-    templateSource: model?.templates.map(({ source }) => source).join("") ?? "",
     evaluation: evaluation?.index,
   };
   return { sources, data, settings, against: evaluation?.sets };

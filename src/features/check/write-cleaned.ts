@@ -6,10 +6,11 @@ import type { Repeats } from "../../core/checks/repeats/finder";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { RowPlaces } from "../../core/checks/row-places";
 import { droppedLine, reasonOf, redacted } from "../../pass/dropped-rows";
-import type { RowStore } from "./held-rows";
+import type { RowStore } from "../../pass/row-store";
+import type { Notes } from "./held-rows";
 
 export interface Cleaning {
-  store: RowStore;
+  store: RowStore<Notes>;
   places: RowPlaces;
   repeats?: Repeats;
   codes: ReadonlySet<CheckCode>;
@@ -32,10 +33,12 @@ export async function writeCleaned(
   const fixedFile = paths.fixed === undefined ? undefined : await open(paths.fixed, "w");
   try {
     let index = 0;
-    for (const rows of store.chunks()) {
+    for (const chunk of store.read()) {
       const kept: Buffer[] = [];
       let [dropped, changed] = ["", ""];
-      for (const { bytes, reasons, repair } of rows) {
+      for (let place = 0, at = 0; place < chunk.sizes.length; at += chunk.sizes[place++]) {
+        const bytes = chunk.bytes.subarray(at, at + chunk.sizes[place]);
+        const { reasons, repair }: Notes = chunk.notes[place] ?? { reasons: [] };
         const repeat = repeats && repeatCode(repeats, index, codes);
         if (repeat) reasons.push(reasonOf(repeatFinding(repeat, repeats, index, places)));
         if (reasons.length > 0) {

@@ -4,7 +4,7 @@ import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../../contracts/job";
 import { droppedLine, FILTERED_OUT } from "../../pass/dropped-rows";
 import type { Gathered } from "./gather";
-import { Fate, type RowStore } from "./held-rows";
+import { Fate, type MixStore } from "./held-rows";
 import { withBase64 } from "./output-row";
 import type { MixOutputs } from "./outputs";
 import type { Shuffler } from "./shuffle";
@@ -18,7 +18,7 @@ export interface Account {
 }
 
 export interface Distribution extends Gathered {
-  store: RowStore;
+  store: MixStore;
   copies: Uint16Array;
   isTokenized: boolean;
   /** With none, rows are only counted. */

@@ -3,7 +3,7 @@ import { InputError, setOption } from "../../contracts/errors";
 import type { MixOptions, MixTotals } from "../../contracts/mix";
 import { formatCount, formatNumber, formatShare } from "../../contracts/wording";
 import { type MixShares, shareOut, UNITS } from "../../measures/mix-shares";
-import { Fate, type RowStore } from "./held-rows";
+import { Fate, type MixStore } from "./held-rows";
 import type { NamedSource } from "./open-sources";
 import { drawInto, randomOf } from "./random";
 import type { Span } from "./split";
@@ -20,7 +20,7 @@ export interface Drawn {
 export function draw(
   sources: (NamedSource & Span)[],
   fates: Uint8Array,
-  store: RowStore,
+  store: MixStore,
   options: Pick<MixOptions, "by" | "budget" | "maxRepeats" | "seed">,
 ): Drawn {
   const [tokens, trained] = [store.column("tokens"), store.column("trained")];

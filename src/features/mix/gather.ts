@@ -12,7 +12,7 @@ import type { SpillOptions } from "../../core/checks/spill";
 import { type Reason, reasonOf } from "../../pass/dropped-rows";
 import { noUsableRow, type PassRun } from "../../pass/pass-run";
 import type { JobContext } from "../../worker/context";
-import { Fate, type RowStore } from "./held-rows";
+import { Fate, type MixStore } from "./held-rows";
 import type { MixChunk } from "./mix-pass";
 import type { NamedSource } from "./open-sources";
 import { keepRelatedTogether, type Span } from "./split";
@@ -39,7 +39,7 @@ export interface Gathered {
 export async function gather(
   plan: GatherPlan,
   rows: PassRun<MixChunk>,
-  { store, spill, isSplit }: { store: RowStore; spill: SpillOptions; isSplit: boolean },
+  { store, spill, isSplit }: { store: MixStore; spill: SpillOptions; isSplit: boolean },
   context: JobContext,
 ): Promise<Gathered> {
   const sources = plan.sources.map(

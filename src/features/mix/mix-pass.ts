@@ -19,7 +19,7 @@ import { definePass } from "../../pass/pass";
 import { createRepairer } from "../../pass/repair";
 import { readRow, type UnusableRow, warningsOf } from "../../pass/row";
 import type { SourceFilter } from "../../pass/source";
-import { Fate, type HeldRows, type Notes } from "./held-rows";
+import { Fate, type MixRows, type Notes } from "./held-rows";
 import { BYTES_MARK, kindInMix, storedText } from "./output-row";
 import { OutputEncoder, type OutputRow, type RowSetup } from "./row-encoder";
 import { setSidesByContent } from "./split";
@@ -42,7 +42,7 @@ export interface MixSetup extends RowSetup {
 
 /** It is stored in parts. */
 export interface MixChunk {
-  held: HeldRows;
+  held: MixRows;
   fates: Uint8Array;
   lines: Uint32Array;
   fingerprints?: Fingerprints;

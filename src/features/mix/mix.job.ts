@@ -5,16 +5,18 @@ import { formatCount } from "../../contracts/wording";
 import { hashFile } from "../../io/outputs/earlier-run";
 import { UNITS } from "../../measures/mix-shares";
 import { tokenizerName } from "../../model/load-tokenizer";
+import { spillOptions } from "../../pass/check-setup";
 import { writeManifest } from "../../pass/manifest";
 import type { PassSetup } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
+import { RowStore } from "../../pass/row-store";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { runWhole, type ShardedJob } from "../../worker/sharded";
 import { type Account, distribute } from "./account";
 import { cardOf } from "./card";
 import { type Drawn, draw, type Totals } from "./draw";
 import { type Gathered, gather } from "./gather";
-import { Fate, RowStore } from "./held-rows";
+import { Fate, type MixStore } from "./held-rows";
 import type { MixChunk, MixSetup } from "./mix-pass";
 import { formatOf, type MixOutputs, stageOutputs } from "./outputs";
 import { type MixPlan, planMix } from "./plan";
@@ -35,8 +37,8 @@ export const sharded: ShardedJob<typeof mixJob, MixPlan, PassSetup<MixSetup>, Co
           plan.sources.map(({ data }) => data),
           context,
         );
-    const spill = { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
-    const store = new RowStore(spill);
+    const spill = await spillOptions(context);
+    const store: MixStore = new RowStore(spill, ["tokens", "trained"]);
     let shufflers: Shuffler[] = [];
     try {
       const rows = new PassRun(read(), { ...options, data: "", mayBeEmpty: true });
@@ -156,7 +158,7 @@ function requireRows(
   }
 }
 
-function sizesOfSplits(fates: Uint8Array, copies: Uint16Array, store: RowStore): number[] {
+function sizesOfSplits(fates: Uint8Array, copies: Uint16Array, store: MixStore): number[] {
   const [sizes, totals] = [store.column("sizes"), [0, 0]];
   for (let row = 0; row < sizes.length; row++)
     totals[fates[row] === Fate.validation ? 1 : 0] += copies[row] * sizes[row];

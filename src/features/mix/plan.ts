@@ -4,6 +4,7 @@ import { refuseOption, setOption, withoutSecrets } from "../../contracts/errors"
 import type { MixOptions, MixResult } from "../../contracts/mix";
 import { repeatSettings } from "../../core/checks/repeats/findings";
 import { digestOf } from "../../io/digest";
+import { checkSettings } from "../../pass/check-setup";
 import { indexEvaluationSets } from "../../pass/evaluation-sets";
 import { describeInputs, type InputFiles } from "../../pass/manifest";
 import { type PassSetup, workOf } from "../../pass/pass";
@@ -40,10 +41,10 @@ export async function planMix(
   for (const warning of model.warnings) context.warn(warning);
   const { tokenizer, trainer } = model;
   const maxLength = trainer ? trainer.plan.maxLength : options.maxLength;
-  const longest = trainer ? maxLength : (maxLength ?? tokenizer.config.modelMaxLength);
+  const checks = checkSettings(codes, model, options);
   if (options.pack && maxLength === undefined)
     refuseOption("Packing needs a maximum length.", "Give one.", setOption("maxLength"));
-  if ([...drop, ...fix].includes("too-long") && longest === undefined)
+  if ([...drop, ...fix].includes("too-long") && checks.maxLength === undefined)
     refuseOption("No row is too long without a maximum length.", "Give one.", setOption("maxLength"));
   const isTokenized = options.tokenize || options.pack;
   if (isTokenized && kind !== "texts or conversations")
@@ -74,16 +75,7 @@ export async function planMix(
     lengths: trainer ? { overflow: "right" } : { maxLength, overflow: options.overflow },
     needsMask: isTokenized || options.by === "trained-tokens",
     numIds: tokenizer.info.vocab_size,
-    checks: {
-      codes,
-      maxLength: longest,
-      overflow: trainer?.plan.overflow ?? options.overflow,
-      trainsAll: options.trainOn === "all",
-      tokenizerName: tokenizer.info.name,
-      templateName: options.template ?? tokenizer.info.name,
-      templateSource: model.templates.map(({ source }) => source).join(""),
-      evaluation: evaluation?.index,
-    },
+    checks: { ...checks, evaluation: evaluation?.index },
   };
   const toRead = sources.map(({ dataset, reading, readingByFile, columns }) => ({
     dataset,
