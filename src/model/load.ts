@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { InputError, setOption } from "../contracts/errors";
 import type { ModelOptions } from "../contracts/options";
 import type { Problem } from "../contracts/problem";
-import { compileSource } from "../core/encode/failures";
+import { compileSource, USED_TEMPLATES } from "../core/encode/failures";
 import type { EncoderSpec, ImageSettings, TemplateSource } from "../core/encode/spec";
 import type { TokenizerSpec } from "../core/tokenizer/load";
 import type { Watch } from "../core/tokenizer/locate";
@@ -102,9 +102,7 @@ function modelOf(
   const variablesJson = stringifyJson(objectOf(Object.entries(options.variables ?? {}).map(parseVariable)));
   const now = new Date();
   // A faulty template stops the job here, once, and not in each thread.
-  const compiled = templates
-    .filter(({ name }) => name === "default" || name === "tool_use")
-    .map((source) => compileSource(source));
+  const compiled = templates.filter(({ name }) => USED_TEMPLATES.includes(name)).map((source) => compileSource(source));
   const day = compiled.some((template) => template.mentions("strftime_now")) ? now.toDateString() : "";
   const unused = Object.keys(options.variables ?? {})
     .filter((name) => compiled.length > 0 && !compiled.some((template) => template.mentions(name)))

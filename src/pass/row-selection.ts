@@ -1,5 +1,7 @@
 // Datasets of which a trainer takes only some rows, or some twice. Rows keep their numbers and lines.
 import { InputError } from "../contracts/errors";
+import type { Control } from "../contracts/job";
+import { roundHalfEven } from "../contracts/rounding";
 import type { Chunk, ChunkOptions, Dataset } from "../core/datasets/dataset";
 import { readChunk } from "../core/datasets/read-chunk";
 
@@ -10,12 +12,16 @@ export interface RowSelection {
   times?: Uint32Array;
 }
 
-export async function countRows(dataset: Dataset, atMost = Infinity): Promise<number> {
+export async function countRows(dataset: Dataset, atMost = Infinity, control?: Control): Promise<number> {
   let count = dataset.numRows ?? 0;
   if (dataset.numRows !== undefined) return Math.min(count, atMost);
+  let done = 0;
   for await (const chunk of dataset.chunks({ columns: [] })) {
+    control?.signal.throwIfAborted();
     count += (await readChunk(chunk)).numRows;
     if (count >= atMost) return atMost;
+    done += chunk.sizeInBytes;
+    control?.progress({ phase: "Counting rows", done, total: dataset.sizeInBytes, unit: "bytes" });
   }
   return count;
 }
@@ -32,8 +38,7 @@ export async function rowsOfSlice(dataset: Dataset, slice: [string, string] = ["
   const [start = 0, end = Infinity] = slice.map((bound) => {
     if (bound === "") return undefined;
     const given = Number.parseInt(bound.replaceAll("_", ""), 10);
-    const exact = slice.join().includes("%") ? (given * total) / 100 : given;
-    const row = Math.abs(exact % 1) === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
+    const row = roundHalfEven(slice.join().includes("%") ? (given * total) / 100 : given);
     return row < 0 ? Math.max(total + row, 0) : row;
   });
   return { start, end };

@@ -2,7 +2,7 @@
 import type { DataOptions, TrainingDataOptions } from "../contracts/options";
 import type { EncoderSpec } from "../core/encode/spec";
 import type { TrainingOptions } from "../model/trainer/config";
-import type { Source, shapeOf } from "./source";
+import type { Source, SourceNeeds } from "./source";
 
 export type OpenTrainingOptions = TrainingOptions & Omit<TrainingDataOptions, "strict" | "maxProblems" | "cache">;
 
@@ -19,11 +19,8 @@ export interface Training {
   data: string;
 }
 
-export interface TrainingNeeds {
-  /** The columns that the pass needs beside the shape's. */
-  keep?: string[] | "all";
+/** `detect` applies only with no trainer. */
+export interface TrainingNeeds extends SourceNeeds {
   /** Which rows come: the training set with its repeats, once each row that the trainer reads, or all of each file. */
   taken?: "trained" | "read" | "all";
-  /** With no trainer. */
-  detect?: typeof shapeOf;
 }

@@ -8,7 +8,7 @@ import type { Tokenizer } from "../tokenizer/tokenizer";
 import { ConversationEncoder } from "./conversation";
 import type { Encoded, EncodeFailure, EncodeOptions, Encoder } from "./encoder";
 import { framedAsByProcessor, isFramed } from "./expand";
-import { compileSource, failureOf } from "./failures";
+import { compileUsed, failureOf } from "./failures";
 import { ImageEncoder } from "./images";
 import { encodeMended } from "./mends";
 import type { EncoderSpec, ImageSettings } from "./spec";
@@ -58,16 +58,13 @@ export function encoderWith(
   const variables = { ...tokenizer.config.specialTokens, ...(parseJson(spec.variablesJson) as JsonObject) };
   const images = new ImageEncoder(tokenizer, spec);
   const wrapsStrings = images.processor !== undefined;
-  const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
-    const source = spec.templates.find((template) => template.name === name);
-    const template = source && compileSource(source, { now: () => new Date(spec.nowInMs) });
-    return (
-      template && {
-        source,
-        encoder: new ConversationEncoder(template, tokenizer, variables, spec.trainOn, usesOutlines, wrapsStrings),
-      }
-    );
-  });
+  const [plain, withTools = plain] = compileUsed(spec.templates, spec.nowInMs).map(
+    (used) =>
+      used && {
+        source: used.source,
+        encoder: new ConversationEncoder(used.template, tokenizer, variables, spec.trainOn, usesOutlines, wrapsStrings),
+      },
+  );
 
   function using<Result>(
     conversation: Pick<Conversation, "tools">,

@@ -34,6 +34,20 @@ export function compileSource(source: TemplateSource, options?: TemplateOptions)
   }
 }
 
+/** As in transformers, a row with tools takes the second if there is one, and any other row the first. */
+export const USED_TEMPLATES = ["default", "tool_use"];
+
+/** In the order of `USED_TEMPLATES`, with nothing for one that is missing. */
+export function compileUsed(
+  templates: TemplateSource[],
+  nowInMs: number,
+): ({ source: TemplateSource; template: Template } | undefined)[] {
+  return USED_TEMPLATES.map((name) => {
+    const source = templates.find((template) => template.name === name);
+    return source && { source, template: compileSource(source, { now: () => new Date(nowInMs) }) };
+  });
+}
+
 /** What a rendering threw, as one row's problem. Throws what is no fault of the row. */
 export function failureOf(error: unknown, source: TemplateSource): EncodeFailure {
   if (!isRowError(error)) throw error instanceof TemplateError ? fatal(error, source) : error;

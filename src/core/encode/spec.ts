@@ -28,7 +28,7 @@ export interface ImageSettings {
 /** All that an encoder is made from, as plain data that any thread can take. */
 export interface EncoderSpec extends ImageSettings {
   tokenizer: TokenizerSpec;
-  /** As in transformers, a row with tools takes `tool_use` if there is one, and any other row `default`. */
+  /** Rows take those of `USED_TEMPLATES`. */
   templates: TemplateSource[];
   /** The user's variables, as the text of a JSON object: a clone would lose `1.0` and the order of keys. */
   variablesJson: string;

@@ -1,11 +1,8 @@
 // The sizes to which transformers' image processors scale an image. The order of the operations is Python's, since
 // a last bit can decide a rounding.
-import type { Size } from "./header";
 
-function roundHalfEven(value: number): number {
-  const rounded = Math.round(value);
-  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
-}
+import { roundHalfEven } from "../../contracts/rounding";
+import type { Size } from "./header";
 
 const both = ({ width, height }: Size, change: (side: number) => number): Size => ({
   width: change(width),

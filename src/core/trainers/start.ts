@@ -4,7 +4,7 @@ import { parseJson } from "../../json/parse";
 import { entriesOf, isObject, type Json, type JsonObject, kindOf, objectOf } from "../../json/value";
 import { ContentAudit } from "../encode/audit";
 import type { Encoded, EncodeOptions, Encoder, Trainer, TrainerOutcome } from "../encode/encoder";
-import { compileSource, failureOf } from "../encode/failures";
+import { compileUsed, failureOf } from "../encode/failures";
 import type { EncoderSpec, TemplateSource, TrainerSpec } from "../encode/spec";
 import { columnAt, nestedColumn, valueAt } from "../records/column";
 import { type DataRecord, examplesOf } from "../records/record";
@@ -158,16 +158,9 @@ function chatTemplateOf(
   nowInMs: number,
   watching: Watching,
 ): ChatTemplate {
-  const [plain, withTools = plain] = ["default", "tool_use"].map((name) => {
-    const source = templates.find((template) => template.name === name);
-    return (
-      source && {
-        source,
-        template: compileSource(source, { now: () => new Date(nowInMs) }),
-        watched: undefined as Template | undefined,
-      }
-    );
-  });
+  const [plain, withTools = plain] = compileUsed(templates, nowInMs).map(
+    (used) => used && { ...used, watched: undefined as Template | undefined },
+  );
   return {
     render(conversation, options = {}) {
       const chosen = conversation.tools ? withTools : plain;

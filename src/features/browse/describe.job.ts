@@ -1,11 +1,10 @@
 import type { describeJob } from "../../contracts/datasets";
 import { unlessBadInput } from "../../contracts/errors";
-import type { Control } from "../../contracts/job";
 import type { SourceName } from "../../contracts/pair-reasons";
 import { detectSource } from "../../core/comparisons/source";
 import type { Dataset } from "../../core/datasets/dataset";
-import { readChunk } from "../../core/datasets/read-chunk";
 import { openInput } from "../../pass/input";
+import { countRows } from "../../pass/row-selection";
 import { sampleOf, sourceOrProblem } from "../../pass/source";
 import type { JobHandler } from "../../worker/context";
 
@@ -21,7 +20,7 @@ export const run: JobHandler<typeof describeJob> = async (options, context) => {
     shape: source?.reading.name ?? null,
     problem,
     comparisons: source ? undefined : await comparisonsOf(dataset),
-    num_rows: dataset.numRows ?? (options.count || isCheap ? await countRows(dataset, context) : null),
+    num_rows: dataset.numRows ?? (options.count || isCheap ? await countRows(dataset, Infinity, context) : null),
     num_files: files.length,
     size: sizeInBytes ?? null,
   };
@@ -33,15 +32,4 @@ async function comparisonsOf(dataset: Dataset): Promise<SourceName | undefined> 
   } catch (error) {
     return unlessBadInput(error);
   }
-}
-
-async function countRows(dataset: Dataset, { signal, progress }: Control): Promise<number> {
-  let [numRows, done] = [0, 0];
-  for await (const chunk of dataset.chunks({ columns: [] })) {
-    signal.throwIfAborted();
-    numRows += (await readChunk(chunk)).numRows;
-    done += chunk.sizeInBytes;
-    progress({ phase: "Counting rows", done, total: dataset.sizeInBytes, unit: "bytes" });
-  }
-  return numRows;
 }

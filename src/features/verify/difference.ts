@@ -1,7 +1,8 @@
 // The first difference of two rows, in tokens.
 import { formatNumber } from "../../contracts/wording";
+import { IGNORED_LABEL } from "../../core/records/record";
 import type { Tokenizer } from "../../core/tokenizer/tokenizer";
-import { IGNORED_LABEL, type Sequence, type Sides } from "./sequences";
+import type { Sequence, Sides } from "./sequences";
 
 const NUM_SHOWN = 5;
 

@@ -1,6 +1,8 @@
 // Reads the forms in which trainers save ids and labels.
+
+import { IGNORED_LABEL } from "../../core/records/record";
 import { field, isObject, type Json, type JsonObject } from "../../json/value";
-import { IGNORED_LABEL, type Sequence, type Sides } from "./sequences";
+import type { Sequence, Sides } from "./sequences";
 
 /** What a dataset's first row tells of all. */
 export interface SavedForm {

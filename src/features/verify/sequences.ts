@@ -1,8 +1,7 @@
 // Ids and labels in the one form in which predicted and saved rows are compared.
 import { createHash } from "node:crypto";
 import type { Encoded } from "../../core/encode/encoder";
-
-export const IGNORED_LABEL = -100;
+import { IGNORED_LABEL } from "../../core/records/record";
 
 export interface Sequence {
   ids: Uint32Array;

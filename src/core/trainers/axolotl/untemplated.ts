@@ -2,6 +2,7 @@
 import { field, isObject, type Json, type JsonObject } from "../../../json/value";
 import type { Loss } from "../../encode/audit";
 import type { EncodeOptions, TokenRange } from "../../encode/encoder";
+import { specialId } from "../../encode/traits";
 import type { Conversation } from "../../records/record";
 import type { Shape } from "../../records/shape";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
@@ -27,10 +28,8 @@ interface Ends {
 
 /** As `tokenizer(text, truncation=True)`, which keeps the post-processor's tokens. An empty text gets no token at all. */
 function cutter(tokenizer: Tokenizer, maxLength: number): (text: string, options: EncodeOptions, ends?: Ends) => Cut {
-  const { specialTokens, truncationSide } = tokenizer.config;
-  const [bos, eos] = [specialTokens.bos_token, specialTokens.eos_token].map((token) =>
-    token === undefined ? undefined : tokenizer.tokenToId(token),
-  );
+  const { truncationSide } = tokenizer.config;
+  const [bos, eos] = [specialId(tokenizer, "bos_token"), specialId(tokenizer, "eos_token")];
   const frame = tokenizer.frames.single;
   const middle = frame.findIndex((part) => "sequence" in part);
   const [head, tail] = [frame.slice(0, middle), frame.slice(middle + 1)].map((parts) =>

@@ -1,3 +1,4 @@
+import { roundHalfEven } from "../../../contracts/rounding";
 import { entriesOf, field, type JsonObject, objectOf } from "../../../json/value";
 import type { TemplateSource } from "../../encode/spec";
 import type { Shape } from "../../records/shape";
@@ -105,11 +106,9 @@ export const profile = defineProfile<TrlSettings, TrlDataset>({
     const sum = fractions.reduce((total, fraction) => total + fraction, 0);
     const shares = fractions.map((fraction) => fraction / sum);
     const total = Math.min(...shares.map((share, index) => (share > 0 ? numRows[index] / share : Infinity)));
-    return shares.map((share, index) => new Uint32Array(numRows[index]).fill(1, 0, roundToEven(share * total)));
+    return shares.map((share, index) => new Uint32Array(numRows[index]).fill(1, 0, roundHalfEven(share * total)));
   },
 });
-
-const roundToEven = (value: number): number => (value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value));
 
 function isPair(row: JsonObject, shape: Shape): boolean {
   return hasColumn(row, "chosen", shape) && hasColumn(row, "rejected", shape);

@@ -1,6 +1,7 @@
 // The mask of Unsloth's `train_on_responses_only`, which it finds in the ids alone, between two markers.
 
 import type { TokenRange } from "../../encode/encoder";
+import { specialId } from "../../encode/traits";
 import type { Tokenizer } from "../../tokenizer/tokenizer";
 import { numShared } from "../sequence";
 
@@ -52,10 +53,7 @@ export function responseMasker(rules: ResponseRules, tokenizer: Tokenizer): (ids
   const response = distinct(markerOf(rules.response, tokenizer), asked);
   const instruction = distinct(asked, response);
   const opening = turnOpening(instruction.core.slice(0, numShared(instruction.core, response.core)), tokenizer);
-  const { bos_token: bosToken, eos_token: eosToken } = tokenizer.config.specialTokens;
-  const [bos, eos] = [bosToken, eosToken].map((token) =>
-    token === undefined ? undefined : tokenizer.tokenToId(token),
-  );
+  const [bos, eos] = [specialId(tokenizer, "bos_token"), specialId(tokenizer, "eos_token")];
   const maskedOut = rules.maskedOut.flatMap((text) => spellingsOf(text, tokenizer));
 
   /** Where the answer from `start` ends, and where the search for the next goes on. */
