@@ -1,8 +1,8 @@
 // Every code that a problem can have. Scripts match on them, so a released code keeps its name and meaning.
-import { ALL_CODES, type CheckCode } from "./check-codes";
+import type { CheckCode } from "./check-codes";
 
 /** The codes of `check` come from its rules. These are the others, in alphabetical order. */
-const OTHER_CODES = [
+export const OTHER_CODES = [
   "adapter-base",
   "adapter-base-differs",
   "adapter-lacks-embeddings",
@@ -217,5 +217,3 @@ const OTHER_CODES = [
 ] as const;
 
 export type ProblemCode = CheckCode | (typeof OTHER_CODES)[number];
-
-export const PROBLEM_CODES: readonly ProblemCode[] = [...ALL_CODES, ...OTHER_CODES];

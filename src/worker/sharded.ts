@@ -13,7 +13,7 @@ export interface ShardedJob<J extends Job, Plan, Setup, Result, Final = never> {
   /** Raise it when `Plan`, `Result` or `Final` change after a release. */
   partVersion: number;
   /** A chunk's result from a part of an earlier version, in today's form. */
-  upgrade?(stored: never, numRows: number, partVersion: number): Result;
+  upgrade?(stored: never, numRows: number): Result;
   /** Whether `reduce` can do without `out`. */
   worksWithoutOutput?: boolean;
   /** Opens the inputs. `fingerprint` names what decides the results beside the data and the options: the model. */

@@ -10,7 +10,7 @@ import type { Job } from "../../src/contracts/job";
 import { jobs } from "../../src/contracts/jobs";
 import { flagOf } from "../../src/contracts/parse-options";
 import type { Problem } from "../../src/contracts/problem";
-import { PROBLEM_CODES } from "../../src/contracts/problem-codes";
+import { OTHER_CODES } from "../../src/contracts/problem-codes";
 import { datasetSettings } from "../../src/contracts/project";
 import { fieldsOf } from "../../src/extension/options/fields";
 import { type Attempt, waysOn } from "../../src/extension/ways-on";
@@ -38,7 +38,7 @@ const ATTEMPTS: Attempt[] = [
 ];
 
 test("a problem of any code has a button, and each button's command exists", () => {
-  for (const code of [...PROBLEM_CODES, ...ALL_CODES]) {
+  for (const code of [...OTHER_CODES, ...ALL_CODES]) {
     const problem: Problem = { code, severity: "error", message: "", at: { file: "" } };
     const action = actionOf(problem);
     if (action?.kind === "set-option") expect(optionNames, code).toContain(action.option);

@@ -15,7 +15,6 @@ import type { JobContext } from "../../worker/context";
 type Options = JobOptions<typeof tokenizeJob>;
 
 export interface SplitOutput {
-  name: "train" | "validation";
   /** As the user will find it. */
   path: string;
   staged: string;
@@ -65,7 +64,7 @@ export async function stageOutputs(
     const paths = names.map((name) => (name === "train" ? out : validation));
     const staged = await context.declareOutputs([...paths, `${out}.${MANIFEST_NAME}`], options);
     if (names.length === 1) warnOfStaleSplit(validation, context);
-    const splits = names.map((name, i) => ({ name, path: paths[i], staged: staged[i], dataFile: basename(paths[i]) }));
+    const splits = paths.map((path, index) => ({ path, staged: staged[index], dataFile: basename(path) }));
     return { splits, manifest: staged[names.length] };
   }
   const files =
@@ -81,11 +80,10 @@ export async function stageOutputs(
   await mkdir(folder);
   const manifest = join(folder, MANIFEST_NAME);
   if (names.length === 1) {
-    return { splits: [{ name: "train", path: out, staged: folder, dataFile: SAVED_DATA_FILE }], manifest };
+    return { splits: [{ path: out, staged: folder, dataFile: SAVED_DATA_FILE }], manifest };
   }
   await writeFile(join(folder, "dataset_dict.json"), JSON.stringify({ splits: names }));
   const splits = names.map((name) => ({
-    name,
     path: join(out, name),
     staged: join(folder, name),
     dataFile: `${name}/${SAVED_DATA_FILE}`,

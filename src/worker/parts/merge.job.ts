@@ -26,7 +26,7 @@ export const run: JobHandler<typeof mergeJob> = async ({ parts: names, out, forc
   const options = { ...partOptions, out, force, savePath: undefined };
   const upgraded = (outcome: LooseOutcome<unknown>): LooseOutcome<unknown> =>
     sharded.upgrade && jobVersion < sharded.partVersion
-      ? { ...outcome, result: sharded.upgrade(outcome.result as never, outcome.numRows, jobVersion) }
+      ? { ...outcome, result: sharded.upgrade(outcome.result as never, outcome.numRows) }
       : outcome;
   const result = await sharded.reduce(
     plan,
