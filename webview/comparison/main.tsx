@@ -86,10 +86,11 @@ function App(): VNode {
   const longestBar = Math.max(1, ...everyFigure.map((figures) => figures.bytes_per_token ?? 0));
   // No model has the built-in tokenizer, so it is no candidate where there are others.
   const own = rows.filter(({ figures }) => !figures.tokenizer.built_in);
+  const answer = own.length > 1 && own.length < rows.length ? `Of your own, ${answerOf(own)}` : answerOf(rows);
   const withUnknown = rows.filter(({ figures }) => figures.unknown_rate);
   return (
     <Page
-      title={answerOf(own.length > 1 ? own : rows)}
+      title={answer}
       facts={[
         comparison.title,
         formatCount(result.num_rows, "row"),

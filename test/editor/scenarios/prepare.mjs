@@ -86,7 +86,7 @@ export default {
     await editor.screenshot("choose");
     await editor.quickInput().getByRole("button", { name: "OK" }).click();
     const view = await editor.webview("comparison");
-    await view.getByText(/(corpus-|prepared_)tokenizer needs the fewest tokens/).waitFor();
+    await view.getByText(/^Of your own, (corpus-|prepared_)tokenizer needs the fewest tokens/).waitFor();
     await view.getByText("Cyrillic").first().waitFor();
     await editor.review(view, "comparison");
     await view.getByRole("button", { name: "prepared_tokenizer" }).first().click();
