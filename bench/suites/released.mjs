@@ -31,7 +31,7 @@ export default async function (bench) {
   ]) {
     const contenders = [bench.cli, bench.released].map((command) => ({
       command: command.call(bench, job, ...args),
-      runs: 3,
+      runs: 5,
       keepOutput: false,
     }));
     const [ours, released] = await bench.timeInTurn(contenders);

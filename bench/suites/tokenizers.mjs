@@ -36,15 +36,18 @@ export default async function (bench) {
     rmSync(join(bench.scratch, folder, "tokenizers"), { recursive: true, force: true });
   for (const name of ["llama3_1", "qwen3", "gemma3"]) {
     const args = ["stats", bench.corpus("chat", 0.01), "--tokenizer", bench.tokenizer(name), "--no-cache"];
-    await bench.compare(`First load of ${name}, from start to result`, [
-      { name: "first load", command: bench.cli(...args), before: forgetTables("cache"), runs: 3 },
-      { name: "a later load", command: bench.cli(...args), runs: 3 },
+    const [first, later, firstThen, laterThen] = await bench.compare(`First load of ${name}, from start to result`, [
+      { name: "first load", command: bench.cli(...args), before: forgetTables("cache"), runs: 5 },
+      { name: "a later load", command: bench.cli(...args), runs: 5 },
       {
         name: `first load at ${RELEASED_COMMIT}`,
         command: bench.released(...args),
         before: forgetTables("released-cache"),
-        runs: 3,
+        runs: 5,
       },
+      { name: `a later load at ${RELEASED_COMMIT}`, command: bench.released(...args), runs: 5 },
     ]);
+    const ratio = (firstThen.seconds - laterThen.seconds) / (first.seconds - later.seconds);
+    bench.note(`What the first load adds to a later one is ${ratio.toFixed(2)} times as long at ${RELEASED_COMMIT}.`);
   }
 }

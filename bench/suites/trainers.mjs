@@ -68,15 +68,17 @@ export default async function (bench) {
   writeFileSync(data, readFileSync(bench.corpus("chat", bench.quick ? 0.2 : SIZE_IN_MB)));
   writeFileSync(join(folder, "dataset_info.json"), JSON.stringify(DATASET_INFO));
 
-  const stats = (...flags) => bench.time({ command: bench.cli("stats", ...flags, "--no-cache", "--json"), runs: 3 });
+  const stats = (...flags) => ({ command: bench.cli("stats", ...flags, "--no-cache", "--json"), runs: 5 });
   await bench.time({ command: bench.cli("render", data, "--row", "1", "--tokenizer", model) });
-  const plain = await stats(data, "--tokenizer", model);
   const rows = [];
   for (const [name, [environment, config]] of Object.entries(trainersFor(model, cores))) {
     const path = join(bench.scratch, `${name}.yaml`);
     writeFileSync(path, JSON.stringify(config));
     const files = dirname(dirname(python(environment)));
-    const ours = await stats("--trainer", name, "--trainer-config", path, "--trainer-files", files);
+    const [plain, ours] = await bench.timeInTurn([
+      stats(data, "--tokenizer", model),
+      stats("--trainer", name, "--trainer-config", path, "--trainer-files", files),
+    ]);
     const env = { TOKENLOOM_TEST_ROOT: join(bench.scratch, name) };
     const theirs = await bench.time({ command: bench.peer("trainer_prepare.py", [name, path], environment), env });
     const { seconds, tokens } = JSON.parse(theirs.stdout.trim().split("\n").at(-1));
@@ -85,7 +87,7 @@ export default async function (bench) {
     rows.push([name, ...figures.map((figure) => figure.toFixed(2))]);
   }
   bench.table(
-    `Statistics under a trainer's profile, with Qwen 3. With no profile: ${plain.seconds.toFixed(2)} s`,
+    "Statistics under a trainer's profile, with Qwen 3",
     ["trainer", "our whole process, s", "× no profile", "the trainer, after its imports, s", "× our time"],
     rows,
   );

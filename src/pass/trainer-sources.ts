@@ -1,4 +1,5 @@
 // Opens the datasets of a trainer's config, each with its own settings.
+import { existsSync, statSync } from "node:fs";
 import { isRemote } from "../contracts/address";
 import { InputError, setOption, unlessBadInput, withoutSecrets } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
@@ -7,15 +8,30 @@ import type { TrainerDataset } from "../core/trainers/profile";
 import { loadProfile } from "../core/trainers/profiles";
 import type { Json } from "../json/value";
 import type { TrainingOptions } from "../model/trainer/config";
-import { loadTrainerModel, type TrainerModel } from "../model/trainer/load";
+import { type DataAccess, loadTrainerModel, type TrainerModel } from "../model/trainer/load";
 import type { JobContext } from "../worker/context";
+import { startSpareThread } from "../worker/threads";
 import { openInput } from "./input";
 import { countRows, type RowSelection, rowsOfSlice, withoutSlice, withSelection } from "./row-selection";
 import { sourceOrProblem, trainerShapeOf } from "./source";
 import type { OpenTrainingOptions as Options, Training, TrainingNeeds, TrainingSource } from "./training-data";
 
-export function trainerModel(options: TrainingOptions, context: JobContext): Promise<TrainerModel> {
-  return loadTrainerModel(options, context, (entry, reads) => rowsOf(entry, { ...context, reads, warn: () => {} }));
+export function trainerModel(
+  options: TrainingOptions,
+  context: JobContext,
+  onDatasets?: DataAccess["onDatasets"],
+): Promise<TrainerModel> {
+  return loadTrainerModel(options, context, {
+    rowsOf: (entry, reads) => rowsOf(entry, { ...context, reads, warn: () => {} }),
+    onDatasets,
+  });
+}
+
+/** Before the dataset is open. A folder or a remote one is taken to be large. */
+function guessSize({ data }: { data: string }): number {
+  if (!existsSync(data)) return isRemote(data) ? Infinity : 0;
+  const stats = statSync(data);
+  return stats.isDirectory() ? Infinity : stats.size;
 }
 
 export async function openTrainerSources(
@@ -23,8 +39,10 @@ export async function openTrainerSources(
   context: JobContext,
   { taken = "trained" }: TrainingNeeds,
 ): Promise<Training> {
-  const model = await trainerModel(options, context);
   const { data, config, split, trainerConfig = "" } = options;
+  const model = await trainerModel(options, context, (datasets) =>
+    startSpareThread(Math.max(0, ...(data === undefined ? datasets : [{ data }]).map(guessSize)), options.workers),
+  );
   const given = data === undefined ? [] : [{ name: withoutSecrets(data), data, config, split, at: { file: "" } }];
   const entries: Omit<TrainerDataset, "settings">[] = model.datasets.length > 0 ? model.datasets : given;
   if (entries.length === 0) {

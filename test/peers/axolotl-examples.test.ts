@@ -48,7 +48,9 @@ it("reads every supervised and DPO example, with the counts that the docs give",
     const config = parse(readFileSync(trainerConfig, "utf8"), { uniqueKeys: false });
     const isOtherMethod = config.pretraining_dataset || config.reward_model || config.process_reward_model;
     if (!config.base_model || isOtherMethod || !["dpo", "ipo"].includes(config.rl ?? "dpo")) continue;
-    const { trainer, datasets } = await loadTrainerModel({ ...options, trainerConfig }, context, async function* () {});
+    const { trainer, datasets } = await loadTrainerModel({ ...options, trainerConfig }, context, {
+      async *rowsOf() {},
+    });
     expect(datasets.length, name).toBeGreaterThan(0);
     // The class of the tokenizer can be judged only beside the example's own model.
     const named = trainer.info.unfollowed_keys.filter((key) => key !== "tokenizer_type");

@@ -96,8 +96,12 @@ export interface JsonStyle {
   sortEntries?: (entries: Value[][]) => Value[][];
 }
 
+/** Printable ASCII, less the quote and the backslash. To test for it is quicker than `JSON.stringify`. */
+const PLAIN_IN_JSON = /^[ !#-[\]-~]*$/;
+
 function jsonString(text: string, asciiOnly: boolean): string {
   spendOn(text);
+  if (PLAIN_IN_JSON.test(text)) return `"${text}"`;
   const quoted = JSON.stringify(text);
   return asciiOnly ? quoted.replace(/[\x7f-\uffff]/g, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`) : quoted;
 }

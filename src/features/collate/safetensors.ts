@@ -15,28 +15,30 @@ export class BatchTensors {
   write(out: ByteBuilder, plan: CollationPlan, sequences: Sequence[]): void {
     const padding = paddingOf(plan, sequences);
     const width = padding[0].before + sequences[0].ids.length + padding[0].after;
-    const tensor = (name: string, pad: number, valueAt: (sequence: Sequence, place: number) => number): void => {
+    const sizeInBytes = sequences.length * width * 8;
+    const tensor = (name: string, pad: number, valuesOf: (sequence: Sequence) => ArrayLike<number>): void => {
+      out.reserve(sizeInBytes);
       // No id needs the high half of its 64 bits.
-      const halves = new Uint32Array(sequences.length * width * 2);
+      const halves = new Uint32Array(out.bytes.buffer, out.size, sizeInBytes / 4).fill(0);
       sequences.forEach((sequence, row) => {
-        for (let column = 0; column < width; column++) {
-          const place = column - padding[row].before;
-          halves[(row * width + column) * 2] =
-            place >= 0 && place < sequence.ids.length ? valueAt(sequence, place) : pad;
-        }
+        const start = row * width + padding[row].before;
+        const values = valuesOf(sequence);
+        if (pad !== 0) for (let at = row * width; at < (row + 1) * width; at++) halves[at * 2] = pad;
+        for (let place = 0; place < sequence.ids.length; place++) halves[(start + place) * 2] = values[place];
       });
-      out.append(new Uint8Array(halves.buffer));
+      out.size += sizeInBytes;
       const info = {
         dtype: "I64",
         shape: [sequences.length, width],
-        data_offsets: [this.size, this.size + halves.byteLength],
+        data_offsets: [this.size, this.size + sizeInBytes],
       };
       this.members += `,"${this.numBatches}.${name}":${JSON.stringify(info)}`;
-      this.size += halves.byteLength;
+      this.size += sizeInBytes;
     };
-    tensor("input_ids", plan.padId, ({ ids }, place) => ids[place]);
-    tensor("attention_mask", 0, () => 1);
-    if (plan.hasTypeIds) tensor("token_type_ids", 0, ({ typeIds }, place) => typeIds[place]);
+    tensor("input_ids", plan.padId, ({ ids }) => ids);
+    const ones = new Uint32Array(width).fill(1);
+    tensor("attention_mask", 0, () => ones);
+    if (plan.hasTypeIds) tensor("token_type_ids", 0, ({ typeIds }) => typeIds);
     this.numBatches++;
     if (this.members.length > MAX_HEADER_SIZE - 1000) {
       const message = `A safetensors file cannot hold more than ${this.numBatches} such batches.`;

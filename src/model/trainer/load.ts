@@ -25,8 +25,12 @@ export type TrainerModel = EncoderSpec & {
 
 type Options = TrainingOptions & { map?: Record<string, string>; config?: string; split?: string };
 
-/** Reads a dataset for a profile, and declares its files to `reads`. */
-export type RowsOf = (dataset: TrainerDataset, reads: LoadContext["reads"]) => AsyncIterable<Json>;
+export interface DataAccess {
+  /** Reads a dataset for a profile, and declares its files to `reads`. */
+  rowsOf(dataset: TrainerDataset, reads: LoadContext["reads"]): AsyncIterable<Json>;
+  /** Learns of the datasets before the slow part of the load. */
+  onDatasets?(datasets: TrainerDataset[]): void;
+}
 
 const DECISIVE_OPTIONS =
   `data config split map tokenizer template templateSource templateName variables trainOn mediaDir maxLength
@@ -36,13 +40,13 @@ const DECISIVE_OPTIONS =
 
 const kept = new Kept<TrainerModel>();
 
-export function loadTrainerModel(options: Options, context: LoadContext, rowsOf: RowsOf): Promise<TrainerModel> {
+export function loadTrainerModel(options: Options, context: LoadContext, access: DataAccess): Promise<TrainerModel> {
   const { python, hub } = context.environment;
   const key = [DECISIVE_OPTIONS.map((name) => options[name]), process.cwd(), python, hub.endpoint];
-  return kept.get([key, new Date().toDateString()], context, (watch) => load(options, context, watch, rowsOf));
+  return kept.get([key, new Date().toDateString()], context, (watch) => load(options, context, watch, access));
 }
 
-async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: RowsOf): Promise<TrainerModel> {
+async function load(options: Options, outer: LoadContext, watch: Watch, access: DataAccess): Promise<TrainerModel> {
   const { environment } = outer;
   const warnings: Problem[] = [];
   const warn = (problem: Problem): void => void warnings.push(problem);
@@ -50,6 +54,7 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
   const read = await readTrainerConfig(options, { environment, watch, warn });
   const { name, profile, config, installed } = read;
   const datasets = datasetsFor(options, await profile.datasets(read), warn);
+  access.onDatasets?.(datasets);
   const modelName = config.string(profile.keys.model);
   const served = await servedModel(read, options, context);
   const { folder } = served.tokenizer;
@@ -69,7 +74,7 @@ async function load(options: Options, outer: LoadContext, watch: Watch, rowsOf: 
       const { data, config, split } = options;
       const given = data === undefined ? dataset : { ...dataset, data, config, split, problem: undefined };
       // A pipe gives its rows once.
-      if (given?.data && given.data !== "-" && !given.problem) yield* rowsOf(given, context.reads);
+      if (given?.data && given.data !== "-" && !given.problem) yield* access.rowsOf(given, context.reads);
     },
   });
   config.unfollowRest((key) => profile.isHarmless(key));

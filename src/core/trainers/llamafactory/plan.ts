@@ -13,7 +13,7 @@ import { type Entry, entryForCalls } from "./entry";
 import { type ImageRules, PLUGINS } from "./images";
 import { nameUnfollowed, rulesOf, type Stage, selectionOf, stageOf, stops } from "./keys";
 import { readOpenAiTexts, readToolFormat, toolFormatNames } from "./read-prompts";
-import { declarationsIn, readTemplate, UnreadDeclaration } from "./read-templates";
+import { declarationsIn, readTemplate, UnreadDeclaration, withOneDeclaration } from "./read-templates";
 import type { OpenAiTexts } from "./rows";
 import type { Selection } from "./selection";
 import type { Rules } from "./sequences";
@@ -105,12 +105,17 @@ function checkEntry(config: Section, { name, ranking }: Entry, stage: Stage): vo
 /** The last source of each file, since a preview plans again at every edit of the config. */
 const parsed = new Map<string, { text: string; module: PythonModule }>();
 
-async function moduleOf(files: TrainerFiles, path: string): Promise<{ module: PythonModule; file: string }> {
+async function moduleOf(
+  files: TrainerFiles,
+  path: string,
+  shorten = (text: string): string => text,
+): Promise<{ module: PythonModule; file: string }> {
   const source = await files.read(path);
   if (!source) throw unreadSource(`This copy of LLaMA-Factory has no ${path}.`, { file: files.location });
   const known = parsed.get(path);
-  const module = known?.text === source.text ? known.module : readPython(source.text);
-  parsed.set(path, { text: source.text, module });
+  const text = shorten(source.text);
+  const module = known?.text === text ? known.module : readPython(text);
+  parsed.set(path, { text, module });
   if (module.syntaxErrorLine)
     throw unreadSource("This file of LLaMA-Factory cannot be read as Python.", {
       file: source.file,
@@ -128,11 +133,11 @@ async function templateOf(
   files: TrainerFiles,
 ): Promise<Pick<Settings, "template" | "derivesTemplate" | "overrides">> {
   const { config, templates } = context;
-  const { module, file } = await moduleOf(files, "data/template.py");
-  const tools = (await moduleOf(files, "data/tool_utils.py")).module;
   const named = config.string("template");
   const derivesTemplate = context.isTemplateGiven || (named === undefined && templates.length === 1);
   const name = derivesTemplate ? undefined : (named ?? "empty");
+  const { module, file } = await moduleOf(files, "data/template.py", (text) => withOneDeclaration(text, name));
+  const tools = (await moduleOf(files, "data/tool_utils.py")).module;
   const declarations = declarationsIn(module);
   const declaration = name === undefined ? undefined : declarations.get(name);
   if (name !== undefined && !declaration) {

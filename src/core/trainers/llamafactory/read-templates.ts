@@ -41,6 +41,15 @@ export function declarationsIn(module: PythonScope): Map<string, PythonCall> {
   return declarations;
 }
 
+const PLAIN_DECLARATION = /^register_template\(\n +name="([^"\\\n]*)",\n(?:(?: .*)?\n)*\)$/gm;
+
+/** Empties the declarations of all templates but one, which are most of what the parser would read. Lines stay. */
+export function withOneDeclaration(source: string, wanted: string | undefined): string {
+  return source.replace(PLAIN_DECLARATION, (call, name) =>
+    name === wanted || /"""|'''/.test(call) ? call : `register_template(name="${name}"${call.replace(/.+/g, "")})`,
+  );
+}
+
 /** These do not change ids or labels. The config overrides the two about thinking wherever they count. */
 const IGNORED = ["name", "replace_jinja_template", "enable_thinking", "preserve_thinking"];
 
