@@ -32,6 +32,8 @@ const MAX_REMEMBERED = 256;
 /** Audits the renderings of one template. */
 export class ContentAudit {
   private readonly writtenParts = new Map<string, boolean>();
+  /** For tools that rows share: a stretch of a rendering that holds all of them, or "". */
+  private readonly writtenTools = new WeakMap<JsonObject[], string>();
 
   /** `render` throws `TemplateError`. */
   constructor(private readonly render: (conversation: Conversation) => string) {}
@@ -40,7 +42,7 @@ export class ContentAudit {
   lostContent(conversation: Conversation, text: string): Loss[] {
     const { messages, tools, documents } = conversation;
     const lost: Loss[] = [];
-    if (tools) addLostItems("tool", tools, text, lost);
+    if (tools) this.addLostTools(tools, text, lost);
     if (documents) addLostItems("document", documents, text, lost);
     const pieces = piecesOf(messages);
     const search = new OrderedSearch(text);
@@ -59,6 +61,18 @@ export class ContentAudit {
       else lost.push({ kind, path, place: { turn, key }, ...gap });
     }
     return lost;
+  }
+
+  private addLostTools(tools: JsonObject[], text: string, lost: Loss[]): void {
+    const known = this.writtenTools.get(tools);
+    if (known && text.includes(known)) return;
+    const end = addLostItems("tool", tools, text, lost);
+    if (known !== undefined || !Object.isFrozen(tools)) return;
+    const [name = ""] = textsOfTool(functionOf(tools[0] ?? {}) ?? tools[0] ?? {});
+    const stretch = text.slice(text.indexOf(name), end);
+    const lostFromIt: Loss[] = [];
+    addLostItems("tool", tools, stretch, lostFromIt);
+    this.writtenTools.set(tools, lostFromIt.length === 0 ? stretch : "");
   }
 
   /** A part with no text is written if the rendering differs without it. */
@@ -159,7 +173,8 @@ function without(message: Message, part: Json): Message {
   return { ...message, content: (message.content as Json[]).filter((other) => other !== part) };
 }
 
-function addLostItems(kind: "tool" | "document", items: JsonObject[], text: string, lost: Loss[]): void {
+/** Gives where the last text that was found ends. */
+function addLostItems(kind: "tool" | "document", items: JsonObject[], text: string, lost: Loss[]): number {
   let offset = 0;
   const isLost = (part: string): boolean => {
     let end = findText(text, part, offset);
@@ -173,6 +188,7 @@ function addLostItems(kind: "tool" | "document", items: JsonObject[], text: stri
     if (missing.length === 0) continue;
     lost.push({ kind, path: `${kind}s[${index}]`, text: missing.join("\n"), isWhole: missing[0] === parts[0] });
   }
+  return offset;
 }
 
 /** The first turn of this role, from `start` on, that holds something of which the template wrote nothing. */

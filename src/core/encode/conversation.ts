@@ -1,5 +1,6 @@
 // Encodes conversations with one template.
 
+import { Repeated } from "../../json/repeated";
 import { stringifyJson } from "../../json/stringify";
 import type { JsonObject } from "../../json/value";
 import { contentText, partText } from "../records/content";
@@ -40,6 +41,7 @@ export class ConversationEncoder {
   private readonly styles = new Map<string, TurnStyle | undefined>();
   private readonly partsTaken = new Map<string, boolean>();
   private readonly contentAudit = new ContentAudit((conversation) => this.renderAsGiven(conversation).text);
+  private readonly tools = new Repeated<JsonObject[]>();
   private readonly endTokens: string[];
   private readonly outlines?: Outlines;
   private outliner?: Outliner;
@@ -119,7 +121,8 @@ export class ConversationEncoder {
 
   private written(given: Conversation, generationPrompt: boolean): Written {
     const joined = this.withPartsJoined(given);
-    const conversation = this.withStringsWrapped(joined);
+    const wrapped = this.withStringsWrapped(joined);
+    const conversation = wrapped.tools ? { ...wrapped, tools: this.tools.shared(wrapped.tools) } : wrapped;
     const rendering = this.renderAsGiven(conversation, generationPrompt);
     return {
       text: rendering.text,

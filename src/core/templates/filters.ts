@@ -2,12 +2,12 @@
 import { float } from "../../json/value";
 import { item, missing, ownAttribute } from "./access";
 import { add, narrow, signed } from "./arithmetic";
-import { allowText, bounded, spend } from "./budget";
+import { allowText, bounded, spend, spendOn } from "./budget";
 import { equal, order } from "./compare";
 import { raise, typeError, unsupported } from "./errors";
 import { fixed, percentFormat } from "./format";
 import { predicates } from "./predicates";
-import { dumpJson, escapeHtml, joinMapped, repr, str } from "./print";
+import { dumpJson, escapeHtml, type JsonStyle, joinMapped, repr, str } from "./print";
 import { capitalize, center, replace, SPACE, splitLines, strip } from "./strings";
 import {
   type Builtin,
@@ -142,6 +142,12 @@ function spaces(width: Value): string {
   return " ".repeat(Math.max(integer(width), 0));
 }
 
+/** A frozen value, such as the tools that rows share, is written once for each way of writing it. */
+const writtenAsJson = new WeakMap<object, { way: string; text: string }>();
+
+/** A text that was joined from many pieces would be walked piece by piece in every rendering. */
+const flat = (text: string): string => structuredClone(text);
+
 function toJson(
   value: Value,
   ascii: Value = false,
@@ -151,15 +157,20 @@ function toJson(
 ): Value {
   const [itemSeparator, keySeparator] =
     separators === null ? [indent === null ? ", " : ",", ": "] : itemsOf(separators).map(str);
-  return bounded(
-    dumpJson(value, {
-      asciiOnly: truthy(ascii),
-      indent: indent === null ? undefined : spaces(indent),
-      itemSeparator,
-      keySeparator,
-      sortEntries: truthy(sort) ? (entries) => sorted(entries, ([key]) => key) : undefined,
-    }),
-  );
+  const style: JsonStyle = {
+    asciiOnly: truthy(ascii),
+    indent: indent === null ? undefined : spaces(indent),
+    itemSeparator,
+    keySeparator,
+    sortEntries: truthy(sort) ? (entries) => sorted(entries, ([key]) => key) : undefined,
+  };
+  if (typeof value !== "object" || value === null || !Object.isFrozen(value)) return bounded(dumpJson(value, style));
+  const way = JSON.stringify([style, truthy(sort)]);
+  const known = writtenAsJson.get(value);
+  const text = known?.way === way ? known.text : flat(dumpJson(value, style));
+  writtenAsJson.set(value, { way, text });
+  spendOn(text);
+  return bounded(text);
 }
 
 function indent(value: Value, width: Value = 4, first: Value = false, blank: Value = false): Value {
