@@ -92,7 +92,7 @@ export class ConversationEncoder {
     const { text, stretches, mends, lost } = written;
     const { ids, spans } =
       wantsSpans || stretches?.length
-        ? this.tokenizer.encodeWithSpans(text)
+        ? this.tokenizer.encodeWithSpans(text, !wantsSpans)
         : { ids: this.tokenizer.encode(text), spans: undefined };
     const tokens = stretches?.length ? spans && tokensOf(stretches, spans) : stretches;
     const encoded: Encoded = { text, ids, maskSource: "unknown", mends };

@@ -16,10 +16,10 @@ function firstAbove(sorted: Uint32Array, value: number): number {
 export function tokensOf(stretches: Answer[], { starts, ends }: Spans): Answer[] {
   const tokens: Answer[] = [];
   let reached = 0;
-  for (const { message, ...stretch } of stretches) {
+  for (const stretch of stretches) {
     const start = Math.max(firstAbove(ends, stretch.start), reached);
     reached = Math.max(firstAbove(starts, stretch.end - 1), start);
-    if (start < reached) tokens.push({ message, start, end: reached });
+    if (start < reached) tokens.push({ message: stretch.message, start, end: reached });
   }
   return tokens;
 }

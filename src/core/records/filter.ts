@@ -63,23 +63,29 @@ export function compileFilter(text: string): Filter {
   const figures = ROW_FIGURES.filter((name) => uses.names.has(name));
   const columns = uses.names.has("row") ? undefined : [...new Set(uses.paths.map(({ steps }) => steps[0]))];
 
+  // One object serves every row: a new getter for each would keep its row alive until a full collection.
+  const bindings = { row: new Map<string, CelInput>() };
+  let figureOfRow: Parameters<Filter["test"]>[1];
+  // The library would take a failure of the job for one of the filter.
+  let thrown: unknown;
+  for (const name of figures) {
+    const get = (): bigint | null => {
+      try {
+        const value = figureOfRow(name);
+        return value === undefined ? null : BigInt(value);
+      } catch (error) {
+        thrown = error;
+        return null;
+      }
+    };
+    Object.defineProperty(bindings, name, { get, enumerable: true });
+  }
+
   const test: Filter["test"] = (row, figure) => {
     const entries = (isObject(row) ? entriesOf(row) : []).filter(([name]) => columns?.includes(name) ?? true);
-    const bindings = { row: new Map(entries.map(([name, value]) => [name, celValue(value)])) };
-    // The library would take a failure of the job for one of the filter.
-    let thrown: unknown;
-    for (const name of figures) {
-      const get = (): bigint | null => {
-        try {
-          const value = figure(name);
-          return value === undefined ? null : BigInt(value);
-        } catch (error) {
-          thrown = error;
-          return null;
-        }
-      };
-      Object.defineProperty(bindings, name, { get, enumerable: true });
-    }
+    bindings.row = new Map(entries.map(([name, value]) => [name, celValue(value)]));
+    figureOfRow = figure;
+    thrown = undefined;
     const result = evaluate(bindings);
     if (thrown) throw thrown;
     if (typeof result === "boolean") return result;

@@ -45,8 +45,11 @@ export interface Tokenizer {
   encode(text: string): Uint32Array;
   /** The same ids with no copy, so the next call overwrites them. */
   encodeInPlace?(text: string): Uint32Array;
-  /** There are no spans where a normalizer makes it impossible to align the tokens with the text. */
-  encodeWithSpans(text: string): { ids: Uint32Array; spans?: Spans };
+  /**
+   * There are no spans where a normalizer makes it impossible to align the tokens with the text.
+   * With `spansInPlace`, the next call may overwrite them.
+   */
+  encodeWithSpans(text: string, spansInPlace?: boolean): { ids: Uint32Array; spans?: Spans };
   decode(ids: ArrayLike<number>): string;
   /** A token as the vocabulary spells it (`Ġthe`), and back. */
   idToToken(id: number): string | undefined;

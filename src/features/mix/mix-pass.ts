@@ -9,6 +9,7 @@ import type { Row } from "../../core/datasets/dataset";
 import { createEncoder, type EncoderSpec } from "../../core/encode/create";
 import { countTrained } from "../../core/encode/cut";
 import type { RowFigure } from "../../core/records/filter";
+import { ByteBuilder } from "../../io/byte-builder";
 import { stringifyJson } from "../../json/stringify";
 import { field, isObject, type JsonObject } from "../../json/value";
 import { traitsOf } from "../../model/traits";
@@ -52,8 +53,7 @@ export interface MixChunk {
   holdsBytes: boolean;
 }
 
-type Held = [fate: number, bytes: Uint8Array];
-const NO_BYTES = new Uint8Array();
+type Held = [fate: number, content: string | Uint8Array];
 
 export const mixPass = definePass({
   job: "mix",
@@ -67,19 +67,19 @@ export const mixPass = definePass({
     const repair = setup.fix.length > 0 ? createRepairer(setup.fix, setup.checks, encoder) : undefined;
     const filters = await Promise.all(setup.sources.map(({ filter }) => filter && loadFilter(filter.where)));
     const redacts = [...setup.fix, ...setup.checks.codes].includes("secret");
+    const contents = new ByteBuilder();
 
     function chunk(rows: ChunkRows, source: number): MixChunk {
       const { block, reading: shape } = rows;
       const { name, filter: given } = setup.sources[source];
       const [lines, sizes, tokens, trained] = [0, 1, 2, 3].map(() => new Uint32Array(block.numRows));
       const fates = new Uint8Array(block.numRows);
-      const pieces: Uint8Array[] = [];
       const notes: Record<number, Notes> = {};
       let lacksMask = false;
       const faulty = (index: number, { bytes, value }: Row, causes: Cause[]): Held => {
         const text = bytes ? Buffer.from(bytes).toString() : value === undefined ? "" : stringifyJson(value);
         notes[index] = { reasons: causes.map((cause) => ({ ...reasonOf(cause), isRaw: value === undefined })) };
-        return [Fate.faulty, Buffer.from(redacts ? redacted(text) : text)];
+        return [Fate.faulty, redacts ? redacted(text) : text];
       };
       const unusable = (index: number, row: Row, problem: Problem): Held => {
         const shown = { ...problem, message: withoutSecretsOf(row, problem.message) };
@@ -100,7 +100,7 @@ export const mixPass = definePass({
         const filter = filters[source];
         if (filter && given && !isTaken(filter, given, row, rows, figure)) {
           rows.drop();
-          return [Fate.filtered, NO_BYTES];
+          return [Fate.filtered, ""];
         }
         if (read.problem) return unusable(index, row, read.problem);
         if (setup.kind && kindInMix(read.record) !== setup.kind) {
@@ -112,7 +112,7 @@ export const mixPass = definePass({
         if (done.problem) return unusable(index, row, done.problem);
 
         const warnings = warningsOf(done);
-        const checked = isChecked ? checker.check({ ...done, warnings }, done.shape) : undefined;
+        const checked = isChecked ? checker.check(Object.assign(done, { warnings }), done.shape) : undefined;
         if (checked?.findings.length) {
           rows.drop();
           // A finding's path is in the row as the mix would hold it.
@@ -135,23 +135,25 @@ export const mixPass = definePass({
           lacksMask ||= !sequence.mask;
         }
         if (setup.isTokenized) return [Fate.train, storeSequences(sequences, source)];
-        const value = { ...(done.value as JsonObject) };
+        const value: JsonObject = Object.assign({}, done.value as JsonObject);
         if (isObject(repaired.value))
           for (const column of setup.keptColumns) value[column] ??= field(repaired.value, column);
         value[setup.sourceColumn] = name;
-        return [Fate.train, Buffer.from(`${storedText(value, block.storedColumns !== undefined)}\n`)];
+        return [Fate.train, `${storedText(value, block.storedColumns !== undefined)}\n`];
       }
 
       fingerprinter?.start(block.numRows);
       for (const index of rows.indexes()) {
         const row = block.row(index);
-        const [fate, bytes] = take(index, row);
-        [fates[index], sizes[index], lines[index]] = [fate, bytes.length, row.at.line ?? 0];
-        pieces.push(bytes);
+        const [fate, content] = take(index, row);
+        const start = contents.size;
+        if (typeof content === "string") contents.text(content);
+        else contents.append(content);
+        [fates[index], sizes[index], lines[index]] = [fate, contents.size - start, row.at.line ?? 0];
       }
       const fingerprints = fingerprinter?.finish();
       if (fingerprints && setup.validation > 0) setSidesByContent(fates, fingerprints, setup);
-      const bytes = Buffer.concat(pieces);
+      const bytes = Buffer.from(contents.take().buffer);
       const holdsBytes = block.storedColumns !== undefined && !setup.isTokenized && bytes.includes(BYTES_MARK);
       const held = { sizes, tokens, trained, bytes, notes: JSON.stringify(notes) };
       return { held, fates, lines, fingerprints, once: checker.takeOnce(), lacksMask, holdsBytes };
@@ -161,6 +163,6 @@ export const mixPass = definePass({
 });
 
 /** A message may quote its row. */
-function withoutSecretsOf({ value, bytes = NO_BYTES }: Row, message: string): string {
+function withoutSecretsOf({ value, bytes = new Uint8Array() }: Row, message: string): string {
   return hidePieces(message, secretsIn(value ?? Buffer.from(bytes).toString()));
 }

@@ -100,8 +100,9 @@ export class OutputEncoder {
     const again = readRow({ at: read.at, value }, own);
     if (again.problem) return again;
     // The source's mends are no news: the mix holds the row as it was read.
-    const row = encodeRow({ ...again, leftOut: read.leftOut, shape: ofTrainer }, this.encoder);
-    return row.problem ? row : { ...row, value, shape: own };
+    // A spread with a further key makes V8 a new hidden class for each row, so these fresh objects are added to.
+    const row = encodeRow(Object.assign(again, { leftOut: read.leftOut, shape: ofTrainer }), this.encoder);
+    return row.problem ? row : Object.assign(row, { value, shape: own });
   }
 
   /** It follows from the columns alone, so that it does not matter which row a thread meets first. */

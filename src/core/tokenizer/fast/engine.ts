@@ -103,17 +103,19 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
       const count = run(text, want.ids);
       return count < 0 ? inSections().encode(text) : idsOf(count);
     },
-    encodeWithSpans(text) {
+    encodeWithSpans(text, spansInPlace) {
       const count = run(text, want.spans);
       // Spans are sums of the tokens' lengths, which fall short where the vocabulary lacks a byte.
       if (count < 0 || (instance.words(exports.endsAt.value, count).at(-1) ?? 0) !== text.length) {
         return inSections().encodeWithSpans(text);
       }
+      const [starts, ends] = [exports.startsAt, exports.endsAt].map(({ value }) => instance.words(value, count));
+      if (spansInPlace) return { ids: idsOf(count).slice(), spans: { starts, ends } };
       // One buffer for the three, since to allocate one costs as much as to tokenize a line.
       const all = new Uint32Array(count * 3);
       all.set(idsOf(count));
-      all.set(instance.words(exports.startsAt.value, count), count);
-      all.set(instance.words(exports.endsAt.value, count), count * 2);
+      all.set(starts, count);
+      all.set(ends, count * 2);
       return {
         ids: all.subarray(0, count),
         spans: { starts: all.subarray(count, count * 2), ends: all.subarray(count * 2) },
