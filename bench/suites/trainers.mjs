@@ -5,7 +5,6 @@ import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { python } from "../../scripts/python.mjs";
 
-const SIZE_IN_MB = 40;
 const LENGTH = 4096;
 const TINY_MODEL = {
   model_type: "qwen3",
@@ -59,19 +58,26 @@ const trainersFor = (model, cores) => ({
 });
 
 export default async function (bench) {
+  await race(bench, 40, ["trl", "llamafactory", "axolotl", "unsloth", "mlx-lm"]);
+  // On 40 MB our start-up is over a third of our time, so the two quickest trainers also get the whole corpus.
+  await race(bench, 126, ["trl", "llamafactory"]);
+}
+
+async function race(bench, sizeInMB, names) {
   const cores = availableParallelism();
   const [model, folder] = ["model", "data"].map((name) => join(bench.scratch, name));
   cpSync(bench.tokenizer("qwen3"), model, { recursive: true });
   writeFileSync(join(model, "config.json"), JSON.stringify(TINY_MODEL));
-  mkdirSync(folder);
+  mkdirSync(folder, { recursive: true });
   const data = join(folder, "train.jsonl");
-  writeFileSync(data, readFileSync(bench.corpus("chat", bench.quick ? 0.2 : SIZE_IN_MB)));
+  writeFileSync(data, readFileSync(bench.corpus("chat", bench.quick ? 0.2 : sizeInMB)));
   writeFileSync(join(folder, "dataset_info.json"), JSON.stringify(DATASET_INFO));
 
   const stats = (...flags) => ({ command: bench.cli("stats", ...flags, "--no-cache", "--json"), runs: 5 });
   await bench.time({ command: bench.cli("render", data, "--row", "1", "--tokenizer", model) });
   const rows = [];
-  for (const [name, [environment, config]] of Object.entries(trainersFor(model, cores))) {
+  for (const name of names) {
+    const [environment, config] = trainersFor(model, cores)[name];
     const path = join(bench.scratch, `${name}.yaml`);
     writeFileSync(path, JSON.stringify(config));
     const files = dirname(dirname(python(environment)));
@@ -79,7 +85,7 @@ export default async function (bench) {
       stats(data, "--tokenizer", model),
       stats("--trainer", name, "--trainer-config", path, "--trainer-files", files),
     ]);
-    const env = { TOKENLOOM_TEST_ROOT: join(bench.scratch, name) };
+    const env = { TOKENLOOM_TEST_ROOT: join(bench.scratch, `${name}-${sizeInMB}`) };
     const theirs = await bench.time({ command: bench.peer("trainer_prepare.py", [name, path], environment), env });
     const { seconds, tokens } = JSON.parse(theirs.stdout.trim().split("\n").at(-1));
     assert.equal(JSON.parse(ours.stdout).kept.total_tokens, tokens, name);
@@ -87,7 +93,7 @@ export default async function (bench) {
     rows.push([name, ...figures.map((figure) => figure.toFixed(2))]);
   }
   bench.table(
-    "Statistics under a trainer's profile, with Qwen 3",
+    `Statistics under a trainer's profile, with Qwen 3, on ${sizeInMB} MB`,
     ["trainer", "our whole process, s", "× no profile", "the trainer, after its imports, s", "× our time"],
     rows,
   );

@@ -26,6 +26,7 @@ export const EXACT = 255;
 const GRAM_BUDGET = 2e8;
 const FEWEST_NEIGHBOURS = 4;
 const ROWS_BETWEEN_PAUSES = 0xfff;
+const ROWS_FETCHED = 128;
 
 export class RepeatFinder {
   private readonly keys: Spill;
@@ -169,6 +170,7 @@ function linkEqual(
 ): void {
   table.fill(0);
   for (let row = 0; row < low.length; row++) {
+    if (row % ROWS_FETCHED === 0) fetchPlaces(low, row, table);
     if (low[row] === 0) continue;
     let place = placeOf(low[row], table);
     while (table[place] !== 0 && (low[table[place] - 1] !== low[row] || high[table[place] - 1] !== high[row]))
@@ -182,6 +184,17 @@ function placeOf(key: number, table: Int32Array): number {
   return Math.floor((key >>> 0) * 2 ** -32 * table.length);
 }
 
+/** Keeps the compiler from leaving out the reads of `fetchPlaces`. */
+const fetched = new Int32Array(1);
+
+/** A large table is not in the processor's cache. These reads do not wait for one another, as those of a search do. */
+function fetchPlaces(keys: Int32Array, start: number, table: Int32Array): void {
+  let bits = 0;
+  for (let row = start, end = Math.min(start + ROWS_FETCHED, keys.length); row < end; row++)
+    bits ^= table[placeOf(keys[row], table)];
+  fetched[0] = bits;
+}
+
 /** Links each row to the latest earlier row with the same key, plus one. Exact repeats add nothing to a bucket. */
 function linkBuckets(keys: Int32Array, table: Int32Array, links: Int32Array, percent: Uint8Array): void {
   table.fill(0);
@@ -190,6 +203,7 @@ function linkBuckets(keys: Int32Array, table: Int32Array, links: Int32Array, per
   const numRowBits = 32 - Math.clz32(keys.length);
   const rowMask = 2 ** numRowBits - 1;
   for (let row = 0; row < keys.length; row++) {
+    if (row % ROWS_FETCHED === 0) fetchPlaces(keys, row, table);
     const key = keys[row];
     if (key === 0 || percent[row] === EXACT) continue;
     const tag = key << numRowBits;
