@@ -166,11 +166,13 @@ function toJson(
   };
   if (typeof value !== "object" || value === null || !Object.isFrozen(value)) return bounded(dumpJson(value, style));
   const way = JSON.stringify([style, truthy(sort)]);
-  const known = writtenAsJson.get(value);
-  const text = known?.way === way ? known.text : flat(dumpJson(value, style));
-  writtenAsJson.set(value, { way, text });
-  spendOn(text);
-  return bounded(text);
+  let written = writtenAsJson.get(value);
+  if (written?.way !== way) {
+    written = { way, text: flat(dumpJson(value, style)) };
+    writtenAsJson.set(value, written);
+  }
+  spendOn(written.text);
+  return bounded(written.text);
 }
 
 function indent(value: Value, width: Value = 4, first: Value = false, blank: Value = false): Value {

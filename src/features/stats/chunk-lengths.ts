@@ -93,7 +93,9 @@ class LongestRows {
   private leastLength = 0;
 
   offer(length: number, row: RowLengths, index: number, line: number | undefined): void {
-    if (length < this.leastLength || this.kept.push({ length, row, index, line }) < 3 * NUM_LONGEST) return;
+    if (length < this.leastLength) return;
+    this.kept.push({ length, row, index, line });
+    if (this.kept.length < 3 * NUM_LONGEST) return;
     this.prune();
     this.leastLength = this.kept[0].length;
   }

@@ -105,11 +105,11 @@ export function createFastEngine(plan: FastPlan, machine: Machine, parts: Engine
     },
     encodeWithSpans(text, spansInPlace) {
       const count = run(text, want.spans);
+      if (count < 0) return inSections().encodeWithSpans(text);
+      const starts = instance.words(exports.startsAt.value, count);
+      const ends = instance.words(exports.endsAt.value, count);
       // Spans are sums of the tokens' lengths, which fall short where the vocabulary lacks a byte.
-      if (count < 0 || (instance.words(exports.endsAt.value, count).at(-1) ?? 0) !== text.length) {
-        return inSections().encodeWithSpans(text);
-      }
-      const [starts, ends] = [exports.startsAt, exports.endsAt].map(({ value }) => instance.words(value, count));
+      if ((ends.at(-1) ?? 0) !== text.length) return inSections().encodeWithSpans(text);
       if (spansInPlace) return { ids: idsOf(count).slice(), spans: { starts, ends } };
       // One buffer for the three, since to allocate one costs as much as to tokenize a line.
       const all = new Uint32Array(count * 3);
