@@ -26,7 +26,7 @@ const MAY_IMPORT = {
   "src/core/media": ["src/io", ...core("records")],
   "src/core/encode": core("media", "records", "tokenizer", "templates", "trainers/start"),
   "src/core/trainers": core("media", "records", "tokenizer", "templates", "encode"),
-  "src/core/checks": core("datasets", "records", "tokenizer", "encode", "comparisons"),
+  "src/core/checks": ["src/io", ...core("datasets", "records", "tokenizer", "encode", "comparisons")],
   "src/core/comparisons": core("datasets", "records", "tokenizer", "encode"),
   "src/core/sequences": ["src/io", ...core("datasets", "encode")],
   "src/remote": ["src/io"],

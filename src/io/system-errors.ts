@@ -25,6 +25,11 @@ export function errorCode(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
+/** For a flush, which some mounts cannot do and need not. */
+export function unlessUnsupported(error: unknown): void {
+  if (!/^(EINVAL|ENOTSUP|ENOSYS)$/.test(errorCode(error) ?? "")) throw error;
+}
+
 /** The error as bad input, if it is that or a fault of the file system that the user can mend. */
 export function asInputError(error: unknown, file?: string): InputError | undefined {
   if (error instanceof InputError) return error;

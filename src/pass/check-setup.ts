@@ -2,8 +2,8 @@
 import type { ScanOptions } from "../contracts/check";
 import type { CheckCode } from "../contracts/check-codes";
 import type { CheckSettings } from "../core/checks/row-checker";
-import type { SpillOptions } from "../core/checks/spill";
 import type { EncoderSpec } from "../core/encode/create";
+import type { SpoolOptions } from "../io/spool";
 import type { JobContext } from "../worker/context";
 
 export function checkSettings(
@@ -24,6 +24,6 @@ export function checkSettings(
   };
 }
 
-export async function spillOptions(context: JobContext): Promise<SpillOptions> {
-  return { folder: await context.scratchFolder(), memoryInBytes: 64 << 20 };
+export async function spoolOptions(context: JobContext): Promise<SpoolOptions> {
+  return { folder: await context.scratchFolder() };
 }

@@ -45,15 +45,17 @@ function seenInObject(object: JsonObject, depth: number): Seen {
   };
 }
 
+const withNull = (seen: Seen, hasNull?: boolean): Seen => (seen.hasNull === hasNull ? seen : { ...seen, hasNull });
+
 export function joinSeen(a: Seen, b: Seen): Seen {
   const hasNull = a.hasNull || b.hasNull;
-  if (a.kind === "nothing") return { ...b, hasNull };
+  if (a.kind === "nothing") return withNull(b, hasNull);
   // Bytes that happen to be UTF-8 are read as a string.
   if ((a.kind === "bytes" && b.kind === "string") || (a.kind === "string" && b.kind === "bytes"))
     return { kind: "bytes", hasNull };
   if (a.kind === "list" && b.kind === "list") return { kind: "list", item: joinSeen(a.item, b.item), hasNull };
   if (a.kind !== "struct" || b.kind !== "struct")
-    return b.kind === "nothing" || a.kind === b.kind ? { ...a, hasNull } : { kind: "json", hasNull };
+    return b.kind === "nothing" || a.kind === b.kind ? withNull(a, hasNull) : { kind: "json", hasNull };
   const isLoose = a.isLoose && b.isLoose;
   const isAlike = (): boolean =>
     [...a.fields.keys()].join("\0") === [...b.fields.keys()].join("\0") &&

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { type FileHandle, open, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { FileWriter } from "../../io/file-writer";
 import { makeFolder } from "../../io/folders";
 import { stringifyJson } from "../../json/stringify";
 import type { EncodedBatch, Metadata, TableCodec } from "./codec";
@@ -57,12 +58,12 @@ export class TableWriter {
     private readonly path: string,
     private readonly format: TableFormat,
     private readonly schema: Field[],
-    private readonly file: FileHandle,
+    private readonly file: FileWriter,
   ) {}
 
   static async open(path: string, format: TableFormat, schema: Field[]): Promise<TableWriter> {
     if (format === "saved") await makeFolder(path);
-    const file = await open(format === "saved" ? join(path, SAVED_DATA_FILE) : path, "w");
+    const file = await FileWriter.open(format === "saved" ? join(path, SAVED_DATA_FILE) : path);
     const writer = new TableWriter(path, format, schema, file);
     await writer.put((await codecOf(format)).start(schema));
     return writer;
@@ -108,6 +109,6 @@ export class TableWriter {
   private async put(bytes: Uint8Array): Promise<void> {
     this.offsetInBytes += bytes.length;
     this.hash.update(bytes);
-    await this.file.writeFile(bytes);
+    await this.file.append(bytes);
   }
 }

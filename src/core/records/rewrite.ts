@@ -63,15 +63,18 @@ export function messageFields(
 
 /** The top-level keys whose whole value went into the record. */
 function consumedKeys(row: Json, shape: Shape, { messages, documents, tools }: Conversation): Set<string> {
-  const { margin: _, images: _images, audios: _audios, videos: _videos, ...columns } = shape.columns;
-  if (!documents) delete columns.documents;
-  if (!tools && columns.tools?.path === "functions") delete columns.tools;
+  const { columns } = shape;
+  const unused = ["margin", "images", "audios", "videos"];
+  if (!documents) unused.push("documents");
+  if (!tools && columns.tools?.path === "functions") unused.push("tools");
   const system = columns.system && valueAt(row, columns.system);
   const isSystemUsed = (text: string): boolean =>
     contentText(messages[0]).startsWith(text) || (holdsBlocks(text) && messages[0].role === "system");
   if (system && (shape.name === "prompt_completion" || (typeof system === "string" && !isSystemUsed(system))))
-    delete columns.system;
-  const paths = Object.values(columns).flatMap(({ steps }) => (steps.length <= 2 ? [steps.join(".")] : []));
+    unused.push("system");
+  const paths = Object.entries(columns)
+    .filter(([name, { steps }]) => steps.length <= 2 && !unused.includes(name))
+    .map(([, { steps }]) => steps.join("."));
   if (shape.name.startsWith("gemini")) paths.push(...GEMINI_SYSTEM_KEYS);
   if (shape.name === "swift_preference") paths.push("rejected_response", "rejected_messages");
   // Such as OpenAI's `input`, once its `messages` and `tools` are taken.

@@ -1,7 +1,7 @@
 // The files that `tokenize` and `mix` write.
 import { createHash } from "node:crypto";
-import { open } from "node:fs/promises";
 import { endianness } from "node:os";
+import { FileWriter } from "../../io/file-writer";
 import { Bytes, type Json } from "../../json/value";
 import type { Column, Field } from "../datasets/schema";
 import { encodeBatch, type TableFormat, TableWriter } from "../datasets/write";
@@ -39,14 +39,14 @@ export function openSequenceFile(path: string, written: SequenceFormat, hasImage
 }
 
 async function openFlat(path: string, dtype: "uint16" | "uint32"): Promise<SequenceFile> {
-  const file = await open(path, "w");
+  const file = await FileWriter.open(path);
   const hash = createHash("sha256");
   return {
     async encode({ ids }) {
       const bytes = Buffer.from((dtype === "uint16" ? new Uint16Array(ids) : ids.slice()).buffer);
       if (endianness() === "BE") bytes[dtype === "uint16" ? "swap16" : "swap32"]();
       hash.update(bytes);
-      return () => file.writeFile(bytes);
+      return () => file.append(bytes);
     },
     async close() {
       await file.close();

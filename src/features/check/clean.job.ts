@@ -3,7 +3,7 @@ import type { CleanOptions, cleanJob } from "../../contracts/check";
 import { type CheckCode, DEFAULT_DROPS, UNREADABLE_CODES, withImplied } from "../../contracts/check-codes";
 import { InputError, refuseOption, setOption } from "../../contracts/errors";
 import { isPacked } from "../../contracts/file-names";
-import { spillOptions } from "../../pass/check-setup";
+import { spoolOptions } from "../../pass/check-setup";
 import { filtered } from "../../pass/filter";
 import { RowStore } from "../../pass/row-store";
 import { loadTrainingModel } from "../../pass/training";
@@ -36,7 +36,7 @@ export const run: JobHandler<typeof cleanJob> = async (options, context) => {
   Object.assign(plan, await filtered(plan.sources, options.where, { model }));
   // By now every input is known, and none can be claimed as an output.
   const [kept, dropped, fixed] = await context.declareOutputs(outputs, options);
-  const store = new RowStore<Notes>(await spillOptions(context));
+  const store = new RowStore<Notes>(await spoolOptions(context));
   try {
     const { once, places, repeats } = await scan(plan, ({ held }) => held && store.add(held), options, context);
     for (const finding of once) context.warn({ ...finding, message: `${finding.message} No row was dropped for it.` });

@@ -11,7 +11,7 @@ import { RowPlaces } from "../../core/checks/row-places";
 import type { Dataset } from "../../core/datasets/dataset";
 import { MEDIA_COLUMNS } from "../../core/records/media";
 import { detectShape, type Shape } from "../../core/records/shape";
-import { checkSettings, spillOptions } from "../../pass/check-setup";
+import { checkSettings, spoolOptions } from "../../pass/check-setup";
 import { indexEvaluationSets } from "../../pass/evaluation-sets";
 import { runPass } from "../../pass/pass";
 import { openSource, type ShapeOptions, type Source, shapeOf } from "../../pass/source";
@@ -73,7 +73,7 @@ export async function scan(
   options: ScanOptions,
   context: JobContext,
 ): Promise<Scan> {
-  const finder = settings.repeats && new RepeatFinder(settings.repeats, await spillOptions(context));
+  const finder = settings.repeats && new RepeatFinder(settings.repeats, await spoolOptions(context));
   const once = new Map<CheckCode, Finding>();
   const places = new RowPlaces();
   // For `check`, that no row can be used is a finding. The pass need keep only its first problem.

@@ -1,10 +1,10 @@
-import { open } from "node:fs/promises";
 import type { CleanResult } from "../../contracts/check";
 import type { CheckCode } from "../../contracts/check-codes";
 import type { Control } from "../../contracts/job";
 import type { Repeats } from "../../core/checks/repeats/finder";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { RowPlaces } from "../../core/checks/row-places";
+import { FileWriter } from "../../io/file-writer";
 import { droppedLine, reasonOf, redacted } from "../../pass/dropped-rows";
 import type { RowStore } from "../../pass/row-store";
 import type { Notes } from "./held-rows";
@@ -29,8 +29,8 @@ export async function writeCleaned(
 ): Promise<Tally> {
   const tally: Tally = { num_kept: 0, num_dropped: 0, dropped: {} };
   const fixed: Record<string, number> = {};
-  const [keptFile, droppedFile] = [await open(paths.kept, "w"), await open(paths.dropped, "w")];
-  const fixedFile = paths.fixed === undefined ? undefined : await open(paths.fixed, "w");
+  const [keptFile, droppedFile] = [await FileWriter.open(paths.kept), await FileWriter.open(paths.dropped)];
+  const fixedFile = paths.fixed === undefined ? undefined : await FileWriter.open(paths.fixed);
   try {
     let index = 0;
     for (const chunk of store.read()) {
@@ -57,14 +57,14 @@ export async function writeCleaned(
         index++;
       }
       await Promise.all([
-        keptFile.appendFile(Buffer.concat(kept)),
-        droppedFile.appendFile(dropped),
-        fixedFile?.appendFile(changed),
+        keptFile.append(Buffer.concat(kept)),
+        droppedFile.append(dropped),
+        fixedFile?.append(changed),
       ]);
       control.signal.throwIfAborted();
       control.progress({ phase: "Writing rows", done: index, total: places.numRows, unit: "rows" });
     }
-    if (asArray) await keptFile.appendFile(tally.num_kept === 0 ? "[]\n" : "\n]\n");
+    if (asArray) await keptFile.append(tally.num_kept === 0 ? "[]\n" : "\n]\n");
   } finally {
     await Promise.all([keptFile.close(), droppedFile.close(), fixedFile?.close()]);
   }

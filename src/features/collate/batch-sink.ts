@@ -1,7 +1,8 @@
 // Where batches go: to the caller as lines, to a JSONL file, or to a safetensors file.
-import { appendFile, writeFile } from "node:fs/promises";
+
 import { InputError, setOption } from "../../contracts/errors";
 import { ByteBuilder } from "../../io/byte-builder";
+import { FileWriter, writePieces } from "../../io/file-writer";
 import { Spool } from "../../io/spool";
 import type { JobContext } from "../../worker/context";
 import { writeBatchJson } from "./batch-json";
@@ -18,6 +19,7 @@ export interface BatchSink {
 function buffered(
   write: (out: ByteBuilder, sequences: Sequence[]) => void,
   put: (bytes: Buffer) => unknown,
+  end?: () => Promise<void>,
 ): BatchSink {
   const out = new ByteBuilder();
   const flush = async (): Promise<void> => {
@@ -29,31 +31,25 @@ function buffered(
       write(out, sequences);
       if (out.size >= PIECE_SIZE_IN_BYTES) await flush();
     },
-    close: flush,
+    close: () => flush().then(end),
   };
 }
 
 /** The header comes first and names every tensor, so the tensors wait on disk until it is known. */
 function tensorSink(path: string, plan: CollationPlan, spoolFolder: string): BatchSink {
-  const [tensors, spool] = [new BatchTensors(), new Spool(spoolFolder)];
-  const sink = buffered(
+  const [tensors, spool] = [new BatchTensors(), new Spool({ folder: spoolFolder, memoryInBytes: 0 })];
+  function* pieces(): Generator<Uint8Array> {
+    yield tensors.header();
+    const piece = Buffer.allocUnsafeSlow(PIECE_SIZE_IN_BYTES);
+    for (let at = 0; at < spool.sizeInBytes; at += piece.length)
+      yield spool.read(piece.subarray(0, spool.sizeInBytes - at), at);
+    spool.close();
+  }
+  return buffered(
     (out, sequences) => tensors.write(out, plan, sequences),
     (bytes) => spool.append(bytes),
+    () => writePieces(path, pieces()),
   );
-  return {
-    add: sink.add,
-    async close() {
-      await sink.close();
-      await writeFile(path, tensors.header());
-      const piece = new ByteBuilder();
-      for (let start = 0; start < spool.size; start += PIECE_SIZE_IN_BYTES) {
-        piece.size = 0;
-        spool.copyTo(piece, start, Math.min(PIECE_SIZE_IN_BYTES, spool.size - start));
-        await appendFile(path, piece.bytes.subarray(0, piece.size));
-      }
-      spool.close();
-    },
-  };
 }
 
 export async function openBatchSink(
@@ -73,7 +69,11 @@ export async function openBatchSink(
     throw refusal("A tensor's rows must have one length.", "Write .jsonl, or choose a padding.", "padding");
   }
   const [path] = await context.declareOutputs([out], { force, data });
-  return isTensors
-    ? tensorSink(path, plan, await context.scratchFolder())
-    : buffered(asJson, (bytes) => appendFile(path, bytes));
+  if (isTensors) return tensorSink(path, plan, await context.scratchFolder());
+  const file = await FileWriter.open(path);
+  return buffered(
+    asJson,
+    (bytes) => file.append(bytes),
+    () => file.close(),
+  );
 }

@@ -10,6 +10,7 @@ import { keptMetadata, placesBeyondJson, type TypedColumn } from "../../core/dat
 import { openDataset } from "../../core/datasets/open";
 import { TableWriter } from "../../core/datasets/write";
 import type { Shape } from "../../core/records/shape";
+import { writePieces } from "../../io/file-writer";
 import { fileSource } from "../../io/local";
 import { filtered } from "../../pass/filter";
 import { openInput } from "../../pass/input";
@@ -50,7 +51,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   }
   // Parquet needs its schema first and a pipe gives its rows once, so rows of text wait as JSONL in the staging folder.
   const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
-  await writeFile(jsonlPath, converted());
+  await (target === "parquet" ? writeFile : writePieces)(jsonlPath, converted());
   const kept = isTable ? typed.filter(({ name, field }) => field && !changed.has(name)) : [];
   if (typed) warnOfLostTypes(typed, kept, target, options, context);
   if (target === "parquet") {

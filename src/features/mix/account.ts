@@ -1,7 +1,8 @@
 // Goes over the held rows once: the drawn ones go to their split's shuffler, and the dropped ones into their list.
-import { open } from "node:fs/promises";
+
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../../contracts/job";
+import { FileWriter } from "../../io/file-writer";
 import { droppedLine, FILTERED_OUT } from "../../pass/dropped-rows";
 import type { Gathered } from "./gather";
 import { Fate, type MixStore } from "./held-rows";
@@ -34,8 +35,8 @@ export async function distribute(
     (): Account => ({ num_read: 0, num_used: 0, num_not_drawn: 0, num_dropped: 0, dropped: {} }),
   );
   const fixed: Record<string, number> = {};
-  const droppedFile = outputs && (await open(outputs.dropped.staged, "w"));
-  const fixedFile = outputs?.fixed && (await open(outputs.fixed.staged, "w"));
+  const droppedFile = outputs && (await FileWriter.open(outputs.dropped.staged));
+  const fixedFile = outputs?.fixed && (await FileWriter.open(outputs.fixed.staged));
   try {
     for (const { start, sizes, bytes, notes } of store.read()) {
       const account = accounts[sources.findIndex(({ end }) => start < end)];
@@ -61,7 +62,7 @@ export async function distribute(
         const text = isTokenized && fate !== Fate.faulty ? "" : withBase64(bytes.toString("utf8", at, at + size));
         if (outputs) dropped += droppedLine(text, reasons, places.of(row));
       }
-      await Promise.all([droppedFile?.appendFile(dropped), fixedFile?.appendFile(changed), letMessagesIn()]);
+      await Promise.all([droppedFile?.append(dropped), fixedFile?.append(changed), letMessagesIn()]);
       control.signal.throwIfAborted();
       control.progress({ phase: "Shuffling", done: start + sizes.length, total: fates.length, unit: "rows" });
     }

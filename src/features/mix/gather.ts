@@ -8,7 +8,7 @@ import { RepeatFinder } from "../../core/checks/repeats/finder";
 import { repeatCode, repeatFinding } from "../../core/checks/repeats/findings";
 import type { RepeatSettings } from "../../core/checks/repeats/fingerprints";
 import { RowPlaces } from "../../core/checks/row-places";
-import type { SpillOptions } from "../../core/checks/spill";
+import type { SpoolOptions } from "../../io/spool";
 import { type Reason, reasonOf } from "../../pass/dropped-rows";
 import { noUsableRow, type PassRun } from "../../pass/pass-run";
 import type { JobContext } from "../../worker/context";
@@ -39,13 +39,13 @@ export interface Gathered {
 export async function gather(
   plan: GatherPlan,
   rows: PassRun<MixChunk>,
-  { store, spill, isSplit }: { store: MixStore; spill: SpillOptions; isSplit: boolean },
+  { store, spool, isSplit }: { store: MixStore; spool: SpoolOptions; isSplit: boolean },
   context: JobContext,
 ): Promise<Gathered> {
   const sources = plan.sources.map(
     (source): GatheredSource => ({ ...source, start: 0, end: 0, lacksMask: false, numUsable: 0 }),
   );
-  const finder = plan.fingerprints && new RepeatFinder(plan.fingerprints, spill);
+  const finder = plan.fingerprints && new RepeatFinder(plan.fingerprints, spool);
   const places = new RowPlaces();
   const once = new Map<CheckCode, Finding>();
   const pieces: Uint8Array[] = [];

@@ -5,7 +5,7 @@ import { formatCount } from "../../contracts/wording";
 import { hashFile } from "../../io/outputs/earlier-run";
 import { UNITS } from "../../measures/mix-shares";
 import { tokenizerName } from "../../model/load-tokenizer";
-import { spillOptions } from "../../pass/check-setup";
+import { spoolOptions } from "../../pass/check-setup";
 import { writeManifest } from "../../pass/manifest";
 import type { PassSetup } from "../../pass/pass";
 import { type Counted, PassRun } from "../../pass/pass-run";
@@ -37,18 +37,18 @@ export const sharded: ShardedJob<typeof mixJob, MixPlan, PassSetup<MixSetup>, Co
           plan.sources.map(({ data }) => data),
           context,
         );
-    const spill = await spillOptions(context);
-    const store: MixStore = new RowStore(spill, ["tokens", "trained"]);
+    const spool = await spoolOptions(context);
+    const store: MixStore = new RowStore(spool, ["tokens", "trained"]);
     let shufflers: Shuffler[] = [];
     try {
       const rows = new PassRun(read(), { ...options, data: "", mayBeEmpty: true });
-      const gathered = await gather(plan, rows, { store, spill, isSplit: options.validation > 0 }, context);
+      const gathered = await gather(plan, rows, { store, spool, isSplit: options.validation > 0 }, context);
       requireMatches(gathered, plan, context);
       const drawn = draw(gathered.sources, gathered.fates, store, options);
       requireRows(drawn, gathered, options, context);
 
       const sizes = sizesOfSplits(gathered.fates, drawn.copies, store);
-      shufflers = sizes.map((size, split) => new Shuffler(size, randomOf(options.seed, -2 - split), spill));
+      shufflers = sizes.map((size, split) => new Shuffler(size, randomOf(options.seed, -2 - split), spool));
       const { accounts, fixed } = await distribute(
         { ...gathered, store, copies: drawn.copies, isTokenized, outputs, shufflers },
         context,
@@ -81,7 +81,7 @@ export const sharded: ShardedJob<typeof mixJob, MixPlan, PassSetup<MixSetup>, Co
         manifest: outputs.manifest.path,
       };
     } finally {
-      for (const spilled of [store, ...shufflers]) spilled.close();
+      for (const spooled of [store, ...shufflers]) spooled.close();
     }
   },
 };

@@ -1,7 +1,8 @@
 // Shuffles more rows than memory holds, with reads and writes in large pieces: each row goes to a random bucket on disk,
 // and then each bucket is shuffled in memory. Every order is as likely as any other.
-import { Spill, type SpillOptions } from "../../core/checks/spill";
+
 import { ByteBuilder } from "../../io/byte-builder";
+import { Spool, type SpoolOptions } from "../../io/spool";
 import { drawInto, type Random } from "./random";
 
 const BUCKET_SIZE_IN_BYTES = 16 << 20;
@@ -14,13 +15,13 @@ interface Bucket {
 }
 
 export class Shuffler {
-  private readonly spill: Spill;
+  private readonly spool: Spool;
   private readonly buckets: Bucket[];
 
   constructor(
     totalInBytes: number,
     private readonly random: Random,
-    options: SpillOptions,
+    options: SpoolOptions,
   ) {
     // With much data, larger buckets keep the waiting pieces no larger than one of them.
     const size = Math.max(BUCKET_SIZE_IN_BYTES, Math.sqrt(totalInBytes * PIECE_SIZE_IN_BYTES));
@@ -28,7 +29,7 @@ export class Shuffler {
       waiting: new ByteBuilder(),
       pieces: [],
     }));
-    this.spill = new Spill(options);
+    this.spool = new Spool(options);
   }
 
   add(bytes: Buffer, start: number, size: number): void {
@@ -47,7 +48,7 @@ export class Shuffler {
       const bytes = Buffer.allocUnsafe(bucket.pieces.reduce((sum, [, size]) => sum + size, 0));
       let filled = 0;
       for (const [offset, size] of bucket.pieces)
-        filled += this.spill.read(bytes.subarray(filled, filled + size), offset).length;
+        filled += this.spool.read(bytes.subarray(filled, filled + size), offset).length;
       const starts: number[] = [];
       for (let at = 0; at < bytes.length; at += 4 + bytes.readUInt32LE(at)) starts.push(at);
       let piece = new ByteBuilder();
@@ -64,11 +65,11 @@ export class Shuffler {
   }
 
   close(): void {
-    this.spill.close();
+    this.spool.close();
   }
 
   private setAside({ waiting, pieces }: Bucket): void {
-    pieces.push([this.spill.append(waiting.bytes.subarray(0, waiting.size)), waiting.size]);
+    pieces.push([this.spool.append(waiting.bytes.subarray(0, waiting.size)), waiting.size]);
     waiting.size = 0;
   }
 }

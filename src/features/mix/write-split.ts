@@ -1,4 +1,5 @@
 // Writes one split's shuffled rows in the mix's format.
+
 import { rm, writeFile } from "node:fs/promises";
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
@@ -11,6 +12,7 @@ import { encodeBatch, TableWriter } from "../../core/datasets/write";
 import { openSequenceFile } from "../../core/sequences/sequence-file";
 import { SequenceList } from "../../core/sequences/sequences";
 import { SplitWriter } from "../../core/sequences/split-writer";
+import { writePieces } from "../../io/file-writer";
 import { fileSource } from "../../io/local";
 import type { JsonObject } from "../../json/value";
 import type { JobContext } from "../../worker/context";
@@ -71,7 +73,7 @@ export async function writeJsonl(split: SplitToWrite, holdsBytes: boolean, conte
       yield split.format === "gzip" ? gzipSync(text) : text;
     }
   }
-  await writeFile(split.file.staged, pieces());
+  await writePieces(split.file.staged, pieces());
   if (!holdsBytes) return;
   const message = "JSONL has no bytes, so those that are not UTF-8 become Base64.";
   const at = { file: split.file.path };

@@ -44,7 +44,7 @@ interface StoredText {
   length: number;
 }
 
-const [PROMPT_KEY, NO_KEY] = [Buffer.from('"prompt":'), new Uint8Array()];
+const [PROMPT_KEY, NO_KEY] = [new TextEncoder().encode('"prompt":'), new Uint8Array()];
 const KEY_SIZE = 6;
 
 function keyAt(digest: string, start: number): number {
@@ -191,9 +191,8 @@ export class EntryWriter {
     const at = texts.size;
     scratch.size = 0;
     scratch.text(text);
-    const utf8 = scratch.bytes.subarray(0, scratch.size);
     texts.append(opening);
-    return this.stored(utf8, at, writeJsonString(texts, utf8));
+    return this.stored(new Uint8Array(scratch.view.buffer, 0, scratch.size), at, writeJsonString(texts, scratch));
   }
 
   private store(identity: string, json: string, length: number): StoredText {

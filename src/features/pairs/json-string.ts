@@ -11,21 +11,20 @@ const LONGEST_ESCAPE = 6;
 
 /** Whether none of four bytes is above ASCII, a control character, a quote or a backslash. Each such byte sets a top bit. */
 function isPlainAscii(word: number): boolean {
-  const marks = word | (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  if (word & 0x80808080) return false;
+  const marks = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
   return (marks & 0x80808080) === 0;
 }
 
 /** Gives the number of characters. */
-export function writeJsonString(out: ByteBuilder, utf8: Uint8Array): number {
-  out.reserve(utf8.length * LONGEST_ESCAPE + 2);
-  const { bytes } = out;
+export function writeJsonString(out: ByteBuilder, { bytes: utf8, view: source, size }: ByteBuilder): number {
+  out.reserve(size * LONGEST_ESCAPE + 2);
+  const { bytes, view } = out;
   let end = out.size;
   let numContinuations = 0;
   bytes[end++] = QUOTE;
-  const source = new DataView(utf8.buffer, utf8.byteOffset, utf8.length);
-  const { view } = out;
-  for (let index = 0; index < utf8.length; index++) {
-    for (; index + 4 < utf8.length; index += 4, end += 4) {
+  for (let index = 0; index < size; index++) {
+    for (; index + 4 < size; index += 4, end += 4) {
       const word = source.getInt32(index, true);
       if (!isPlainAscii(word)) break;
       view.setInt32(end, word, true);
@@ -41,5 +40,5 @@ export function writeJsonString(out: ByteBuilder, utf8: Uint8Array): number {
   }
   bytes[end++] = QUOTE;
   out.size = end;
-  return utf8.length - numContinuations;
+  return size - numContinuations;
 }

@@ -13,7 +13,9 @@ export interface PairFormat extends Pick<PairsOptions, "format" | "withMargin"> 
   withModel: boolean;
 }
 
-const [OPEN, CHOSEN, REJECTED, CLOSE] = ["{", ',"chosen":', ',"rejected":', "}\n"].map((text) => Buffer.from(text));
+const [OPEN, CHOSEN, REJECTED, CLOSE] = ["{", ',"chosen":', ',"rejected":', "}\n"].map((text) =>
+  new TextEncoder().encode(text),
+);
 
 export class LineWriter {
   readonly out = new ByteBuilder();

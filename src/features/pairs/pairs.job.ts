@@ -68,13 +68,10 @@ export const run: JobHandler<typeof pairsJob> = async (options, context) => {
   const decisions = await decisionsOf(options);
   const inputs = await openInputs(options, context);
   const paths = validationShare === undefined ? [out] : [out, validationPathOf(out)];
-  const staged = await context.declareOutputs(paths, options);
+  const [staged, spoolFolder] = await Promise.all([context.declareOutputs(paths, options), context.scratchFolder()]);
   if (validationShare === undefined) warnOfStaleSplit(validationPathOf(out), context);
 
-  const build = await buildPairs(inputs, options, context, {
-    spoolFolder: await context.scratchFolder(),
-    isOffline: !options.generate,
-  });
+  const build = await buildPairs(inputs, options, context, { spoolFolder, isOffline: !options.generate });
   const { table, groups } = build;
   const isHeldOut = validationShare && chooseValidation(table, groups, validationShare, options.seed);
   const review = applyReview(build, decisions, options);

@@ -1,11 +1,11 @@
-import { open } from "node:fs/promises";
 import { format, parse } from "node:path";
 import { InputError } from "../../contracts/errors";
 import type { Control } from "../../contracts/job";
+import { writePieces } from "../../io/file-writer";
 import type { Build } from "./build";
 import { LineWriter, type PairFormat } from "./lines";
 
-const PIECE_SIZE_IN_BYTES = 4 << 20;
+const PIECE_SIZE_IN_BYTES = 1 << 20;
 
 export interface Written {
   num_prompts: number;
@@ -60,15 +60,7 @@ export async function writePairs(
     yield out.bytes.subarray(0, out.size);
   }
 
-  if (formatOf(target.path) === "parquet") {
-    await (await import("./parquet")).writeLinesAsParquet(target.path, pieces);
-    return written;
-  }
-  const file = await open(target.path, "w");
-  try {
-    for (const piece of pieces()) await file.writeFile(piece);
-  } finally {
-    await file.close();
-  }
+  if (formatOf(target.path) === "parquet") await (await import("./parquet")).writeLinesAsParquet(target.path, pieces);
+  else await writePieces(target.path, pieces());
   return written;
 }

@@ -3,7 +3,7 @@ import type { BigIntStats } from "node:fs";
 import { lstat, open, readdir, readlink, realpath, rename } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode } from "../system-errors";
+import { errorCode, unlessUnsupported } from "../system-errors";
 
 /** Virus scanners and indexers let go of a file within a second or two. */
 const PAUSES_IN_MS = [20, 50, 100, 200, 400, 800, 1500, 2000];
@@ -78,9 +78,9 @@ export async function renamePatiently(from: string, to: string): Promise<void> {
 export async function flushFile(path: string): Promise<void> {
   const file = await open(path, "r+");
   try {
-    await file.sync();
+    await file.sync().catch(unlessUnsupported);
   } catch (error) {
-    if (!/^(EINVAL|ENOTSUP|ENOSYS)$/.test(errorCode(error) ?? "")) throw Object.assign(error as Error, { path });
+    throw Object.assign(error as Error, { path });
   } finally {
     await file.close();
   }

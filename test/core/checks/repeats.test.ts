@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { passagesOf } from "../../../src/core/checks/passages";
 import { EXACT, RepeatFinder } from "../../../src/core/checks/repeats/finder";
@@ -123,7 +123,7 @@ it.each([
 it("gives the same from disk as from memory, whatever the chunks", async () => {
   const [records, folder] = [planted(100).map(text), scratchFolder()];
   expect(await find(records, { memoryInBytes: 5000, folder, chunkSize: 7 })).toEqual(await find(records));
-  expect(readdirSync(folder)).toHaveLength(2);
+  await expect(find(records, { memoryInBytes: 5000, folder: join(folder, "absent") })).rejects.toThrow("ENOENT");
 });
 
 it("compares each row of one large cluster once", async () => {

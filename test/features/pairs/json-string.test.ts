@@ -6,8 +6,9 @@ import { ByteBuilder } from "../../../src/io/byte-builder";
 test("a text is spelled as JSON.stringify spells it, and its characters are counted", () => {
   fc.assert(
     fc.property(fc.string({ unit: "binary-ascii" }), fc.string({ unit: "binary" }), (ascii, any) => {
-      const [text, out] = [ascii + any, new ByteBuilder()];
-      expect(writeJsonString(out, Buffer.from(text))).toBe([...text].length);
+      const [text, source, out] = [ascii + any, new ByteBuilder(), new ByteBuilder()];
+      source.text(text);
+      expect(writeJsonString(out, source)).toBe([...text].length);
       expect(Buffer.from(out.take()).toString()).toBe(JSON.stringify(text));
     }),
   );

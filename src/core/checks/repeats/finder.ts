@@ -1,7 +1,7 @@
 // Finds the rows that repeat an earlier one. Memory holds a few numbers a row; keys and n-grams wait on disk.
 import { setImmediate as letMessagesIn } from "node:timers/promises";
 import type { Control } from "../../../contracts/job";
-import { Spill, type SpillOptions } from "../spill";
+import { Spool, type SpoolOptions } from "../../../io/spool";
 import { FIRST_BAND, type Fingerprints, PROMPT_KEY, type RepeatSettings } from "./fingerprints";
 import { Similarity } from "./similarity";
 import { NUM_BANDS } from "./sketcher";
@@ -29,8 +29,8 @@ const ROWS_BETWEEN_PAUSES = 0xfff;
 const ROWS_FETCHED = 128;
 
 export class RepeatFinder {
-  private readonly keys: Spill;
-  private readonly grams: Spill;
+  private readonly keys: Spool;
+  private readonly grams: Spool;
   private readonly chunks: { offset: number; numRows: number }[] = [];
   private numRows = 0;
   private similarity?: Similarity;
@@ -38,10 +38,10 @@ export class RepeatFinder {
 
   constructor(
     private readonly settings: RepeatSettings,
-    spill: SpillOptions,
+    spool: SpoolOptions,
   ) {
-    this.keys = new Spill(spill);
-    this.grams = new Spill(spill);
+    this.keys = new Spool(spool);
+    this.grams = new Spool(spool);
   }
 
   /** Chunks must come in order. */

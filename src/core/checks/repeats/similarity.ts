@@ -1,4 +1,4 @@
-import type { Spill } from "../spill";
+import type { Spool } from "../../../io/spool";
 import { GramSet } from "./gram-set";
 
 /** Holds the rows that were read last: in a large bucket, each row is the next ones' neighbour. */
@@ -17,7 +17,7 @@ export class Similarity {
   private readonly cachedStarts = new Int32Array(CACHE_SLOTS);
 
   constructor(
-    private readonly grams: Spill,
+    private readonly grams: Spool,
     numGrams: Int32Array,
     private readonly threshold: number,
   ) {
