@@ -38,18 +38,19 @@ const zstdWithoutFetch = {
 };
 
 /** What nearly every job runs. Threads load it as they start, while the parent still reads its options. */
-const COMMON = ["pass/pass", "pass/training", "pass/row-lengths", "core/encode/create", "worker/threads"];
+const COMMON = ["pass/pass", "pass/training", "pass/row-lengths", "core/encode/create", "worker/pool"];
 
 /**
  * Node takes a millisecond to load a module, and esbuild makes one for each set of entry points that share code.
  * So each entry point, and each of our lazy imports, becomes a stub that imports COMMON, which then stays in one piece.
- * A stub passes on named exports alone.
+ * A stub passes on named exports alone. The coordinator has none, since it starts a thread before it loads COMMON.
  */
 const commonInOnePiece = {
   name: "common-in-one-piece",
   setup(build) {
     build.onResolve({ filter: /^\./ }, ({ path, kind, importer, resolveDir }) =>
-      kind === "entry-point" || (kind === "dynamic-import" && importer.startsWith(resolve("src")))
+      (kind === "entry-point" && !path.includes("coordinator")) ||
+      (kind === "dynamic-import" && importer.startsWith(resolve("src")))
         ? { path: relative(".", resolve(resolveDir, path)), namespace: "stub" }
         : undefined,
     );

@@ -26,7 +26,15 @@ export interface JobEnvironment {
 }
 
 export type ToJob =
-  | { type: "run"; job: string; options: unknown; environment: JobEnvironment; wantsPartials?: boolean }
+  | {
+      type: "run";
+      job: string;
+      options: unknown;
+      environment: JobEnvironment;
+      wantsPartials?: boolean;
+      /** For a job whose contract has workers: its inputs, so that a thread can start before its code has loaded. */
+      pool?: { inputs: string[]; workers?: number };
+    }
   | { type: "cancel" }
   | { type: "reply"; id: number; paths: string[] };
 

@@ -11,7 +11,6 @@ import type { DataRecord } from "../core/records/record";
 import { columnsOf, columnsToDetect, detectShape, type Shape } from "../core/records/shape";
 import type { Json } from "../json/value";
 import type { JobContext } from "../worker/context";
-import { startSpareThread } from "../worker/threads";
 import { openInput } from "./input";
 import { readRow } from "./row";
 
@@ -51,13 +50,11 @@ export interface SourceNeeds {
 
 /** Opens DATA for a pass over its records. */
 export async function openSource(
-  options: SourceOptions & ShapeOptions & { workers?: number },
+  options: SourceOptions & ShapeOptions,
   context: JobContext,
   needs?: SourceNeeds,
 ): Promise<Source> {
-  const dataset = await openInput(options, context);
-  startSpareThread(dataset.sizeInBytes, options.workers);
-  return detectSource(dataset, options, needs);
+  return detectSource(await openInput(options, context), options, needs);
 }
 
 /** Each local file is read in its own shape. The files of a Hub dataset have one, and are not fetched to see. */

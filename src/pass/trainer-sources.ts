@@ -1,5 +1,3 @@
-// Opens the datasets of a trainer's config, each with its own settings.
-import { existsSync, statSync } from "node:fs";
 import { isRemote } from "../contracts/address";
 import { InputError, setOption, unlessBadInput, withoutSecrets } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";
@@ -27,13 +25,6 @@ export function trainerModel(
   });
 }
 
-/** Before the dataset is open. A folder or a remote one is taken to be large. */
-function guessSize({ data }: { data: string }): number {
-  if (!existsSync(data)) return isRemote(data) ? Infinity : 0;
-  const stats = statSync(data);
-  return stats.isDirectory() ? Infinity : stats.size;
-}
-
 export async function openTrainerSources(
   options: Options,
   context: JobContext,
@@ -41,7 +32,7 @@ export async function openTrainerSources(
 ): Promise<Training> {
   const { data, config, split, trainerConfig = "" } = options;
   const model = await trainerModel(options, context, (datasets) =>
-    startSpareThread(Math.max(0, ...(data === undefined ? datasets : [{ data }]).map(guessSize)), options.workers),
+    startSpareThread(data === undefined ? datasets.map((entry) => entry.data) : [], options.workers),
   );
   const given = data === undefined ? [] : [{ name: withoutSecrets(data), data, config, split, at: { file: "" } }];
   const entries: Omit<TrainerDataset, "settings">[] = model.datasets.length > 0 ? model.datasets : given;

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { CancelledError, InputError } from "../contracts/errors";
 import type { Job, JobInput, JobResult, Progress } from "../contracts/job";
 import { parseOptions } from "../contracts/parse-options";
-import type { FromJob, JobEnvironment } from "../contracts/process";
+import type { FromJob, JobEnvironment, ToJob } from "../contracts/process";
 import { unusedOptions } from "../contracts/unused-options";
 import type { FileStamps } from "../io/file-stamps";
 import { type OutputOptions, OutputSet } from "../io/outputs/output-set";
@@ -53,11 +53,14 @@ export async function execute<J extends Job>(
   const requests: Promise<unknown>[] = [];
   try {
     const outcome = converse(child, run, outputs, requests);
-    child.send({ type: "run", job: job.name, options, environment, wantsPartials: Boolean(run.onPartial) });
+    const pool = poolOf(job, options);
+    child.send({ type: "run", job: job.name, options, environment, wantsPartials: Boolean(run.onPartial), pool });
     // Whatever ended a cancelled job, the cancel is the cause.
     const result = await outcome.finally(() => {
       if (run.signal?.aborted) throw new CancelledError();
     });
+    // It gives its memory back while the outputs reach the disk.
+    if (!child.isWarm) void child.kill();
     await outputs.commit();
     return result as JobResult<J>;
   } catch (error) {
@@ -67,6 +70,14 @@ export async function execute<J extends Job>(
     await Promise.allSettled(requests);
     await outputs.discard();
   }
+}
+
+function poolOf(
+  { positional, options: schema }: Job,
+  options: Record<string, unknown>,
+): (ToJob & { type: "run" })["pool"] {
+  if (!positional || !schema.shape.workers) return undefined;
+  return { inputs: [options[positional] ?? []].flat() as string[], workers: options.workers as number | undefined };
 }
 
 /** Answers the job's messages. When this settles, the job has ended or its process is gone, so nothing writes. */

@@ -13,11 +13,14 @@ export interface ProcessOptions {
   cwd?: string;
   /** Whether the job may read this process's standard input. */
   stdin?: boolean;
+  /** Whether it is kept for further jobs. */
+  isWarm?: boolean;
 }
 
 /** A child process that runs jobs, one at a time. It ends when this process does. */
 export class JobProcess {
   readonly cwd: string;
+  readonly isWarm: boolean;
   alive = true;
   onMessage?: (message: FromJob) => void;
   private readonly child: ChildProcess;
@@ -25,8 +28,9 @@ export class JobProcess {
   private howItEnded?: string;
   private endListener?: (how: string) => void;
 
-  constructor({ cwd = process.cwd(), stdin = false }: ProcessOptions = {}) {
+  constructor({ cwd = process.cwd(), stdin = false, isWarm = false }: ProcessOptions = {}) {
     this.cwd = cwd;
+    this.isWarm = isWarm;
     // Node takes 50 ms to load extra certificates at start. The job loads them itself, if it comes to use the network.
     const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
     this.child = fork(join(distFolder, "jobs", "child.js"), {

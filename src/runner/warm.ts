@@ -17,7 +17,7 @@ export class WarmProcess {
         void this.child?.kill();
         this.child = undefined;
       }
-      if (!this.child?.alive) this.child = new JobProcess({ cwd: run.cwd });
+      if (!this.child?.alive) this.child = new JobProcess({ cwd: run.cwd, isWarm: true });
       try {
         return await execute(this.child, job, options, run);
       } catch (error) {

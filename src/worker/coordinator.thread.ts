@@ -7,7 +7,7 @@ import { toFailure } from "./failure";
 import { InputsRead } from "./inputs-read";
 import { startProfile } from "./profile";
 import { loadJob } from "./registry";
-import { endSpareThread } from "./threads";
+import { endSpareThread, startSpareThread } from "./threads";
 
 const PROGRESS_INTERVAL_IN_MS = 100;
 
@@ -65,7 +65,8 @@ function partialSender(): JobContext["partial"] {
   };
 }
 
-async function run({ job, options, environment, wantsPartials }: ToJob & { type: "run" }): Promise<FromJob> {
+async function run({ job, options, environment, wantsPartials, pool }: ToJob & { type: "run" }): Promise<FromJob> {
+  if (pool) startSpareThread(pool.inputs, pool.workers);
   running = new AbortController();
   const inputs = new InputsRead();
   const context = contextOf(environment, running.signal, inputs);
@@ -85,6 +86,9 @@ async function run({ job, options, environment, wantsPartials }: ToJob & { type:
     inputs.assertUnchanged();
   }
 }
+
+// With it comes the code that most jobs share (see esbuild.js), while the parent may still read its options.
+void import("./pool");
 
 parentPort?.on("message", (message: ToJob) => {
   switch (message.type) {

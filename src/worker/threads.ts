@@ -1,4 +1,5 @@
 // The pool's threads, as the thread that feeds them sees them.
+import { statSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import type { Chunk } from "../core/datasets/dataset";
 import { type Failure, fromFailure } from "./failure";
@@ -16,9 +17,19 @@ function takeThread(): Worker {
   return thread;
 }
 
-/** Starts the first thread while the model still loads, if there is data enough for it. */
-export function startSpareThread(sizeInBytes = 0, workers?: number): void {
-  if (sizeInBytes >= BYTES_PER_THREAD && (workers ?? defaultWorkers()) > 1) spare = takeThread();
+/** Before a dataset is open. A folder, a glob or a remote dataset is taken to be large. */
+function mayBeLarge(data: string): boolean {
+  try {
+    const stats = statSync(data);
+    return stats.isDirectory() || stats.size >= BYTES_PER_THREAD;
+  } catch {
+    return data !== "-";
+  }
+}
+
+/** Starts the first thread while the job's code and model still load, if there may be data enough for it. */
+export function startSpareThread(datasets: string[], workers?: number): void {
+  if (datasets.some(mayBeLarge) && (workers ?? defaultWorkers()) > 1) spare = takeThread();
 }
 
 export function endSpareThread(): void {

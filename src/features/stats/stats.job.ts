@@ -18,6 +18,7 @@ import { openTraining, type Training } from "../../pass/training";
 import type { JobContext, JobHandler } from "../../worker/context";
 import { mapChunks } from "../../worker/pool";
 import type { ShardedJob } from "../../worker/sharded";
+import { startSpareThread } from "../../worker/threads";
 import type { ChunkTally } from "./chunk-tally";
 import { columnsOfGroup, noSuchColumn, requireColumn, sortedGroups } from "./groups";
 import { completionKeys, messagesKeys, openInstructText } from "./open-instruct";
@@ -128,6 +129,7 @@ async function inputsOf(options: Options, context: JobContext): Promise<Omit<Tra
     const message = "A trainer's rules apply to what the model sees, and this run counts contents alone.";
     refuseOption(message, "Ask for one or the other.");
   }
+  if (options.dataPath) startSpareThread([options.dataPath], options.workers);
   return { sources: [{ ...(await openSource(where, context, { keep })), name: where.data, where }], data: where.data };
 }
 
