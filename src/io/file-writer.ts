@@ -11,13 +11,29 @@ export class FileWriter {
 
   private constructor(private readonly file: FileHandle) {}
 
-  static async open(path: string): Promise<FileWriter> {
-    return new FileWriter(await open(path, "w"));
+  static async open(path: string, flags: "w" | "wx" = "w"): Promise<FileWriter> {
+    return new FileWriter(await open(path, flags));
   }
 
   async append(data: Uint8Array | string): Promise<void> {
     await this.file.writeFile(data);
-    this.unflushedInBytes += data.length;
+    this.flushSoon(data.length);
+  }
+
+  /** Gaps that are never written hold zeros. */
+  async writeAt(bytes: Uint8Array, offset: number): Promise<void> {
+    for (let done = 0; done < bytes.length; ) {
+      done += (await this.file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+    }
+    this.flushSoon(bytes.length);
+  }
+
+  resize(sizeInBytes: number): Promise<void> {
+    return this.file.truncate(sizeInBytes);
+  }
+
+  private flushSoon(writtenInBytes: number): void {
+    this.unflushedInBytes += writtenInBytes;
     if (this.unflushedInBytes < FLUSH_INTERVAL_IN_BYTES || this.flushing) return;
     this.unflushedInBytes = 0;
     this.flushing = this.file.datasync().catch(unlessUnsupported);

@@ -1,15 +1,9 @@
-import { type FileHandle, open } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import type { Control } from "../../contracts/job";
+import { FileWriter } from "../../io/file-writer";
 import type { ContainerLayout, Entry } from "../../serving/bundle/container";
 
 const BLOCK_SIZE = 2 ** 21;
-
-async function writeAll(file: FileHandle, bytes: Uint8Array, offset: number): Promise<void> {
-  for (let done = 0; done < bytes.length; ) {
-    done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-  }
-}
 
 /** Streams entries of any size in a few MB of memory, and checks each against the checksum that its bundle gave it. */
 export class Copier {
@@ -31,15 +25,15 @@ export class Copier {
 
   /** Writes a new file. `checksums` says whether its framing needs them. */
   async write(path: string, entries: Entry[], layout: ContainerLayout, checksums: boolean): Promise<void> {
-    const file = await open(path, "wx");
+    const file = await FileWriter.open(path, "wx");
     try {
       const crcs: number[] = [];
       for (const [i, entry] of entries.entries()) {
-        const write = (block: Uint8Array, at: number): Promise<void> => writeAll(file, block, layout.offsets[i] + at);
+        const write = (block: Uint8Array, at: number): Promise<void> => file.writeAt(block, layout.offsets[i] + at);
         crcs.push(await this.stream(entry, checksums || entry.crc !== undefined, write));
       }
-      for (const { offset, bytes } of layout.framing(crcs)) await writeAll(file, bytes, offset);
-      await file.truncate(layout.size);
+      for (const { offset, bytes } of layout.framing(crcs)) await file.writeAt(bytes, offset);
+      await file.resize(layout.size);
     } finally {
       await file.close();
     }
