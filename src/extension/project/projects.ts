@@ -6,6 +6,7 @@ import { InputError, messageOf } from "../../contracts/errors";
 import type { Job, JobInput } from "../../contracts/job";
 import type { Problem } from "../../contracts/problem";
 import type { Project, Recipe } from "../../contracts/project";
+import { areCurrent, type FileStamps, stampOf } from "../../io/file-stamps";
 import { PROJECT_FILE, resolveSource, resolveTokenizer, toStored, withStoredPaths } from "../../project/paths";
 import { orCancel, showProblem } from "../failures";
 import { unsavedDocument } from "../files";
@@ -37,6 +38,7 @@ export class Projects {
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("tokenloom-project");
   private readonly warned = new WeakSet<OpenProject>();
   private loaded?: Promise<OpenProject[]>;
+  private stamps: FileStamps = {};
   private lastEdit: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: vscode.ExtensionContext) {
@@ -51,7 +53,12 @@ export class Projects {
   }
 
   all(): Promise<OpenProject[]> {
-    this.loaded ??= Promise.all(this.folders().map(load)).then((projects) => this.markProblems(projects));
+    // The watcher tells of a change only after a while, and a command may come first.
+    if (!this.loaded || !areCurrent(this.stamps)) {
+      const files = this.folders().map((folder) => join(folder, PROJECT_FILE));
+      this.stamps = Object.fromEntries(files.map((file) => [file, stampOf(file)]));
+      this.loaded = this.lastEdit.then(async () => this.markProblems(await Promise.all(this.folders().map(load))));
+    }
     return this.loaded;
   }
 

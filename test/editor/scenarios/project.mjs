@@ -122,4 +122,12 @@ export default {
     await editor.notification("tokenloom.json:3: The file is not valid JSON");
     assert.equal(editor.read("tokenloom.json"), broken);
   },
+  "a command that follows a script's tokenloom.json at once uses it": async (editor) => {
+    await editor.command("workbench.action.closeAllEditors");
+    editor.write("script.jsonl", '{"x":"What is 2+2?","y":"Four"}\n');
+    const dataset = { data: "./script.jsonl", tokenizer: "./models/mistral", map: { user: "x", assistant: "y" } };
+    editor.write("tokenloom.json", JSON.stringify({ datasets: [dataset] }));
+    await editor.command("tokenloom.computeStatistics", "script.jsonl");
+    await (await editor.webview("report")).getByText("mistral").first().waitFor();
+  },
 };
