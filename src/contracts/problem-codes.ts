@@ -124,6 +124,7 @@ export const OTHER_CODES = [
   "output-exists",
   "output-held",
   "output-in-input",
+  "output-is-folder",
   "output-is-input",
   "partial-dataset",
   "pattern-matches-nothing",

@@ -23,6 +23,7 @@ export interface SplitOutput {
 }
 
 const FILE_FORMATS = ["parquet", "arrow", "jsonl", "bin"] as const;
+const UNWRITTEN_FORMAT = /\.(gz|zst|xz|bz2|zip|json|ndjson|csv|tsv|txt|xlsx|feather|np[yz]|pt|pkl|h5|safetensors)$/i;
 
 export function sequenceFormatOf({ out, pack, dtype }: Options, numIds: number): SequenceFormat {
   const format = FILE_FORMATS.find((name) => extname(out).toLowerCase() === `.${name}`) ?? "saved";
@@ -66,6 +67,16 @@ export async function stageOutputs(
     if (names.length === 1) warnOfStaleSplit(validation, context);
     const splits = paths.map((path, index) => ({ path, staged: staged[index], dataFile: basename(path) }));
     return { splits, manifest: staged[names.length] };
+  }
+  if (UNWRITTEN_FORMAT.test(out)) {
+    context.warn({
+      code: "output-is-folder",
+      severity: "warning",
+      message: `Tokens are not written as ${extname(out)}, so this is a folder for load_from_disk.`,
+      fix: "For one file, end the name in .parquet, .arrow, .jsonl or .bin.",
+      action: setOption("out"),
+      at: { file: out },
+    });
   }
   const files =
     names.length === 1

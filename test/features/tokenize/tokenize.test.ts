@@ -39,6 +39,17 @@ test("labels are -100 outside the answer, in a saved folder and in Parquet alike
   expect(result).toMatchObject({ num_tokens: input_ids.length, num_trained_tokens: answer.length, padding_share: 0 });
 });
 
+test.each([
+  ["a.jsonl.gz", true],
+  ["a.NPY", true],
+  ["qwen2.5", false],
+])("a folder named %s is warned of: %s", async (name, isWarned) => {
+  const out = fresh(name);
+  const { stderr } = await cli(command(scratchFile("a.jsonl", jsonl([chat("Why?", "The tide.")])), out));
+  expect(savedRows(out)).toHaveLength(1);
+  expect(stderr.includes("[output-is-folder]")).toBe(isWarned);
+});
+
 test("a row that the cut leaves with no label is dropped and reported", async () => {
   const rows = [chat("a", "b ".repeat(50)), chat("a ".repeat(80), "b"), { messages: 4 }];
   const out = fresh();
