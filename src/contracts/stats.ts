@@ -101,6 +101,8 @@ export const statsReport = z.object({
   /** Part of `total_tokens`: all that the counted images expand to, with their markers. Older reports lack these. */
   total_image_tokens: z.int().optional(),
   num_images: z.int().optional(),
+  /** The figures depend on image files, which can change while the data stays the same. */
+  reads_image_files: z.literal(true).optional(),
   /** The processor's setting that caps an image's tokens, and what lower values of it would save. */
   image_limits: z
     .object({ key: z.string(), value: z.int(), others: z.array(z.object({ value: z.int(), tokens_saved: z.int() })) })

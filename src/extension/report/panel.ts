@@ -124,7 +124,9 @@ export class ReportPanel {
     void this.update();
     this.failed.clear();
     for (const ref of this.refs) {
-      const isFresh = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
+      const last = !always && (await this.store.digest(ref))?.isStale === false && (await this.store.read(ref));
+      // Image files are too many to stamp.
+      const isFresh = last && !last.reads_image_files;
       const onPartial = this.refs.length === 1 ? await this.partialsOf(ref) : undefined;
       const count = (): Promise<void> => this.store.compute(ref, signal, { onPartial });
       try {

@@ -41,6 +41,7 @@ export function buildReport(
     total_trained_tokens: trained ? totalOf(trained) : null,
     total_image_tokens: totalOf(tables.image_tokens ?? []),
     num_images: summarize(tables.image_tokens).count,
+    ...(tally.namesFiles && { reads_image_files: true }),
     ...(tally.imageLimits && { image_limits: tally.imageLimits }),
     train_on: options.trainOn,
     mask_sources: tally.maskSources,

@@ -21,6 +21,7 @@ export interface PlacedRow {
 export class Tally {
   numTemplateErrors = 0;
   isTemplated = false;
+  namesFiles = false;
   readonly maskSources: Record<string, number> = {};
   /** Longest first; of equals, the later row first. */
   readonly longest = { sequence: [] as PlacedRow[], total: [] as PlacedRow[] };
@@ -42,6 +43,7 @@ export class Tally {
     }
     this.numTemplateErrors += chunk.numTemplateErrors;
     this.isTemplated ||= chunk.isTemplated;
+    this.namesFiles ||= Boolean(chunk.namesFiles);
     for (const [source, count] of Object.entries(chunk.maskSources)) {
       this.maskSources[source] = (this.maskSources[source] ?? 0) + count;
     }

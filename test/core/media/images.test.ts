@@ -93,7 +93,8 @@ test("stats counts images, notices a changed file, and says what a lower limit s
   expect(report).toMatchObject({ total_image_tokens: 393, num_images: 1, length_tables: { image_width: [[640, 1]] } });
   expect(report.image_limits.others[0]).toEqual({ value: 200704, tokens_saved: 391 - 18 * 13 });
   scratchFile("a.png", png(1920, 1080), dirname(data));
-  expect((await run(statsJob, data)).total_image_tokens).toBe(2693);
+  expect(await run(statsJob, data)).toMatchObject({ total_image_tokens: 2693, reads_image_files: true });
+  expect(await run(statsJob, dataset(tagged([base64])))).not.toHaveProperty("reads_image_files");
 });
 
 test("paths start at the folder of media where one is given", async () => {

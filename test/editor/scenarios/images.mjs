@@ -51,7 +51,7 @@ export default {
     ];
     editor.write("photos.jsonl", `${rows.join("\n")}\n`);
     const dataset = { data: "photos.jsonl", tokenizer: "./models/qwen-vl", maxLength: 512 };
-    editor.write("tokenloom.json", JSON.stringify({ datasets: [dataset] }));
+    editor.write("tokenloom.json", JSON.stringify({ defaults: { tokenizer: dataset.tokenizer }, datasets: [dataset] }));
     await editor.open("photos.jsonl");
     await editor.command("tokenloom.previewTemplate", "photos.jsonl");
     const frame = await editor.webview("preview");
@@ -81,5 +81,17 @@ export default {
     await editor.review(frame, "report", ["dark"]);
     await frame.getByRole("table", { name: "With smaller images" }).scrollIntoViewIfNeeded();
     await editor.review(frame, "limits", ["light"]);
+  },
+
+  "an image file that arrives is counted when datasets are compared": async (editor) => {
+    editor.write("photos/missing.png", picture(640, 480));
+    const paths = [editor.path("photos.jsonl"), editor.write("words.jsonl", `${row("Hello?")}\n`)];
+    await editor.host(async (vscode, paths) => {
+      const uris = paths.map((path) => vscode.Uri.file(path));
+      await vscode.commands.executeCommand("tokenloom.compareDatasets", uris[0], uris);
+      await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+    }, paths);
+    await editor.command("tokenloom.showReport", "photos.jsonl");
+    await (await editor.webview("report")).locator(".tile", { hasText: "in 4 images" }).waitFor();
   },
 };
