@@ -28,7 +28,7 @@ const MAY_IMPORT = {
   "src/core/trainers": core("media", "records", "tokenizer", "templates", "encode"),
   "src/core/checks": ["src/io", ...core("datasets", "records", "tokenizer", "encode", "comparisons")],
   "src/core/comparisons": core("datasets", "records", "tokenizer", "encode"),
-  "src/core/sequences": ["src/io", ...core("datasets", "encode")],
+  "src/core/sequences": ["src/io", ...core("datasets", "records", "encode")],
   "src/remote": ["src/io"],
   "src/project": [],
   // Only the registry knows the features, and it imports them lazily.

@@ -1,12 +1,16 @@
 import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { defineConfig } from "vitest/config";
 
 const TESTS = "test/**/*.test.{ts,tsx}";
 /** The quick tier leaves out the files that start processes or load a real model's tokenizer. */
 const SLOW = /support\/cli|src\/runner\/(run|warm|process)|child_process|packagedTokenizer|src\/index/;
-/** Its files share their modules, so none may replace one. The support of `pairs` starts a process. */
-const isSlow = (path, source) => SLOW.test(source) || source.includes("vi.mock(") || path.includes("/features/pairs/");
+/** Its files share their modules, so none may replace one. */
+function isSlow(path, source) {
+  const support = source.includes('from "./support"') ? readFileSync(join(dirname(path), "support.ts"), "utf8") : "";
+  return SLOW.test(source + support) || source.includes("vi.mock(");
+}
 const slowFiles = () => globSync(TESTS).filter((path) => isSlow(path, readFileSync(path, "utf8")));
 
 export default defineConfig(({ mode }) => ({

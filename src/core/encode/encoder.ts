@@ -1,4 +1,5 @@
 import type { ModelOptions } from "../../contracts/options";
+import type { TokenRange } from "../../contracts/preview";
 import type { Problem } from "../../contracts/problem";
 import type { TrainerInfo } from "../../contracts/trainers";
 import type { Json } from "../../json/value";
@@ -79,11 +80,7 @@ export interface MediaFault extends RowNote {
   place?: RecordPlace;
 }
 
-/** Tokens `[start, end)`. */
-export interface TokenRange {
-  start: number;
-  end: number;
-}
+export type { TokenRange };
 
 export type MaskSource = "template" | "derived" | "row" | "trainer" | "unknown";
 export type TrainOn = ModelOptions["trainOn"];

@@ -1,13 +1,14 @@
 // The files that `tokenize` and `mix` write.
+
 import { createHash } from "node:crypto";
 import { endianness } from "node:os";
 import { FileWriter } from "../../io/file-writer";
 import { Bytes, type Json } from "../../json/value";
 import type { Column, Field } from "../datasets/schema";
 import { encodeBatch, type TableFormat, TableWriter } from "../datasets/write";
+import { IGNORED_LABEL } from "../records/record";
 import type { Sequences } from "./sequences";
 
-const IGNORED_LABEL = -100;
 /** As `datasets` stores its `Image` feature. */
 const IMAGES: Field = {
   name: "images",
