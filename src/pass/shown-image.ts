@@ -1,9 +1,10 @@
 // An image as a view gets it. A view loads nothing itself, and is sent no file from outside the data's folder.
+
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, relative, sep } from "node:path";
 import type { ShownImage } from "../contracts/preview";
 import type { EncodedImage } from "../core/encode/encoder";
 import { type ImageLocation, readImage } from "../core/media/source";
+import { isWithin } from "../io/outputs/files";
 
 /** For all the images of one reply. */
 const ROOM_IN_BYTES = 24 << 20;
@@ -34,8 +35,7 @@ export function imageShower(
 /** Wherever links lead. */
 function isInside(file: string, folder: string): boolean {
   try {
-    const steps = relative(realpathSync(folder), realpathSync(file));
-    return !isAbsolute(steps) && steps.split(sep)[0] !== "..";
+    return isWithin(realpathSync(folder), realpathSync(file));
   } catch {
     return false;
   }
