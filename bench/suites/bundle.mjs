@@ -35,6 +35,8 @@ export default async (bench) => {
   const [task, litertlm] = [join(folder, "a.task"), join(folder, "a.litertlm")];
   const contenders = {
     "cp --reflink=never": ["cp", "--reflink=never", model, join(folder, "copy")],
+    // Ours ends only when the disk has the file.
+    "cp, then sync": ["sh", "-c", 'cp --reflink=never "$0" "$1" && sync', model, join(folder, "copy")],
     "tokenloom bundle, .task": bench.cli("bundle", ...parts, "--out", task),
     "tokenloom bundle, .litertlm": bench.cli("bundle", ...parts, "--out", litertlm),
     "tokenloom bundle, .litertlm with Qwen 3's tokenizer.json": bench.cli(
