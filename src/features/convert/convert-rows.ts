@@ -6,7 +6,8 @@ import { encodeBatch } from "../../core/datasets/write";
 import type { EncoderSpec } from "../../core/encode/spec";
 import { type RewriteOptions, toMessagesRow } from "../../core/records/rewrite";
 import type { Shape } from "../../core/records/shape";
-import { stringifyJson } from "../../json/stringify";
+import { ByteBuilder } from "../../io/byte-builder";
+import { writeJson } from "../../io/json-bytes";
 import { field, isObject, type Json, type JsonObject, keysOf, kindOf } from "../../json/value";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { definePass, startRows } from "../../pass/pass";
@@ -29,6 +30,7 @@ export interface ParquetSetup extends ConvertSetup {
 }
 
 const LINE_FEED = Buffer.from("\n");
+const lines = new ByteBuilder();
 
 /** With no shape, rows stay as they are. */
 function* convertedRows(
@@ -57,18 +59,21 @@ export const convertPass = definePass({
   phase: "Converting rows",
   start: async (setup: ConvertSetup) => ({
     chunk(rows: ChunkRows<Shape | undefined>): { jsonl: Uint8Array; seen: Seen; changed: Set<string> } {
-      const pieces: Uint8Array[] = [];
+      lines.size = 0;
       let seen = NOTHING_SEEN;
       const changed = new Set<string>();
       for (const { value, bytes, original } of convertedRows(rows, setup)) {
-        if (!setup.isTable) pieces.push(bytes ?? Buffer.from(stringifyJson(value)), LINE_FEED);
-        else if (isObject(original) && isObject(value)) {
+        if (!setup.isTable) {
+          if (bytes) lines.append(bytes);
+          else writeJson(lines, value);
+          lines.append(LINE_FEED);
+        } else if (isObject(original) && isObject(value)) {
           for (const name of [...keysOf(original), ...keysOf(value)])
             if (!Object.is(field(original, name), field(value, name))) changed.add(name);
         }
         if (setup.target === "parquet") seen = joinSeen(seen, seenIn(value));
       }
-      const bytes = Buffer.concat(pieces);
+      const bytes = lines.take();
       // Archives that follow one another are one archive, so each thread can pack its own part.
       return { jsonl: setup.target === "gzip" ? gzipSync(bytes) : bytes, seen, changed };
     },

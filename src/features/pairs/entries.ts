@@ -17,10 +17,10 @@ import {
 } from "../../core/comparisons/pair";
 import type { GenerationSource, Source } from "../../core/comparisons/source";
 import { ByteBuilder } from "../../io/byte-builder";
+import { writeJsonString } from "../../io/json-bytes";
 import { stringifyJson } from "../../json/stringify";
 import type { ChunkRows } from "../../pass/chunk-rows";
 import { comparisonRows, problemOf } from "../../pass/comparison-rows";
-import { writeJsonString } from "./json-string";
 import { KEPT, Kind, PairTable, Reason, type TablePart } from "./table";
 import type { CutCheck } from "./truncation";
 

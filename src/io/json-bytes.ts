@@ -1,6 +1,8 @@
-// Writes UTF-8 as a JSON string. `JSON.stringify` was the largest cost of a build: it is slow on long
+// Writes JSON straight as bytes. `JSON.stringify` was the largest cost of `pairs` and `convert`: it is slow on long
 // texts, and its result must then be encoded again. The tests compare the two.
-import type { ByteBuilder } from "../../io/byte-builder";
+import { stringifyJson } from "../json/stringify";
+import { entriesOf, isObject, type Json } from "../json/value";
+import { ByteBuilder } from "./byte-builder";
 
 const ESCAPES = Array.from({ length: 0x80 }, (_, code) =>
   Buffer.from(JSON.stringify(String.fromCharCode(code)).slice(1, -1)),
@@ -41,4 +43,36 @@ export function writeJsonString(out: ByteBuilder, { bytes: utf8, view: source, s
   bytes[end++] = QUOTE;
   out.size = end;
   return size - numContinuations;
+}
+
+const scratch = new ByteBuilder();
+
+function mark(out: ByteBuilder, character: string): void {
+  out.reserve(1);
+  out.bytes[out.size++] = character.charCodeAt(0);
+}
+
+/** The bytes of `stringifyJson`. */
+export function writeJson(out: ByteBuilder, value: Json): void {
+  if (typeof value === "string" && value.isWellFormed()) {
+    scratch.size = 0;
+    scratch.text(value);
+    writeJsonString(out, scratch);
+  } else if (Array.isArray(value)) {
+    mark(out, "[");
+    for (const [index, item] of value.entries()) {
+      if (index > 0) mark(out, ",");
+      writeJson(out, item);
+    }
+    mark(out, "]");
+  } else if (isObject(value)) {
+    mark(out, "{");
+    for (const [index, [key, item]] of entriesOf(value).entries()) {
+      if (index > 0) mark(out, ",");
+      writeJson(out, key);
+      mark(out, ":");
+      writeJson(out, item);
+    }
+    mark(out, "}");
+  } else out.text(stringifyJson(value));
 }
