@@ -47,7 +47,7 @@ test.each([
   const out = fresh(name);
   const { stderr } = await cli(command(scratchFile("a.jsonl", jsonl([chat("Why?", "The tide.")])), out));
   expect(savedRows(out)).toHaveLength(1);
-  expect(stderr.includes("[output-is-folder]")).toBe(isWarned);
+  expect(stderr.includes("so this is a folder")).toBe(isWarned);
 });
 
 test("a row that the cut leaves with no label is dropped and reported", async () => {
