@@ -5,7 +5,8 @@ import { writePieces } from "../../io/file-writer";
 import type { Build } from "./build";
 import { LineWriter, type PairFormat } from "./lines";
 
-const PIECE_SIZE_IN_BYTES = 1 << 20;
+/** A piece is also a row group of Parquet, so its size decides the bytes of that format. */
+const PIECE_SIZE_IN_BYTES = 4 << 20;
 
 export interface Written {
   num_prompts: number;
