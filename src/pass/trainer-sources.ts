@@ -1,3 +1,4 @@
+// Opens the datasets of a trainer's config, each with its own settings.
 import { isRemote } from "../contracts/address";
 import { InputError, setOption, unlessBadInput, withoutSecrets } from "../contracts/errors";
 import type { Dataset } from "../core/datasets/dataset";

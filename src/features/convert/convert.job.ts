@@ -51,6 +51,7 @@ export const run: JobHandler<typeof convertJob> = async (options, context) => {
   }
   // Parquet needs its schema first and a pipe gives its rows once, so rows of text wait as JSONL in the staging folder.
   const jsonlPath = target === "parquet" ? `${staged}.rows` : staged;
+  // Waiting rows are deleted again, so they are not flushed.
   await (target === "parquet" ? writeFile : writePieces)(jsonlPath, converted());
   const kept = isTable ? typed.filter(({ name, field }) => field && !changed.has(name)) : [];
   if (typed) warnOfLostTypes(typed, kept, target, options, context);
