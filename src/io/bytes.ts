@@ -40,6 +40,10 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
+export function bytesOf(view: ArrayBufferView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
 export function startsWith(bytes: Uint8Array, latin1: string, offset = 0): boolean {
   for (let index = 0; index < latin1.length; index++)
     if (bytes[offset + index] !== latin1.charCodeAt(index)) return false;

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ByteBuilder } from "./byte-builder";
+import { bytesOf } from "./bytes";
 
 const PAGE_SIZE = 1 << 14;
 const NUM_PAGES = 1024;
@@ -11,8 +12,6 @@ export interface SpoolOptions {
   /** How much is held before it all moves to a file. */
   memoryInBytes?: number;
 }
-
-const bytesOf = (view: ArrayBufferView): Uint8Array => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 
 /** Bytes that are added at the end and read from anywhere. */
 export class Spool {

@@ -1,8 +1,7 @@
 // A row's sequences as bytes. Each is its length, its source, whether it has labels, and then its ids, labels and mask.
 import type { Encoded } from "../../core/encode/encoder";
 import type { SequenceList } from "../../core/sequences/sequences";
-
-const bytesOf = (view: ArrayBufferView): Uint8Array => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+import { bytesOf } from "../../io/bytes";
 
 export function storeSequences(sequences: Encoded[], source: number): Buffer {
   return Buffer.concat(

@@ -2,6 +2,7 @@ import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import { snappyCompress } from "hysnappy";
+import { bytesOf } from "../../../io/bytes";
 import type { RowGroup, TableCodec } from "../codec";
 import { type Field, type FlatLists, flatValues, numRowsOf, type ScalarType, storedValue } from "../schema";
 import { optionalFieldsMetadata } from "./optional-fields";
@@ -93,7 +94,7 @@ function writeFlatLists(writer: ByteWriter, name: string, lists: FlatLists): Col
       if (length === 0) numEmpty++;
     }
     const values = flatValues(lists, "int32", start, end);
-    const compressed = snappyCompress(new Uint8Array(values.buffer, values.byteOffset, values.byteLength));
+    const compressed = snappyCompress(bytesOf(values));
     const levelsSize = repetitions.offset + definitions.offset;
     writePageHeader(writer, {
       type: "DATA_PAGE_V2",

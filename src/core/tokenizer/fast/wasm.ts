@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../../contracts/errors";
+import { bytesOf } from "../../../io/bytes";
 import type { Image } from "../image";
 
 /**
@@ -118,7 +119,7 @@ export class Instance {
   /** Copies a table into new memory. */
   place(table: ArrayBufferView): Address {
     const address = this.exports.reserve(table.byteLength) >>> 0;
-    this.copyIn(new Uint8Array(table.buffer, table.byteOffset, table.byteLength), address);
+    this.copyIn(bytesOf(table), address);
     return address;
   }
 
